@@ -72,8 +72,9 @@ class PrismProject:
         self._set_ids = {prism_id: set_id for set_id, prism_id in reversed(stored.items())}
 
     def wait_until_indexed(self) -> None:
-        while self.client.call("prism_status", {"pid": self.pid})["pending_index"]:
-            time.sleep(0.5)
+        while pending := self.client.call("prism_status", {"pid": self.pid})["pending_index"]:
+            # Counting takes time from the work that it counts.
+            time.sleep(0.25 + pending / 10_000)
 
     def search(self, query: str, **options: str) -> list[str]:
         arguments = {"query": query, "pid": self.pid, "limit": TOP} | options

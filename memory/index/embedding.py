@@ -51,7 +51,8 @@ def save(
     Call it in a transaction that writes nothing else, or in none.
     """
     pairs = zip(places, vectors, strict=True)
-    rows: list[Any] = [(HalfVector(vector), model.signature, *place) for place, vector in pairs]
+    # Each is sent as soon as it is made, while the next ones are embedded.
+    rows: Any = ((HalfVector(vector), model.signature, *place) for place, vector in pairs)
     with connection.cursor() as cursor:
         cursor.adapters.register_dumper(HalfVector, HalfVectorBinaryDumper)
         cursor.executemany(_SAVE, rows)
@@ -100,11 +101,11 @@ def try_to_repair() -> None:
 
 def _neglected() -> list[str]:
     """The namespaces that have passages waiting, and no job on its way."""
-    # An import asks for the vectors of what it staged once that is published.
-    visible = pending().filter(record__is_withheld=False)
-    waiting = set(visible.values_list("namespace", flat=True).distinct())
     under_way = Job.objects.filter(kind=embed_passages.name, finished_at=None)
-    return sorted(waiting - {job.parameters["namespace"] for job in under_way})
+    waiting = pending().exclude(namespace__in=[job.parameters["namespace"] for job in under_way])
+    # An import asks for the vectors of what it staged once that is published.
+    visible = waiting.filter(record__is_withheld=False)
+    return sorted(visible.values_list("namespace", flat=True).distinct())
 
 
 @transaction.atomic

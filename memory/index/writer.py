@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
@@ -86,11 +85,7 @@ class Indexing:
 def anticipate(title: str, text: str) -> None:
     """Begin to embed a short note that is about to be written. `Indexing` finds the work begun."""
     if len(text) <= passages.LONGEST_PASSAGE:
-        with suppress(UnavailableError):
-            headline = passages.headline(title, text)
-            (span,) = passages.split(text, headline)
-            texts = filter(None, [passages.with_heading(span.heading, text), headline])
-            _begin(embedder.load(), tuple(texts), EMBEDDING_SECONDS)
+        Indexing([Record(title=title, text=text)])
 
 
 def add_records(records: Sequence[Record]) -> list[str]:

@@ -7,9 +7,11 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q
+from django.db.models.functions import Length
 
 from memory.models import Record
 from prism_core.caller import Caller
+from prism_core.locks import try_lock
 from projects.models import Project
 from trigraph import gazetteer, phrases
 from trigraph.models import Mention, Term, Unread
@@ -19,7 +21,7 @@ from trigraph.services import changes, proposals, terms
 MOST_RECORDS_AT_ONCE = 10
 MOST_CHARACTERS_AT_ONCE = 10_000
 # The job holds the lock for this much at a time, so that writers never wait long.
-RECORDS_A_TURN = 25
+RECORDS_A_TURN = 100
 CHARACTERS_A_TURN = 200_000
 # With more new terms than this, reading every record again is cheaper than searching for each.
 MOST_TERMS_SEARCHED = 30
@@ -40,10 +42,18 @@ def mark_unread(project: Project, record_ids: Iterable[UUID]) -> None:
 
 
 def catch_up(caller: Caller, project: Project) -> None:
-    """Search older records for new terms, and read all that waits."""
-    _queue_for_new_terms(project)
-    while _read_one_turn(caller, project):
-        pass
+    """Search older records for new terms, and read all that waits.
+
+    A second reader would only repeat the first one's work, so it leaves. The first looks for
+    more after it has let go of the lock, and so misses nothing.
+    """
+    while count_pending(project):
+        with try_lock(f"reading:{project.id}") as is_alone:
+            if not is_alone:
+                return
+            _queue_for_new_terms(project)
+            for turn in _turns(project):
+                _read_one_turn(caller, project, turn)
 
 
 def count_pending(project: Project) -> int:
@@ -67,23 +77,32 @@ def _queue_for_new_terms(project: Project) -> None:
         Term.objects.filter(id__any=new.keys()).update(is_scanned=True)
 
 
-def _read_one_turn(caller: Caller, project: Project) -> bool:
-    waiting = Unread.objects.filter(project=project).select_related("record").order_by("record_id")
-    records, size = [], 0
-    for unread in waiting[:RECORDS_A_TURN]:
-        if size < CHARACTERS_A_TURN:
-            records.append(unread.record)
-            size += len(unread.record.text)
+def _turns(project: Project) -> Iterator[list[UUID]]:
+    """The records that wait now, the oldest first."""
+    waiting = Unread.objects.filter(project=project).order_by("record_id")
+    turn: list[UUID] = []
+    characters = 0
+    for record_id, length in waiting.values_list("record_id", Length("record__text")):
+        if len(turn) == RECORDS_A_TURN or characters >= CHARACTERS_A_TURN:
+            yield turn
+            turn, characters = [], 0
+        turn.append(record_id)
+        characters += length
+    if turn:
+        yield turn
+
+
+def _read_one_turn(caller: Caller, project: Project, record_ids: Sequence[UUID]) -> None:
+    records = Record.objects.filter(id__any=record_ids).order_by("id")
     # Before the lock, since one long record takes many seconds.
     studies: dict[Record, proposals.Study] = {}
-    for graph, found in _find_terms(project, records):
+    for graph, found in _find_terms(project, list(records)):
         studies |= proposals.study(project, graph, found, {})
     with transaction.atomic():
         changes.lock(project)
-        turn = waiting.filter(record__any=[record.id for record in records])
-        _read(caller, project, [unread.record for unread in turn], studies)
-        turn.delete()
-    return bool(records)
+        # Fetched again, since one may have been changed or forgotten meanwhile.
+        _read(caller, project, list(records.all()), studies)
+        Unread.objects.filter(record__any=record_ids).delete()
 
 
 def _read(

@@ -36,6 +36,9 @@ def find_changes(text: str, known: Sequence[KnownEntity]) -> list[Change]:
     for start, end in find_sentences(text):
         sentence = text[start:end]
         outline = outliner.outline(sentence)
+        # Most prose ends here: with no name, no literal value and no "it", it is about no entity.
+        if not outline.slots and not topic:
+            continue
         if "?" not in outline.text and not _SUPPOSITION.match(outline.text):
             for claim in filter(_is_news, _read(outline, known, topic)):
                 value = _spelled(claim)
