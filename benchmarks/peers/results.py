@@ -55,7 +55,7 @@ class Size(BaseModel):
 
 class Results(BaseModel):
     machine: str
-    # The share of all cores that other programs used just before the run.
+    # The largest share of all cores that was in use just before one of the timed parts.
     busy_share: float
     versions: dict[str, str]
     # The rows that are Prism's, and those that use a cross-encoder.

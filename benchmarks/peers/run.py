@@ -55,7 +55,7 @@ class Run:
         self.results = Results(
             machine=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
             f"{psutil.virtual_memory().total / 1e9:.0f} GB",
-            busy_share=psutil.cpu_percent(interval=1) / 100,
+            busy_share=0,
             versions={row.system.name: row.system.version for row in rows},
             own_rows=[row.name for row in rows if isinstance(row.system, Prism)],
             reranking_rows=[row.name for row in rows if row.reranks],
@@ -76,6 +76,8 @@ class Run:
         # In this order, since Prism keeps what is written.
         for part, step in steps.items():
             if part in chosen:
+                busy_share = psutil.cpu_percent(interval=2) / 100
+                self.results.busy_share = max(self.results.busy_share, busy_share)
                 with self._timed(part):
                     step()
 
