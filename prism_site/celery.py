@@ -1,4 +1,5 @@
 import os
+import sys
 from typing import Any
 
 from celery import Celery, signals
@@ -19,3 +20,11 @@ def start_chores(**_: Any) -> None:
     from prism_core.jobs import runner  # Needs the apps loaded.
 
     runner.start_chores()
+
+
+@signals.worker_ready.connect
+def share_the_interpreter(**_: Any) -> None:
+    """A thread that embeds needs Python's lock only for moments, and by default waits 5 ms for it
+    while a job in pure Python runs. That is as long as embedding a short note takes.
+    """
+    sys.setswitchinterval(0.0005)
