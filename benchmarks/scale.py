@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from statistics import mean
+from statistics import harmonic_mean, mean
 from typing import Annotated
 from unittest import mock
 
@@ -25,9 +25,9 @@ from benchmarks import filler
 from benchmarks.measures import Tally
 from benchmarks.sets import SetRecord, read_sets
 from benchmarks.systems import TOP, PrismProject
-from memory.index import embedder, embedding, passages
+from memory.index import embedder, embedding, writer
 from memory.index.corpus import Corpus
-from memory.models import Passage
+from memory.models import Passage, Record
 from memory.recall import search
 from memory.recall.hooks import Question
 from prism_host.client import Client
@@ -35,7 +35,7 @@ from prism_host.contract.errors import PrismError
 
 SMALL = 200
 QUERIES = 200
-PASSAGES_TIMED = 2000
+RECORDS_TIMED = 2000
 
 console = Console(width=100, markup=False, highlight=False)
 
@@ -52,7 +52,8 @@ def main(
     asked = [query.query for each in sets for query in each.queries]
     queries = random.Random(filler.SEED).sample(asked, min(QUERIES, len(asked)))
     with Client.from_environment() as client:
-        small = _load(client, records[:SMALL])
+        small = PrismProject(client, records[:SMALL], context=True)
+        small.wait_until_indexed()
         alone = list(map(small.search, queries))
         projects = [_load(client, records[:size]) for size in (largest // 10, largest)]
         console.print(_latencies(projects, queries))
@@ -62,18 +63,20 @@ def main(
 
 
 def _load(client: Client, records: Sequence[SetRecord]) -> PrismProject:
+    # Before and after, since a machine's speed drifts.
+    own_rate_before = _embedders_rate(records)
     started = time.perf_counter()
     project = PrismProject(client, records, context=True)
     stored = time.perf_counter() - started
     project.wait_until_indexed()
     indexed = time.perf_counter() - started
-    if len(records) > SMALL:
-        rate, own_rate = _passages(project).count() / indexed, _embedders_rate(project)
-        console.print(
-            f"{len(records):,} records: found by keyword after {stored:.0f} s, and fully indexed "
-            f"after {indexed:.0f} s. That is {rate:.0f} passages a second, {rate / own_rate:.0%} "
-            f"of the embedder's own {own_rate:.0f} on {embedding.THREADS} threads."
-        )
+    rate = _passages(project).count() / indexed
+    own_rate = harmonic_mean([own_rate_before, _embedders_rate(records)])
+    console.print(
+        f"{len(records):,} records: found by keyword after {stored:.0f} s, and fully indexed "
+        f"after {indexed:.0f} s. That is {rate:.0f} passages a second, {rate / own_rate:.0%} "
+        f"of the embedder's own {own_rate:.0f} on {embedding.THREADS} threads."
+    )
     return project
 
 
@@ -81,9 +84,10 @@ def _passages(project: PrismProject) -> QuerySet[Passage]:
     return Passage.objects.filter(namespace=f"project:{project.pid}")
 
 
-def _embedders_rate(project: PrismProject) -> float:
-    sample = _passages(project).select_related("record").order_by("?")[:PASSAGES_TIMED]
-    texts = [passages.with_heading(p.heading, p.record.text[p.start : p.end]) for p in sample]
+def _embedders_rate(records: Sequence[SetRecord]) -> float:
+    sample = random.Random(filler.SEED).sample(records, min(RECORDS_TIMED, len(records)))
+    unsaved = (Record(title=each.title or "", text=each.text) for each in sample)
+    texts = [draft.text for record in unsaved for draft in writer.drafts_of(record)]
     model = embedder.load()
     started = time.perf_counter()
     with ThreadPoolExecutor(embedding.THREADS) as pool:
