@@ -1,6 +1,10 @@
 """Errors that read the same at every door: a stable code, what happened, and what to do next."""
 
+import re
 from typing import Any, ClassVar
+
+# A message may quote a path or a name of any length, and an agent pays for each character.
+_LONG_WORD = re.compile(r"(?<!\S)(\S{200})\S{100,}(\S{100})")
 
 
 class PrismError(Exception):
@@ -9,11 +13,11 @@ class PrismError(Exception):
     status: ClassVar[int] = 500
 
     def __init__(self, code: str, message: str, hint: str, **details: Any) -> None:
-        super().__init__(message)
         self.code = code
-        self.message = message
+        self.message = _LONG_WORD.sub(r"\1…\2", message)
         self.hint = hint
         self.details = details
+        super().__init__(self.message)
 
     def __str__(self) -> str:
         return f"{self.message} {self.hint}"

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -59,6 +60,16 @@ def test_a_path_that_cannot_be_a_folder_is_a_named_error(call, path):
 def test_a_path_too_long_to_import_is_a_named_error(agent, call, cloned, folder):
     for door in (agent.at(folder), call):
         assert door.refused("prism_ingest", pid="harbor", path="a" * 300).code == "invalid_path"
+
+
+@pytest.mark.parametrize("start", ["", "/elsewhere/", "C:/"])
+def test_an_error_quotes_only_the_ends_of_a_long_path(agent, cloned, folder, start):
+    path = f"{start}first{'a' * 3000}last"
+
+    error = agent.at(folder).refused("prism_ingest", pid="harbor", path=path)
+
+    assert re.search("firsta+…a+last", error.message)
+    assert len(error.message) < 1000
 
 
 def test_an_operator_opens_a_folder_to_agents(call, outside):
