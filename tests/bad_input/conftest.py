@@ -20,6 +20,16 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_collection_modifyitems(config, items):
+    """The largest imports commit, as on a server. In one transaction autovacuum would see none of
+    their rows, and PostgreSQL would go on planning for empty tables.
+    """
+    if config.getoption("--thorough", default=False):
+        for item in items:
+            if item.originalname == "test_a_limit_is_exact":
+                item.add_marker(pytest.mark.django_db(transaction=True))
+
+
 @pytest.fixture(scope="session")
 def thorough(request):
     return request.config.getoption("--thorough", default=False)
