@@ -37,7 +37,8 @@ class Amounts:
     rerank_all: bool = False
     searches: int = 100
     reranked_searches: int = 10
-    writes: int = 60
+    # The fastest two are close, and fewer would not tell them apart.
+    writes: int = 300
     # Searches, and as many writes, between the two readings of memory.
     use: int = 10
 
