@@ -34,10 +34,10 @@ from prism_host.contract.origin import (
 )
 from prism_host.contract.version import require_compatible
 from prism_host.destination import Destination
-from prism_host.git_head import read_head
 from prism_host.home import Home, machine_name
 from prism_host.local import Place
 from prism_host.server import running_url
+from prism_host.workspace.locate import project_head
 
 _CONNECT_SECONDS = 5.0
 _ANSWER_SECONDS = 600.0
@@ -235,7 +235,7 @@ class Client:
 
 def current_origin(folder: Path, identity: str | None = None) -> Origin:
     identity = identity or os.environ.get("PRISM_AGENT_IDENTITY")
-    return Origin(machine_name(), *read_head(folder), identity)
+    return Origin(machine_name(), *project_head(folder), identity)
 
 
 def with_request_id(arguments: dict[str, Any]) -> dict[str, Any]:

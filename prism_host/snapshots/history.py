@@ -11,6 +11,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from prism_host.contract import limits
 from prism_host.contract.errors import InvalidError
+from prism_host.git import work_tree_at
 from prism_host.hashing import digest
 from prism_host.snapshots.repository import GitError, Repository
 from prism_host.snapshots.shapes import Shape, Skipped
@@ -67,7 +68,7 @@ class History(Shape):
 
 
 def take_history(folder: Path) -> History:
-    if not (folder / ".git").exists():
+    if not work_tree_at(folder):
         raise InvalidError(
             "not_a_repository",
             f"{folder} is not the top of a git repository.",
@@ -158,7 +159,7 @@ class _HistoryReader(Repository):
         """What differs between each pair of commits. None stands for nothing at all."""
         empty = self._text("hash-object", "-t", "tree", "--stdin").strip()
         feed = (f"{nodes[old].tree if old else empty} {nodes[new].tree}\n" for old, new in pairs)
-        options = ("--stdin", "-r", "-z", "--name-status", "--find-renames", "-l5000")
+        options = ("--stdin", "-r", "-z", "--name-status", *self.rename_options)
         output = self._text("diff-tree", *options, feed="".join(feed))
         diffs: list[list[FileChange]] = []
         words = iter(output.split("\0"))

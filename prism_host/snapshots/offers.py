@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from prism_host.contract.projects import Offer
+from prism_host.git import ask_git, work_tree_at
 from prism_host.snapshots.rules import TEXT
-from prism_host.workspace.git import ask_git
-from prism_host.workspace.locate import shared_git_folder
 from prism_host.workspace.signatures import find_in_any_case, find_signatures
 
 _ADR_FOLDERS = [
@@ -33,7 +32,7 @@ def list_offers(folder: Path, pid: str) -> list[Offer]:
         offer("its DFW history", "prism_migrate_dfw", ["ingest", "--dfw", "--pid", pid])
     for what, path in _documents(folder):
         offer(what, "prism_ingest", ["ingest", str(path), "--pid", pid], path=str(path))
-    if shared_git_folder(folder) and ask_git(folder, "for-each-ref", "--count=1", "refs/tags"):
+    if work_tree_at(folder) and ask_git(folder, "for-each-ref", "--count=1", "refs/tags"):
         offer("its git tags", "prism_migrate_git", ["ingest", "--git", "--pid", pid])
     return offers
 

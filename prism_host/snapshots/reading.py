@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from prism_host.contract import limits
+from prism_host.git import work_tree_at
 from prism_host.snapshots import rules
 from prism_host.snapshots.repository import GitError, Repository
 from prism_host.snapshots.shapes import Method, Skipped, SourceFile, Tree
@@ -83,7 +84,7 @@ class Reader:
                     skipped[path] = reason
                 elif stat.S_ISDIR(status.st_mode):
                     inside = sorted(path.iterdir(), reverse=True)
-                    if path != start and path / ".git" in inside:
+                    if path != start and work_tree_at(path):
                         repository = Repository(path)
                     pending += [(each, repository) for each in inside if each.name != ".git"]
                 else:

@@ -7,12 +7,11 @@ from datetime import datetime
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from subprocess import PIPE
 from typing import NamedTuple, Self
 
 from prism_host.contract.errors import PrismError
+from prism_host.git import ask_git, git_bytes, work_tree_around
 from prism_host.snapshots.rules import TEXT
-from prism_host.workspace.git import last_words, start_git
 
 _DOCUMENTS = [f":(icase)*{suffix}" for suffix in TEXT]
 _COMMIT_MARK = "\x01"
@@ -40,8 +39,19 @@ class Repository:
 
     @classmethod
     def around(cls, path: Path) -> Self | None:
-        tops = (folder for folder in (path, *path.parents) if os.path.lexists(folder / ".git"))
-        return next(map(cls, tops), None)
+        tree = work_tree_around(path)
+        return cls(tree.top) if tree else None
+
+    @cached_property
+    def is_partial(self) -> bool:
+        """Whether it was cloned with a filter, and so lacks the contents of most old files."""
+        settings = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+        return bool(ask_git(self.top, "config", "--get-regexp", settings))
+
+    @property
+    def rename_options(self) -> tuple[str, ...]:
+        """Without the files' contents, git can follow only those that moved unchanged."""
+        return ("--find-renames=100%",) if self.is_partial else ("--find-renames", "-l5000")
 
     @cached_property
     def tracked(self) -> set[str]:
@@ -57,8 +67,8 @@ class Repository:
         """When each document was added, under any name. None if the history is cut off there."""
         boundary = self._shallow_boundary()
         words = self._names(
-            *("log", "-z", "--reverse", "--topo-order", "--root", "--no-show-signature"),
-            *("--name-status", "--find-renames", "-l5000", "--diff-filter=AR", "--ignore-missing"),
+            *("log", "-z", "--reverse", "--topo-order"),
+            *("--name-status", *self.rename_options, "--diff-filter=AR", "--ignore-missing"),
             *(f"--format={_COMMIT_MARK}%H %aI", self.revision, "--", *_DOCUMENTS),
         )
         added: dict[str, datetime | None] = {}
@@ -119,10 +129,6 @@ class Repository:
 
     def _run(self, *words: str, feed: bytes = b"") -> bytes:
         try:
-            process = start_git(self.top, *words, stdin=PIPE)
+            return git_bytes(self.top, *words, feed=feed)
         except PrismError as error:
             raise GitError(error.message) from None
-        output, complaint = process.communicate(feed)
-        if process.returncode:
-            raise GitError(last_words(complaint.decode(errors="replace")))
-        return output

@@ -20,7 +20,7 @@ from prism_host.contract.projects import (
     ProjectType,
     Strategy,
 )
-from prism_host.git_head import Head, read_head
+from prism_host.git import Head, read_head
 from prism_host.home import project_root
 from prism_host.local import Place
 from prism_host.snapshots.offers import list_offers

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from prism_host.contract.arguments import JsonObject
-from prism_host.workspace.git import ask_git
+from prism_host.git import ask_git
 from prism_host.workspace.repository import changed_files
 
 _MOST_COMMITS = 20

@@ -15,10 +15,10 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from prism_host.contract.errors import InvalidError, NotFoundError, PrismError, UnavailableError
+from prism_host.git import last_words, run_git, start_git
 from prism_host.hashing import path_key
 from prism_host.workspace.addresses import Address
 from prism_host.workspace.flow import Report
-from prism_host.workspace.git import last_words, run_git, start_git
 
 # Shorter than a call's usual `wait`, so that the caller hears why.
 STALLED_AFTER_SECONDS = 30.0
@@ -72,7 +72,7 @@ def clone_repository(address: Address, branch: str | None, folder: Path, report:
     with TemporaryDirectory(prefix=prefix, dir=beside, ignore_cleanup_errors=True) as staging:
         draft = Path(staging) / "clone"
         options = ["--progress", "--origin=origin", *([f"--branch={branch}"] if branch else [])]
-        git = start_git(beside, "clone", *options, "--", address.secret, str(draft))
+        git = start_git(beside, "clone", *options, "--", address.secret, str(draft), online=True)
         _follow(git, address, report)
         run_git(draft, "remote", "set-url", "--", "origin", str(address))
         folder.parent.mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from prism_host.contract.projects import (
     Survey,
     check_project_name,
 )
-from prism_host.git_head import read_head
+from prism_host.git import read_head
 from prism_host.home import machine_name, project_root
 from prism_host.local import Place
 from prism_host.snapshots.freshness import check_imports

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from prism_host.contract.projects import KnownProject, Synced
 from prism_host.files import timestamp, write_atomically
+from prism_host.git import ask_git, run_git
 from prism_host.home import Home
 from prism_host.workspace import methodology
 from prism_host.workspace.blocks import Block, BrokenMarkersError, newline_of
-from prism_host.workspace.git import ask_git, run_git
-from prism_host.workspace.locate import private_pid, shared_git_folder
+from prism_host.workspace.locate import private_pid
 from prism_host.workspace.methodology import Document, template
 
 PRISM_MD = "PRISM.md"
@@ -191,4 +191,4 @@ def _keep_copy(project: KnownProject, path: Path) -> Path:
 
 
 def _excludes_file(folder: Path) -> Path:
-    return (shared_git_folder(folder) or folder / ".git") / "info" / "exclude"
+    return folder / run_git(folder, "rev-parse", "--git-path", "info/exclude")

@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from prism_host.git import Head, read_head, work_tree_at
 from prism_host.home import project_root
 
 _FRONTMATTER = re.compile(r"\A\s*---[^\S\n]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
@@ -17,40 +18,37 @@ def find_pid(folder: Path) -> str | None:
 
 
 def find_root(folder: Path) -> Path | None:
-    """The top of the project or repository that `folder` lies in."""
+    """The top of the project or repository that `folder` lies in.
+
+    A submodule is a part of the project around it, unless it carries a PID of its own.
+    """
     # A home folder may be a repository of dotfiles, which owns none of the projects below it.
     ceilings = (project_root(), Path.home().resolve())
     for parent in (folder, *folder.parents):
         if parent in ceilings:
             break
-        if shared_git_folder(parent) or _published_pid(parent):
+        tree = work_tree_at(parent)
+        if (tree and not tree.is_submodule) or pid_of(parent):
             return parent
     return None
 
 
+def project_head(folder: Path) -> Head:
+    """The branch and commit of the project that `folder` lies in."""
+    return read_head(find_root(folder) or folder)
+
+
 def pid_of(root: Path) -> str | None:
     """The PID that this very folder carries. A worktree falls back on its main checkout's."""
-    git_folder = shared_git_folder(root)
-    main = git_folder.parent if git_folder and git_folder.name == ".git" else root
+    tree = work_tree_at(root)
+    main = tree.shared_folder.parent if tree and tree.shared_folder.name == ".git" else root
     return private_pid(root) or _published_pid(root) or _published_pid(main)
 
 
 def private_pid(root: Path) -> str | None:
-    git_folder = shared_git_folder(root)
-    found = git_folder and _PRIVATE_PID.search(_read(git_folder / "config"))
+    tree = work_tree_at(root)
+    found = tree and _PRIVATE_PID.search(_read(tree.shared_folder / "config"))
     return found[1] if found else None
-
-
-def shared_git_folder(root: Path) -> Path | None:
-    """Where the repository at `root` keeps what its worktrees share. None for a submodule."""
-    if _read(root / ".git" / "HEAD"):
-        return root / ".git"
-    if pointer := _read(root / ".git").strip().removeprefix("gitdir: "):
-        if common := _read(root / pointer / "commondir").strip():
-            return (root / pointer / common).resolve()
-        if "/modules/" not in pointer:
-            return (root / pointer).resolve()
-    return None
 
 
 def is_folder(path: Path) -> bool:

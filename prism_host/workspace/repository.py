@@ -3,17 +3,17 @@
 from pathlib import Path
 
 from prism_host.contract.projects import Survey
+from prism_host.git import ask_git, run_git, work_tree_at
 from prism_host.workspace.addresses import Address
-from prism_host.workspace.git import ask_git, run_git
 from prism_host.workspace.instructions import FILE_NAMES, differs_only_by_prism
-from prism_host.workspace.locate import pid_of, shared_git_folder
+from prism_host.workspace.locate import pid_of
 
 # Tags come with a clone, and may point at commits that are on no branch.
 _LOCAL_WORK = ("--exclude=refs/stash", "--exclude=refs/tags/*", "--all")
 
 
 def is_repository(folder: Path) -> bool:
-    return shared_git_folder(folder) is not None
+    return work_tree_at(folder) is not None
 
 
 def survey(folder: Path, name: str) -> Survey:

@@ -116,9 +116,9 @@ def test_a_research_project_maps_experiments_and_data(call, home):
 
 
 def test_the_number_of_git_processes_does_not_grow(repo, monkeypatch):
-    started, start = [], repository.start_git
+    started, start = [], repository.git_bytes
     monkeypatch.setattr(
-        repository, "start_git", lambda *words, **more: started.append(1) or start(*words, **more)
+        repository, "git_bytes", lambda *words, **more: started.append(1) or start(*words, **more)
     )
     counts = []
     for month in range(1, 5):

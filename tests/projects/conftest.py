@@ -8,7 +8,7 @@ from prism_core.dispatch import InProcessServer
 from prism_host.contract.errors import PrismError
 from prism_host.contract.origin import Origin
 from prism_host.dispatch import dispatch
-from prism_host.git_head import read_head
+from prism_host.git import read_head
 from prism_host.home import machine_name
 from prism_host.local import Place
 from tests.fixtures import AGENT, OPERATOR
