@@ -8,9 +8,9 @@ x-prism: &prism
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   environment:
-    DATABASE_URL: postgresql://prism:${POSTGRES_PASSWORD:?see .env.example}@postgres/prism
-    REDIS_URL: redis://:${REDIS_PASSWORD:?see .env.example}@redis/0
-    NEO4J_URL: bolt://neo4j:${NEO4J_PASSWORD:?see .env.example}@neo4j:7687
+    PRISM_DATABASE_URL: postgresql://prism:${POSTGRES_PASSWORD:?see .env.example}@postgres/prism
+    PRISM_REDIS_URL: redis://:${REDIS_PASSWORD:?see .env.example}@redis/0
+    PRISM_NEO4J_URL: bolt://neo4j:${NEO4J_PASSWORD:?see .env.example}@neo4j:7687
     PRISM_ALLOWED_HOSTS: ${PRISM_ALLOWED_HOSTS:-localhost}
     PRISM_REQUIRE_TLS: "true"
     # A container's host name changes whenever it is made again.
@@ -59,7 +59,7 @@ services:
         - CMD
         - python
         - -c
-        - import os, redis; redis.Redis.from_url(os.environ['REDIS_URL']).ping()
+        - import os, redis; redis.Redis.from_url(os.environ['PRISM_REDIS_URL']).ping()
 
   postgres:
     image: pgvector/pgvector:0.8.1-pg18

@@ -14,7 +14,7 @@ from prism_host.program import launch_command, launch_environment
 from prism_host.server.control import require_posix
 
 # Some hold passwords, so the service's file is readable by its owner alone.
-_SERVER_SETTINGS = re.compile(r"PRISM_\w+|PATH|TZ|(DATABASE|REDIS|NEO4J)_URL")
+_SERVER_SETTINGS = re.compile(r"PRISM_\w+|PATH|TZ")
 _CLIENT_SETTINGS = ("PRISM_TOKEN", "PRISM_AGENT_IDENTITY")
 # Longer than the supervisor needs to stop its children in order.
 _STOP_SECONDS = 60

@@ -64,6 +64,10 @@ class Home:
         return self.path / "server.json"
 
     @property
+    def embedded_database(self) -> Path:
+        return self.path / "postgres"
+
+    @property
     def sockets(self) -> Path:
         beside_the_data = self.path / "sockets"
         if _FIT_FOR_SOCKETS.fullmatch(os.fsencode(beside_the_data)):
@@ -73,11 +77,11 @@ class Home:
     @property
     def database_url(self) -> str:
         embedded = f"postgresql://prism@{quote(str(self.sockets), safe='')}/prism"
-        return os.environ.get("DATABASE_URL") or embedded
+        return os.environ.get("PRISM_DATABASE_URL") or embedded
 
     @property
     def redis_url(self) -> str:
-        return os.environ.get("REDIS_URL") or f"unix://{quote(str(self.sockets))}/redis.sock"
+        return os.environ.get("PRISM_REDIS_URL") or f"unix://{quote(str(self.sockets))}/redis.sock"
 
 
 def cache_folder() -> Path:

@@ -1,6 +1,11 @@
 import gc
 
-from prism_site.celery import app as celery_app
+from prism_host.environment import adopt_server_environment
+
+# Before any library is imported, since some read the environment as they load.
+adopt_server_environment()
+
+from prism_site.celery import app as celery_app  # noqa: E402
 
 __all__ = ["celery_app"]
 

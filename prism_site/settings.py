@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from urllib.parse import unquote
+import sys
 
 import dj_database_url
 import django_stubs_ext
@@ -10,13 +10,21 @@ import tzlocal
 from psycopg_pool import ConnectionPool
 
 from prism_host import __version__
+from prism_host.contract.errors import PrismError
 from prism_host.home import TEMPLATES as TEMPLATE_FOLDER
 from prism_host.home import Home
+from prism_host.server.state import require_last_database
+from prism_site.celery import broker_address
 from prism_site.review import theme
 
 django_stubs_ext.monkeypatch()
 
 PRISM_HOME = Home.from_environment()
+try:
+    require_last_database(PRISM_HOME)
+    CELERY_BROKER_URL, CELERY_BROKER_USE_SSL = broker_address(PRISM_HOME.redis_url)
+except PrismError as error:
+    sys.exit(str(error))
 PRISM_EMBEDDING_MODEL = os.environ.get("PRISM_EMBEDDING_MODEL") or (
     "Xenova/all-MiniLM-L6-v2@751bff37182d3f1213fa05d7196b954e230abad9"
 )
@@ -25,7 +33,7 @@ PRISM_GRAPH = os.environ.get("PRISM_GRAPH") or "on"
 PRISM_BACKUP_KEEP = int(os.environ.get("PRISM_BACKUP_KEEP") or 7)
 PRISM_RATE_LIMIT = int(os.environ.get("PRISM_RATE_LIMIT") or 30_000)
 REDIS_URL = PRISM_HOME.redis_url
-NEO4J_URL = os.environ.get("NEO4J_URL", "")
+NEO4J_URL = os.environ.get("PRISM_NEO4J_URL", "")
 # Where each walk runs while Neo4j is current: "postgresql" or "neo4j". See docs/neo4j.md.
 PRISM_IMPACT_STORE = os.environ.get("PRISM_IMPACT_STORE") or "postgresql"
 PRISM_RECALL_STORE = os.environ.get("PRISM_RECALL_STORE") or "postgresql"
@@ -134,7 +142,6 @@ STATIC_URL = "static/"
 # Served from the installed packages, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 
-CELERY_BROKER_URL = unquote(REDIS_URL).replace("unix://", "redis+socket://", 1)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 # A write must not wait for Redis: the sweep sends what could not be sent.
@@ -142,7 +149,10 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {
     "max_retries": 0,
     "socket_connect_timeout": 1,
     "socket_timeout": 5,
+    # Another application's Celery may share this Redis, with its queue and its `unacked` keys.
+    "global_keyprefix": "prism:",
 }
+CELERY_TASK_DEFAULT_QUEUE = "prism"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

@@ -146,7 +146,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt), running() as server:
-            print(f"export NEO4J_URL={server.url}", flush=True)
+            print(f"export PRISM_NEO4J_URL={server.url}", flush=True)
             print("Ctrl-C stops Neo4j and discards its data.", file=sys.stderr)
             signal.pause()
     except PrismError as error:

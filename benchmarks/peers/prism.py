@@ -27,7 +27,7 @@ DEEP = "Prism, deep"
 
 _COMMAND = (sys.executable, "-P", "-m", "prism_host")
 # These could lead to the person's own server, data or editors.
-_PERSONAL = ("PRISM_", "XDG_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "NEO4J_")
+_PERSONAL = ("PRISM_", "XDG_")
 
 
 class Server:

@@ -78,7 +78,7 @@ def scratch_database(steps: Collection[schema.Step] | None = None) -> Iterator[S
             raise UnavailableError(
                 "no_scratch_database",
                 f"The scratch tables could not be made: {str(error).splitlines()[0]}.",
-                "The role in DATABASE_URL needs the TEMPORARY privilege on its database.",
+                "The role in PRISM_DATABASE_URL needs the TEMPORARY privilege on its database.",
             ) from error
         yield scratch
 

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from dataclasses import replace
 from typing import Annotated, NoReturn
 
 import typer
@@ -11,9 +12,12 @@ from prism_host.home import Home
 from prism_host.server import application
 from prism_host.server.address import DEFAULT_HOST, DEFAULT_PORT, listen
 from prism_host.server.control import require_posix
+from prism_host.server.state import State, running_url
+
+_STORES = ("PRISM_DATABASE_URL", "PRISM_REDIS_URL")
 
 serve = typer.Typer(
-    help="Run one process against DATABASE_URL and REDIS_URL, as Compose does.",
+    help="Run one process against PRISM_DATABASE_URL and PRISM_REDIS_URL, as Compose does.",
     no_args_is_help=True,
 )
 
@@ -31,6 +35,8 @@ def web(
         prepare = application.module_command(application.PREPARE)
         if status := subprocess.call(prepare, env=application.environment(home)):
             raise typer.Exit(status)
+        if not running_url(home):
+            replace(State.read(home), external_database=True).write(home)
         listener.set_inheritable(True)
         _become(application.web_words(listener), application.web_environment(home, listener))
 
@@ -43,11 +49,12 @@ def worker() -> None:
 
 def _enter_home() -> Home:
     require_posix()
-    if missing := [name for name in ("DATABASE_URL", "REDIS_URL") if not os.environ.get(name)]:
+    if missing := [name for name in _STORES if not os.environ.get(name)]:
         raise InvalidError(
             "stores_required",
             f"`prism serve` starts no database or queue, and needs {' and '.join(missing)}.",
-            "Set them, or run `prism up`, which brings its own.",
+            "Set them, or run `prism up`, which brings its own. Prism no longer reads "
+            "DATABASE_URL, REDIS_URL or NEO4J_URL: rename each, with PRISM_ in front.",
         )
     home = Home.from_environment()
     for folder in (home.path, home.logs):

@@ -1,5 +1,6 @@
 """`prism up` and `prism down`."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -11,7 +12,7 @@ from prism_host.home import Home
 from prism_host.server import running_url, stop
 from prism_host.server.address import DEFAULT_HOST, DEFAULT_PORT
 from prism_host.server.control import launch_supervisor, require_no_login
-from prism_host.server.state import State
+from prism_host.server.state import State, require_last_database
 from prism_host.server.stores import external_redis_fault
 from prism_host.server.supervisor import Supervisor
 
@@ -27,6 +28,10 @@ def up(
     detach: Annotated[
         bool, typer.Option("--detach", "-d", help="Return once ready, and leave it running.")
     ] = False,
+    embedded: Annotated[
+        bool,
+        typer.Option("--embedded", help="Use the home's own database, after an outside one."),
+    ] = False,
 ) -> None:
     """Start the server, with its database, queue and worker."""
     home = Home.from_environment()
@@ -41,12 +46,16 @@ def up(
         _welcome(home, url, f"Prism is already running at {url}", "prism down")
         return
     require_no_login(home)
+    if embedded:
+        os.environ.pop("PRISM_DATABASE_URL", None)
+    else:
+        require_last_database(home)
 
     def on_ready(url: str) -> None:
         if port is None and State.read(home).port != usual_port:
             notify(f"Port {usual_port} is in use by another program, so Prism took a free one.")
         if fault := external_redis_fault():
-            notify(f"Background jobs will wait until REDIS_URL answers: {fault}")
+            notify(f"Background jobs will wait until PRISM_REDIS_URL answers: {fault}")
         _welcome(home, url, f"Prism is running at {url}", "prism down" if detach else "Ctrl-C")
 
     if not detach:

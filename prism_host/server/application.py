@@ -8,6 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from prism_host.contract.errors import UnavailableError
+from prism_host.environment import server_environment
 from prism_host.home import Home, cache_folder, project_root
 from prism_host.server.address import local_name
 from prism_host.server.service import Service
@@ -34,7 +35,7 @@ def module_command(words: list[str]) -> list[str]:
 
 
 def environment(home: Home) -> dict[str, str]:
-    return os.environ | {
+    return server_environment() | {
         "DJANGO_SETTINGS_MODULE": "prism_site.settings",
         "PRISM_HOME": str(home.path),
         "PRISM_CACHE": str(cache_folder()),

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 from prism_host.contract.errors import ConflictError, PrismError, UnavailableError
 from prism_host.destination import Destination
+from prism_host.environment import server_environment
 from prism_host.home import Home
 from prism_host.server.address import DEFAULT_HOST
-from prism_host.server.state import SUPERVISOR, State, running_url
+from prism_host.server.state import SUPERVISOR, State, require_last_database, running_url
 
 if TYPE_CHECKING:
     from filelock import FileLock
@@ -26,13 +27,7 @@ def start_detached(home: Home) -> str:
     if url := running_url(home):
         return url
     require_no_login(home)
-    if State.read(home).external_database and not os.environ.get("DATABASE_URL"):
-        # Starting would serve an empty embedded database, as if every memory were lost.
-        raise UnavailableError(
-            "server_not_running",
-            "The Prism server is down, and it last ran with a DATABASE_URL that is not set here.",
-            "Start it with `prism up --detach` in a shell that has DATABASE_URL.",
-        )
+    require_last_database(home)
     return launch_supervisor(home, host=DEFAULT_HOST, port=None, quiet=True)
 
 
@@ -42,7 +37,7 @@ def launch_supervisor(home: Home, *, host: str, port: int | None, quiet: bool) -
     options = json.dumps({"host": host, "port": port, "quiet": quiet})
     launch = subprocess.run(
         [sys.executable, "-P", "-m", "prism_host.server", options],
-        env=os.environ | {"PRISM_HOME": str(home.path)},
+        env=server_environment() | {"PRISM_HOME": str(home.path)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL if quiet else None,

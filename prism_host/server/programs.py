@@ -53,8 +53,8 @@ def _install(prefix: Path) -> None:
         raise UnavailableError(
             "download_failed",
             f"PostgreSQL and Redis could not be downloaded from {channel}: {error}",
-            "Check the connection and start again, or set DATABASE_URL and REDIS_URL to use "
-            "servers of your own.",
+            "Check the connection and start again, or set PRISM_DATABASE_URL and PRISM_REDIS_URL "
+            "to use servers of your own.",
         ) from error
     (prefix / "installed").touch()
 

@@ -1,9 +1,11 @@
 """What a home's supervisor has started, kept on disk for the commands that come after it."""
 
 import json
+import os
 from dataclasses import asdict, dataclass, field
 from typing import Self
 
+from prism_host.contract.errors import UnavailableError
 from prism_host.files import write_atomically
 from prism_host.home import Home
 from prism_host.server.processes import ProcessRef
@@ -27,7 +29,7 @@ class State:
             saved = json.loads(home.state_file.read_bytes())
             # A copy of a home must not take the original's processes for its own.
             if saved.pop("home") != home.key:
-                return cls()
+                return cls(external_database=saved["external_database"])
             processes = {name: ProcessRef(**ref) for name, ref in saved.pop("processes").items()}
             return cls(processes, **saved)
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -43,3 +45,19 @@ def running_url(home: Home) -> str | None:
     state = State.read(home)
     supervisor = state.processes.get(SUPERVISOR)
     return state.url if supervisor and supervisor.find() else None
+
+
+def require_last_database(home: Home) -> None:
+    """Refuse to swap an outside database for an empty embedded one, as if all were lost."""
+    if os.environ.get("PRISM_DATABASE_URL"):
+        return
+    # The key is stored once a database has been prepared, so that one must lie elsewhere.
+    prepared_elsewhere = home.secret_key_file.exists() and not home.embedded_database.exists()
+    if prepared_elsewhere or State.read(home).external_database:
+        raise UnavailableError(
+            "server_not_running",
+            f"{home.path} last ran on an outside database, and PRISM_DATABASE_URL is not set here.",
+            "Set it and run `prism up --detach`. Prism no longer reads DATABASE_URL, REDIS_URL "
+            "or NEO4J_URL: rename them to PRISM_DATABASE_URL, PRISM_REDIS_URL and PRISM_NEO4J_URL. "
+            "To leave that database for the home's own, run `prism up --embedded`.",
+        )

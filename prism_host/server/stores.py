@@ -47,7 +47,7 @@ class Postgres(_Store):
 
     def __init__(self, home: Home, *, durable: bool = True) -> None:
         super().__init__(home)
-        self.data = home.path / "postgres"
+        self.data = home.embedded_database
         self.durable = durable
 
     def start(self) -> None:
@@ -119,13 +119,13 @@ class Redis(_Store):
 
 def embedded_stores(home: Home, *, durable: bool = True) -> list[Service]:
     """The stores that the environment does not replace with external ones."""
-    stores = {"DATABASE_URL": Postgres(home, durable=durable), "REDIS_URL": Redis(home)}
+    stores = {"PRISM_DATABASE_URL": Postgres(home, durable=durable), "PRISM_REDIS_URL": Redis(home)}
     return [store for variable, store in stores.items() if not os.environ.get(variable)]
 
 
 def external_redis_fault() -> str | None:
-    """Why REDIS_URL does not answer, if it is set. The worker would only retry, in silence."""
-    if not (url := os.environ.get("REDIS_URL")):
+    """Why PRISM_REDIS_URL does not answer, if it is set. The worker would retry in silence."""
+    if not (url := os.environ.get("PRISM_REDIS_URL")):
         return None
     import redis  # Slow to load, and most starts have no use for it.
 

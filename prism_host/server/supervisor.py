@@ -86,6 +86,9 @@ class Supervisor:
         usual_port = self.state.port or DEFAULT_PORT
         listener = running.enter_context(listen(self.host, self.port, usual_port=usual_port))
         self.state.processes = {SUPERVISOR: ProcessRef.of(os.getpid())}
+        external = bool(os.environ.get("PRISM_DATABASE_URL"))
+        # A home counts as having moved to an outside database only once that one has answered.
+        self.state.external_database &= external
         self.state.write(self.home)
 
         web = Web(self.home, listener)
@@ -99,7 +102,7 @@ class Supervisor:
 
         url = f"http://{web.address}"
         self.state.port = web.port
-        self.state.external_database = bool(os.environ.get("DATABASE_URL"))
+        self.state.external_database = external
         running.callback(self._publish, None)
         self._publish(url)
         self._deliver_spool()

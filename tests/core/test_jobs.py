@@ -102,7 +102,7 @@ def test_the_sweep_sends_what_redis_missed(db, django_capture_on_commit_callback
     queue.announce_stalled()
     queue.announce_stalled()
 
-    (message,) = redis.lrange("celery", 0, -1)
+    (message,) = redis.lrange("prism:prism", 0, -1)
     assert str(job.id).encode() in message
 
 

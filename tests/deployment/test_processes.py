@@ -13,9 +13,11 @@ import psycopg
 import pytest
 import redis
 from celery import Celery
+from django.conf import settings
 
 from prism_core.jobs.queue import TASK_NAME
 from prism_host.client import Access, Client
+from prism_site.celery import broker_address
 from tests.deployment.files import ROOT, SERVICES
 from tests.support.live_server import PRISM, LiveServer, eventually
 
@@ -27,8 +29,8 @@ def second(server, tmp_path_factory):
     root = tmp_path_factory.mktemp("containers")
     machine = LiveServer(
         root,
-        DATABASE_URL=server.home.database_url,
-        REDIS_URL=server.home.redis_url,
+        PRISM_DATABASE_URL=server.home.database_url,
+        PRISM_REDIS_URL=server.home.redis_url,
         PRISM_ALLOWED_HOSTS=PUBLIC_NAME,
         PRISM_REQUIRE_TLS=SERVICES["web"]["environment"]["PRISM_REQUIRE_TLS"],
     )
@@ -120,17 +122,18 @@ def test_two_workers_run_each_job_once_however_often_it_is_announced(server, sec
             query = "SELECT status, attempts FROM prism_core_job WHERE id = ANY(%s::uuid[])"
             return database.execute(query, [ids]).fetchall()
 
-        with Celery(broker=broker_url(server), set_as_current=False) as announcer:
+        with Celery(set_as_current=False) as announcer:
+            announcer.conf.update(
+                broker_url=broker_address(server.home.redis_url)[0],
+                broker_transport_options=settings.CELERY_BROKER_TRANSPORT_OPTIONS,
+                task_default_queue=settings.CELERY_TASK_DEFAULT_QUEUE,
+            )
             for job_id in ids * 3:
                 announcer.send_task(TASK_NAME, [job_id])
         with redis.Redis.from_url(server.home.redis_url) as queue:
-            eventually(lambda: not queue.exists("celery", "unacked"))
+            eventually(lambda: not queue.exists("prism:prism", "prism:unacked"))
         eventually(lambda: all(status not in ("queued", "running") for status, _ in rows()))
         assert rows() == [("succeeded", 1)] * len(ids)
-
-
-def broker_url(server):
-    return f"redis+socket://{server.home.sockets}/redis.sock"
 
 
 def test_the_settings_pass_djangos_deployment_check(second):

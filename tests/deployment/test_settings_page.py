@@ -19,5 +19,5 @@ def test_every_variable_is_documented():
     documented = set(re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE))
 
     read = {*_READ.findall(source), *_OURS.findall(source), *in_compose}
-    assert {"DATABASE_URL", "PROJECT_ROOT", "CODEX_HOME", "PRISM_PORT"} <= read
+    assert {"PRISM_DATABASE_URL", "PROJECT_ROOT", "CODEX_HOME", "PRISM_PORT"} <= read
     assert read - documented == set()

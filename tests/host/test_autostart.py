@@ -38,7 +38,7 @@ def test_a_systemd_unit_is_written_enabled_and_removed(home, tmp_path):
 
 
 def test_a_launchd_agent_carries_the_servers_settings_privately(home, tmp_path, monkeypatch):
-    monkeypatch.setenv("DATABASE_URL", "postgresql://me:s3cret@db/prism")
+    monkeypatch.setenv("PRISM_DATABASE_URL", "postgresql://me:s3cret@db/prism")
     monkeypatch.setattr(sys, "platform", "darwin")
 
     file = autostart.enable(home)
@@ -47,7 +47,7 @@ def test_a_launchd_agent_carries_the_servers_settings_privately(home, tmp_path, 
     assert file == tmp_path / "Library/LaunchAgents" / f"{agent['Label']}.plist"
     assert (agent["ProgramArguments"][-1], agent["RunAtLoad"]) == ("up", True)
     assert agent["EnvironmentVariables"]["PRISM_HOME"] == str(home.path)
-    assert "s3cret" in agent["EnvironmentVariables"]["DATABASE_URL"]
+    assert "s3cret" in agent["EnvironmentVariables"]["PRISM_DATABASE_URL"]
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from prism_host.contract.errors import UnavailableError
 from prism_host.home import Home
-from prism_host.server import running_url, start_detached, stop
+from prism_host.server import running_url, stop
 from prism_host.server.processes import ProcessRef
 from prism_host.server.state import SUPERVISOR, State
 
@@ -63,9 +62,3 @@ def test_a_damaged_state_file_means_no_server(home, content):
     home.path.mkdir()
     home.state_file.write_text(content)
     assert running_url(home) is None
-
-
-def test_the_bridge_does_not_swap_an_external_database_for_an_empty_one(home):
-    State(external_database=True).write(home)
-    with pytest.raises(UnavailableError, match="DATABASE_URL"):
-        start_detached(home)

@@ -66,8 +66,8 @@ def test_a_link_in_place_of_the_socket_folder_is_refused(tmp_path):
 
 
 def test_an_external_redis_that_does_not_answer_is_named(monkeypatch, tmp_path):
-    monkeypatch.setenv("REDIS_URL", Home.from_environment().redis_url)
+    monkeypatch.setenv("PRISM_REDIS_URL", Home.from_environment().redis_url)
     assert external_redis_fault() is None
 
-    monkeypatch.setenv("REDIS_URL", f"unix://{tmp_path}/gone")
+    monkeypatch.setenv("PRISM_REDIS_URL", f"unix://{tmp_path}/gone")
     assert f"{tmp_path}/gone" in external_redis_fault()

@@ -13,6 +13,7 @@ import redis
 from prism_host.home import Home
 from prism_host.server import start_detached
 from prism_host.server.state import SUPERVISOR, State
+from tests.support.isolation import another_application
 from tests.support.live_server import PRISM, LiveServer, eventually
 
 CHILDREN = ["postgres", "redis", "worker", "web"]
@@ -113,9 +114,12 @@ def test_external_stores_replace_the_embedded_ones_and_ctrl_c_ends_it_all(tmp_pa
         database.execute("CREATE DATABASE external")
     server = LiveServer(
         tmp_path,
-        DATABASE_URL=outside.database_url.removesuffix("prism") + "external",
-        REDIS_URL=f"{outside.redis_url}?db=9",
+        PRISM_DATABASE_URL=outside.database_url.removesuffix("prism") + "external",
+        PRISM_REDIS_URL=f"{outside.redis_url}?db=9",
+        **another_application(tmp_path),
     )
+    theirs = redis.from_url(f"{outside.redis_url}?db=9")
+    theirs.lpush("celery", "their task")
     (tmp_path / "memory").mkdir()
     (tmp_path / "memory" / "__init__.py").write_text("raise SystemExit('imported a user folder')")
     command = [*PRISM, "up", "--port", str(server.port)]
@@ -125,9 +129,15 @@ def test_external_stores_replace_the_embedded_ones_and_ctrl_c_ends_it_all(tmp_pa
             eventually(lambda: server.url or terminal.poll() is not None)
             assert answers(server)
             family = family_of(server)
+            job = server.prism("backup", tmp_path / "made-by-the-worker")
+            eventually(lambda: theirs.exists("prism:worker"))
         finally:
             terminal.send_signal(signal.SIGINT)
 
+    assert job.returncode == 0, job.stderr
+    assert [key for key in theirs.scan_iter() if not key.startswith(b"prism:")] == [b"celery"]
+    assert theirs.exists("prism:_kombu.binding.prism")
+    assert theirs.lrange("celery", 0, -1) == [b"their task"]
     assert terminal.returncode == 0
     assert survivors(family) == []
     assert not (server.home.path / "postgres").exists()

@@ -187,7 +187,7 @@ def test_it_catches_up_when_neo4j_is_back(graph, pair, settings, neo4j):
     assert ask("MATCH (queue:Entity {key: 'queue'}) RETURN count(queue)") == [[1]]
 
 
-@pytest.mark.parametrize("mishap", ["emptied", "restored", "written without NEO4J_URL"])
+@pytest.mark.parametrize("mishap", ["emptied", "restored", "written without PRISM_NEO4J_URL"])
 def test_a_copy_that_missed_changes_rebuilds_itself(graph, pair, settings, neo4j, mishap):
     if mishap == "emptied":
         ask("MATCH (node) DETACH DELETE node")

@@ -1,4 +1,4 @@
-"""neomodel's connection, made from `NEO4J_URL`."""
+"""neomodel's connection, made from `PRISM_NEO4J_URL`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,13 +24,13 @@ def connected() -> Iterator[None]:
         raise UnavailableError(
             "neo4j_refused",
             "Neo4j refused the user name or the password.",
-            "Give both in NEO4J_URL, as in bolt://neo4j:PASSWORD@localhost:7687.",
+            "Give both in PRISM_NEO4J_URL, as in bolt://neo4j:PASSWORD@localhost:7687.",
         ) from error
     except (DriverError, OSError) as error:
         raise UnavailableError(
             "neo4j_unavailable",
             "Neo4j does not answer.",
-            "Start it, or correct NEO4J_URL. Prism works without it, and it catches up by itself.",
+            "Start it, or correct PRISM_NEO4J_URL. Prism works without it, and it will catch up.",
         ) from error
     except Neo4jError as error:
         # Only the code, since the message may quote stored text.
@@ -62,6 +62,6 @@ def _driver(url: str) -> Driver:
     except (ValueError, ConfigurationError):
         raise InvalidError(
             "invalid_neo4j_url",
-            "NEO4J_URL is not an address of Neo4j.",
+            "PRISM_NEO4J_URL is not an address of Neo4j.",
             "Write it as bolt://neo4j:PASSWORD@localhost:7687, with the password percent-encoded.",
         ) from None

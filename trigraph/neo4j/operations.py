@@ -75,7 +75,9 @@ def require_usable(caller: Caller) -> None:
     caller.require_untied("Neo4j's copy of every project")
     if not settings.NEO4J_URL:
         raise InvalidError(
-            "neo4j_off", "This Prism has no Neo4j.", "Set NEO4J_URL, and start the server again."
+            "neo4j_off",
+            "This Prism has no Neo4j.",
+            "Set PRISM_NEO4J_URL, and start the server again.",
         )
 
 

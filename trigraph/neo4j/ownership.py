@@ -79,6 +79,6 @@ def _refusal(message: str) -> ConflictError:
     return ConflictError(
         "neo4j_taken",
         message,
-        "Point NEO4J_URL at a Neo4j of this Prism's own. To erase what is there instead, run "
+        "Point PRISM_NEO4J_URL at a Neo4j of this Prism's own. To erase what is there instead, run "
         """`prism call prism_neo4j --json '{"action": "rebuild", "take_over": true}'`.""",
     )

@@ -29,7 +29,7 @@ class Command(BaseCommand):
         except DatabaseError as error:
             raise CommandError(
                 f"The database could not be prepared: {error}\n"
-                "If DATABASE_URL is set, check that it is reachable and has pgvector."
+                "If PRISM_DATABASE_URL is set, check that it is reachable and has pgvector."
             ) from error
         except PrismError as error:
             raise CommandError(
