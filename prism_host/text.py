@@ -1,11 +1,69 @@
-from charset_normalizer import from_bytes
+"""Turning the bytes of a person's file into text."""
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+import re
+from typing import NamedTuple
+
+from charset_normalizer import CharsetMatch, from_bytes
+
+_UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be"]
+_CODE_PAGES = {"cp1252": "Windows-1252", "cp1251": "Windows-1251"}
+_ENCODINGS = [*_UNICODE, *_CODE_PAGES]
+# What the wrong code page makes of a word: "cafй" of "café", and "Ïðèâåò" of "Привет".
+_GARBLED = re.compile(r"[A-Za-z][\u0400-\u04ff]|[\u0400-\u04ff][A-Za-z]|(?<![A-Za-z])[À-ÿ]{2}")
+_STRAY_BYTE = re.compile("[\udc80-\udcff]")
+_BEYOND_ASCII = re.compile("[^\0-\x7f\udc80-\udcff]")
+
+
+class Decoded(NamedTuple):
+    # With plain line endings. Empty if the bytes are no text.
+    text: str
+    # What may have been misread, and what to do about it.
+    warnings: list[str]
 
 
 def decode(content: bytes) -> str:
-    """UTF-8, UTF-16 or Windows-1252, as text with plain line endings. Empty if it is none."""
+    return decode_with_warnings(content).text
+
+
+def decode_with_warnings(content: bytes) -> Decoded:
+    """UTF-8, UTF-16, Windows-1252 or Windows-1251."""
+    content, warnings = _without_stray_bytes(content)
     # No text is too messy to be text: documents hold diagrams, tables and code.
     readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)
-    likeliest = min(readings, key=lambda each: _ENCODINGS.index(each.encoding), default="")
-    return str(likeliest).replace("\r\n", "\n").replace("\r", "\n")
+    best = min(filter(_is_text, readings), key=_unlikeliness, default=None)
+    if best and _encoding_of(best) in _CODE_PAGES:
+        warnings.append(
+            f"it is not UTF-8, and {_CODE_PAGES[_encoding_of(best)]} is a guess. "
+            "If its letters look wrong, save it as UTF-8."
+        )
+    return Decoded(str(best or "").replace("\r\n", "\n").replace("\r", "\n"), warnings)
+
+
+def _without_stray_bytes(content: bytes) -> tuple[bytes, list[str]]:
+    """The library rules UTF-8 out for one bad byte, which would garble all the good ones."""
+    text = content.decode(errors="surrogateescape")
+    strays = len(_STRAY_BYTE.findall(text))
+    # Another encoding's bytes are UTF-8 only by chance, and far less often than this.
+    if not strays or "\0" in text or strays > 4 * len(_BEYOND_ASCII.findall(text)):
+        return content, []
+    line = _STRAY_BYTE.split(text, maxsplit=1)[0].count("\n") + 1
+    warning = f"{strays} byte(s) are not UTF-8, the first in line {line}, and were read as U+FFFD."
+    return content.decode(errors="replace").encode(), [f"{warning} Retype what they stood for."]
+
+
+def _is_text(reading: CharsetMatch) -> bool:
+    """Nearly any bytes are UTF-16 without a byte order mark, but then they have no spaces."""
+    text = str(reading)
+    is_unmarked = reading.encoding.startswith("utf_16") and not reading.bom
+    return "\0" not in text and (not is_unmarked or " " in text or "\n" in text)
+
+
+def _unlikeliness(reading: CharsetMatch) -> tuple[int, int]:
+    """The library's own order reads a few Russian words in an English page as Windows-1252."""
+    garbled = len(_GARBLED.findall(str(reading))) if reading.encoding in _CODE_PAGES else 0
+    return garbled, _ENCODINGS.index(_encoding_of(reading))
+
+
+def _encoding_of(reading: CharsetMatch) -> str:
+    """The commonest of those that give this very text."""
+    return min(reading.could_be_from_charset, key=_ENCODINGS.index)

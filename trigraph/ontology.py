@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from memory.models import Kind
 from prism_host.contract.arguments import suggest
 from prism_host.contract.errors import InvalidError
+from prism_host.frontmatter import split_frontmatter
 from prism_host.home import TEMPLATES
 
 PROJECT = "Project"
@@ -98,5 +99,6 @@ def declarations(name: str) -> dict[str, Any]:
     """The frontmatter of `prism-<name>.md`, if there is such a template."""
     for template in TEMPLATES.glob("prism-*.md"):
         if template.stem == f"prism-{name}":
-            return dict(next(yaml.safe_load_all(template.read_text(encoding="utf-8"))))
+            text = template.read_text(encoding="utf-8")
+            return dict(yaml.safe_load(split_frontmatter(text).frontmatter))
     return {}

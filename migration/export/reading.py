@@ -15,8 +15,8 @@ from migration.export.values import row_of
 from prism_core.masking import mask_secrets
 from prism_host.archive.layout import LEDGER, MANIFEST, Manifest, digest_of
 from prism_host.contract import limits
+from prism_host.frontmatter import split_frontmatter
 
-_CLOSING_FENCE = re.compile(r"\n---[ \t]*(\r?\n|\Z)")
 _MARK = re.compile(rb"^prism_format:", re.MULTILINE)
 _NAMESPACE = re.compile(r"project:PID-[A-Z0-9]{5}|global:personal|inbox:personal")
 _PAGES_BY_NAME = {table.name: table for table in PAGES}
@@ -92,18 +92,18 @@ def _entries(path: str, text: str) -> Iterator[tuple[Table, Entries]]:
             name = next(iter(ledger))
             raise MalformedError(ledger.lines[name], f"a ledger has no {name[:80]!r}")
         return
-    start = len(text) - len(text.lstrip())
-    if not text.startswith("---", start) or not (fence := _CLOSING_FENCE.search(text, start)):
+    parts = split_frontmatter(text)
+    if not parts.opening:
         raise MalformedError(1, "its properties must stand first, between two lines of ---")
-    page = _versioned(notation.parse(text[: fence.start() + 1]))
+    page = _versioned(notation.parse(parts.opening + parts.frontmatter))
     if not (table := _PAGES_BY_NAME.get(str(page.pop("prism_type", None)))):
         problem = f"prism_type must be one of {', '.join(_PAGES_BY_NAME)}"
         raise MalformedError(page.lines.get("prism_type", page.line), problem)
     for name in _DECORATIONS:
         page.pop(name, None)
     if table is RECORDS:
-        page["text"] = text[fence.end() :].removesuffix("\n")
-        page.lines["text"] = text.count("\n", 0, fence.end()) + 1
+        page["text"] = parts.body.removesuffix("\n")
+        page.lines["text"] = text.count("\n", 0, len(text) - len(parts.body)) + 1
     listed = list(_listed(page, table))
     yield table, page
     yield from listed

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from migration.readers.dates import date_in_file_name, find_date
 from migration.readers.documents import read_document
 from migration.readers.drafts import Dated, Draft, UnreadableError
-from migration.readers.frontmatter import Fields, split_frontmatter
+from migration.readers.frontmatter import Fields, read_frontmatter
 from migration.readers.links import references_in
 from migration.readers.logs import read_decisions, read_deltas
 from migration.readers.outline import Outline
@@ -16,7 +16,7 @@ from migration.readers.todos import read_todos
 from prism_core.masking import mask_secrets
 from prism_host.contract import limits
 from prism_host.snapshots.shapes import SourceFile
-from prism_host.text import decode
+from prism_host.text import decode_with_warnings
 
 _LISTS = {"_todo": read_todos, "_deltas": read_deltas, "_decisions_log": read_decisions}
 # Pasted from a terminal. Like a no-break space, one would hide the bullet that it stands in.
@@ -27,13 +27,13 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 def read_file(file: SourceFile, root_name: str, warnings: list[str]) -> list[Draft]:
     """Raises `UnreadableError`. An empty file is readable, and states nothing."""
     _check(limits.IMPORTED_FILE_BYTES, file.content)
-    text = decode(file.content)
+    text, doubts = decode_with_warnings(file.content)
     if _NOT_TEXT.search(text) or (not text and len(file.content) > len(BOM_UTF8)):
-        raise UnreadableError("a binary file, or not in UTF-8, Windows-1252 or UTF-16 with a BOM")
+        raise UnreadableError("a binary file, or not in UTF-8, UTF-16, Windows-1252 or 1251")
     text, masked = mask_secrets(_COLOURS.sub("", text).replace("\xa0", " "))
-    warnings += masked
+    warnings += doubts + masked
     path = PurePosixPath(root_name, file.path)
-    frontmatter, body = split_frontmatter(text, warnings)
+    frontmatter, body = read_frontmatter(text, warnings)
     if read_list := _LISTS.get(path.stem.lower()):
         drafts = read_list(Outline(body), warnings)
     else:

@@ -7,23 +7,21 @@ import yaml
 
 from migration.readers.drafts import UnreadableError
 from prism_host.contract import limits
+from prism_host.frontmatter import split_frontmatter
 
-_BLOCK = re.compile(
-    r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE
-)
 _KEY = re.compile(r"^([\w-][\w -]*):(.*(?:\n[ \t-].*)*)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?>.*?\{\{).*\}\}")
 
 Fields = dict[str, list[str]]
 
 
-def split_frontmatter(text: str, warnings: list[str]) -> tuple[Fields, str]:
+def read_frontmatter(text: str, warnings: list[str]) -> tuple[Fields, str]:
     """Each key, in lower case, with its values as text; and the rest of the file."""
-    found = _BLOCK.match(text)
+    found = split_frontmatter(text)
     # Two rules around some prose are not frontmatter.
-    if not found or not (keys := _KEY.findall(found[1])):
+    if not (keys := _KEY.findall(found.frontmatter)):
         return {}, text
-    fields = _load(found[1])
+    fields = _load(found.frontmatter)
     if fields is None:
         warnings.append("its frontmatter is not valid YAML, so each key was read on its own.")
         fields = {}
@@ -31,7 +29,7 @@ def split_frontmatter(text: str, warnings: list[str]) -> tuple[Fields, str]:
             fields |= _load(f"{key}:{value}") or {key: _read_loosely(value)}
     # A comment would otherwise swallow `tags: #status/done`.
     fields |= {key: value.split() for key, value in keys if re.match(r" *#\w", value)}
-    return {field_name(key): _texts(value) for key, value in fields.items()}, text[found.end() :]
+    return {field_name(key): _texts(value) for key, value in fields.items()}, found.body
 
 
 def field_name(key: str) -> str:

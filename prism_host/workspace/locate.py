@@ -4,10 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from prism_host.frontmatter import split_frontmatter
 from prism_host.git import Head, read_head, work_tree_at
 from prism_host.home import project_root
 
-_FRONTMATTER = re.compile(r"\A\s*---[^\S\n]*\n(.*?)^---", re.DOTALL | re.MULTILINE)
 _PID = re.compile(r"""^pid:[ \t]*["']?(PID-[A-Z0-9]{5})\b""", re.IGNORECASE | re.MULTILINE)
 _PRIVATE_PID = re.compile(r"^\[prism\]\s+pid\s*=\s*(PID-[A-Z0-9]{5})\b", re.MULTILINE)
 
@@ -57,8 +57,7 @@ def is_folder(path: Path) -> bool:
 
 
 def _published_pid(root: Path) -> str | None:
-    frontmatter = _FRONTMATTER.match(_read(root / "PRISM.md"))
-    found = frontmatter and _PID.search(frontmatter[1])
+    found = _PID.search(split_frontmatter(_read(root / "PRISM.md")).frontmatter)
     return found[1].upper() if found else None
 
 

@@ -10,9 +10,9 @@ from typing import Any, Self
 import yaml
 
 from prism_host.contract.projects import KnownProject
+from prism_host.frontmatter import split_frontmatter
 from prism_host.home import TEMPLATES
 
-_FRONTMATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _SEAL = "<!-- Written by Prism ({}). Put your own rules in AGENTS.md. -->"
 _PERSONA_LINE = re.compile(r"^persona[ \t]*:.*\n", re.IGNORECASE | re.MULTILINE)
 _PID_VALUE = re.compile(r"""^(pid:[ \t]*["']?)PID-[A-Z0-9]{5}""", re.IGNORECASE | re.MULTILINE)
@@ -33,13 +33,14 @@ class Document:
     @classmethod
     def parse(cls, text: str) -> Self:
         text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-        if not (frontmatter := _FRONTMATTER.match(text)):
+        parts = split_frontmatter(text)
+        if not parts.opening:
             return cls({}, text.strip())
         try:
-            fields = yaml.load(frontmatter[1], yaml.BaseLoader)
+            fields = yaml.load(parts.frontmatter, yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError):
             fields = None
-        return cls(fields if isinstance(fields, dict) else None, text[frontmatter.end() :].strip())
+        return cls(fields if isinstance(fields, dict) else None, parts.body.strip())
 
     def field(self, name: str) -> str | None:
         value = (self.fields or {}).get(name)
@@ -84,11 +85,9 @@ def compose(project: KnownProject, current: Document) -> str | None:
 
 def correct_identity(text: str, pid: str) -> str:
     """A hand-edited file with only the two lines mended that would mislead an agent."""
-    frontmatter, fence, body = text.partition("\n---")
-    if not fence or not frontmatter.lstrip("\ufeff \r\n").startswith("---"):
-        return text
-    mended = _PID_VALUE.sub(rf"\g<1>{pid}", _PERSONA_LINE.sub("", f"{frontmatter}\n"))
-    return f"{mended}---{body}"
+    parts = split_frontmatter(text)
+    mended = _PID_VALUE.sub(rf"\g<1>{pid}", _PERSONA_LINE.sub("", parts.frontmatter))
+    return "".join(parts._replace(frontmatter=mended))
 
 
 @cache
