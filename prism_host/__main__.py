@@ -1,9 +1,17 @@
 """The `prism` program."""
 
+import io
 import sys
 
 
+def escape_unprintable_output() -> None:
+    """A character that the terminal's encoding lacks is shown as its code, and fails nothing."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
 def main() -> None:
+    escape_unprintable_output()
     words = sys.argv[1:]
     # An editor is waiting for these two, which start in a fraction of Typer's import time.
     if words[:1] == ["mcp"]:

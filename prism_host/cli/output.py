@@ -1,5 +1,6 @@
 """Printing for people and for scripts. Stored text is never markup or a terminal command."""
 
+import codecs
 import json
 import re
 import sys
@@ -59,7 +60,9 @@ def print_checks(checks: Iterable[Check]) -> None:
 
 
 def print_json(answer: object) -> None:
-    text = json.dumps(answer, indent=2, ensure_ascii=False)
+    # ASCII reads the same as JSON's UTF-8 and in the terminal's own encoding.
+    is_utf8 = codecs.lookup(sys.stdout.encoding).name == "utf-8"
+    text = json.dumps(answer, indent=2, ensure_ascii=not is_utf8)
     escaped = _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
     sys.stdout.buffer.write(f"{escaped}\n".encode())
     sys.stdout.flush()

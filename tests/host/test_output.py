@@ -1,7 +1,12 @@
+import io
 import json
+import sys
 
+import pytest
+
+from prism_host.__main__ import escape_unprintable_output
 from prism_host.cli.memory import print_recall
-from prism_host.cli.output import print_json, print_table
+from prism_host.cli.output import print_json, print_table, say
 
 HOSTILE = "[bold]a[/red] :smile: \x1b[2J\x9b31m\x07\rb"
 
@@ -54,3 +59,16 @@ def test_recall_shows_facts_first_then_marks_sources_and_dates(capsys):
         "adr/7.md · 2026-01-05 · project:PID-AB123 · 1",
     ]
     assert "degraded" in printed.err
+
+
+@pytest.mark.parametrize("encoding", ["iso-8859-1", "ascii", "cp1251"])
+def test_a_terminal_that_lacks_a_character_fails_nothing(monkeypatch, encoding):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    monkeypatch.setattr(sys, "stdout", terminal)
+    escape_unprintable_output()
+
+    print_json({"text": "Café 🚀"})
+    assert json.loads(terminal.buffer.getvalue().decode(encoding)) == {"text": "Café 🚀"}
+    say("Launch 🚀")
+    print_table(["Name"], [["東京 🚀"]])
+    assert b"Launch \\U0001f680" in terminal.buffer.getvalue()
