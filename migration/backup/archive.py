@@ -15,13 +15,14 @@ from pydantic import BaseModel, ValidationError
 from migration.backup import schema
 from migration.backup.scratch import Scratch, scratch_database
 from prism_host import __version__
+from prism_host.archive.holdings import BACKUP_MANIFEST
 from prism_host.contract import limits
 from prism_host.contract.errors import ConflictError, InvalidError
 from prism_host.files import naming_disk_failures, replacing
 from prism_host.zips import DAMAGE, open_member
 
 FORMAT = 1
-MANIFEST = "prism-backup.json"
+MANIFEST = BACKUP_MANIFEST
 LEFT_OUT = {
     "prism_core_job": "A restored job would run again, with whatever the file told it.",
     "prism_core_signinlink": "A link is good for one sign-in, on one server.",

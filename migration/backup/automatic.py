@@ -1,6 +1,7 @@
 """The backups that Prism makes by itself: daily, before an upgrade, and before a forced restore."""
 
 import time
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from django.utils import timezone
 
 from memory.models import Record
 from migration.backup.archive import write_backup
+from migration.backup.ownership import is_ours
+from prism_host.archive.holdings import Holdings
+from prism_host.contract.errors import ConflictError
 from projects.models import Project
 
 DAILY = "daily"
@@ -25,14 +29,14 @@ def back_up(occasion: str, *, verify: bool = True) -> Path:
         occasion, f"{timezone.now():%Y%m%dT%H%M%S.%fZ}"
     )
     write_backup(path, verify=verify)
-    for old in _kept(occasion)[: -max(settings.PRISM_BACKUP_KEEP, 1)]:
+    for old in list(filter(_is_ours, _kept(occasion)))[: -max(settings.PRISM_BACKUP_KEEP, 1)]:
         old.unlink(missing_ok=True)
     return path
 
 
 def is_daily_due() -> bool:
     yesterday = time.time() - timedelta(days=1).total_seconds()
-    is_recent = any(path.stat().st_mtime > yesterday for path in _kept(DAILY))
+    is_recent = any(path.stat().st_mtime > yesterday and _is_ours(path) for path in _kept(DAILY))
     return settings.PRISM_BACKUP_KEEP > 0 and not is_recent and holds_data()
 
 
@@ -40,6 +44,13 @@ def _kept(occasion: str) -> list[Path]:
     return sorted(settings.PRISM_HOME.backups.glob(_name(occasion, "*")))
 
 
+def _is_ours(path: Path) -> bool:
+    """A home on another machine, or one that was wiped, may have had the same path."""
+    with suppress(ConflictError):
+        return is_ours(Holdings.of_backup(path))
+    return False
+
+
 def _name(occasion: str, moment: str) -> str:
-    # Two homes may share the folder, and neither may drop the other's files.
+    # Two homes may share the folder, and one may be a copy of the other.
     return f"{occasion}-{moment}-{settings.PRISM_HOME.key}.prism-backup"

@@ -9,7 +9,8 @@ from django.db.models import AutoField
 from psycopg.errors import QueryCanceled
 
 from memory.index import embedding, rebuilding
-from migration.backup import automatic, schema
+from memory.models import Record
+from migration.backup import automatic, ownership, schema
 from migration.backup.archive import LEFT_OUT, unpacked
 from migration.backup.scratch import Scratch
 from prism_core import invariants, jobs
@@ -85,6 +86,7 @@ def _replace_if_quiet(run: jobs.Run, scratch: Scratch, restored: Restored, *, fo
         return False
     refuse_to_replace(force=force)
     tokens = list(Token.objects.all())
+    before = [*Project.objects.only("id"), *Record.objects.only("id")]
     other_jobs.delete()
     tables = [table for table in scratch.tables() if table != Job._meta.db_table]
     # This gives each table a new file, which tells every process that its index is stale.
@@ -96,7 +98,8 @@ def _replace_if_quiet(run: jobs.Run, scratch: Scratch, restored: Restored, *, fo
     _keep(tokens)
     schema.execute(f"ANALYZE {schema.quoted(tables)}")
     _resume_background_work()
-    audit(run.caller, "backup.restore", [])
+    after = {*Project.objects.only("id"), *Record.objects.only("id")}
+    audit(run.caller, ownership.RESTORING, [row for row in before if row not in after])
     Job.objects.filter(id=run.job.id).update(result=restored.as_json())
     return True
 

@@ -8,7 +8,7 @@ from pydantic import Base64Bytes, Field
 
 from memory.index import embedding
 from migration import parcels
-from migration.backup import automatic, restoring
+from migration.backup import automatic, ownership, restoring
 from migration.backup import tasks as backup_tasks
 from migration.export import contents
 from migration.export import tasks as export_tasks
@@ -19,6 +19,7 @@ from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
 from prism_core.schemas import Name, Result
+from prism_host.archive.holdings import Holdings
 from prism_host.contract.arguments import Arguments
 from projects.selectors import get_project
 
@@ -97,6 +98,22 @@ def prism_restore(caller: Caller, args: RestoreArguments) -> restoring.Restored 
     caller.require_untied("A restore")
     restoring.refuse_to_replace(force=args.force)
     return jobs.enqueue(caller, backup_tasks.restore, parcel=str(args.parcel), force=args.force)
+
+
+class OwnershipArguments(Arguments):
+    projects: dict[Name, UUID] = Field({}, description="Each project's id, by its PID.")
+    records: list[UUID] = []
+
+
+class Ownership(Result):
+    is_ours: bool
+
+
+@verb(Role.READER, toolset=None)
+def prism_ownership(caller: Caller, args: OwnershipArguments) -> Ownership:
+    """Tell whether an export or a backup that holds these may be replaced with nothing lost."""
+    caller.require_untied("Checking an export or a backup")
+    return Ownership(is_ours=ownership.is_ours(Holdings(args.projects, args.records)))
 
 
 class Fingerprint(Result):

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from prism_host.archive.holdings import Holdings
 from prism_host.archive.layout import FOLDERS, MANIFEST, Manifest, digest_of
 from prism_host.contract import limits
 from prism_host.contract.errors import ConflictError, NotFoundError
@@ -56,6 +57,12 @@ def write_export(
             _stage(folder, {path: files[path] for path in changed}, manifest)
             _finish(folder)
     return outcome
+
+
+def holdings_in(folder: Path) -> Holdings:
+    with _opened(folder) as manifest:
+        pages = (_inside(folder, path) for path in manifest.files if path.endswith(".md"))
+        return Holdings.of_export(page.read_bytes() for page in pages if page.exists())
 
 
 def read_export(folder: Path) -> dict[str, bytes]:

@@ -22,6 +22,11 @@ _OWN_PATH = re.compile(
     rf"{re.escape(NOTICE)}|({'|'.join(FOLDERS)})(/\w[\w-]*)*/(\w[\w-]*\.(md|yaml)|\.gitattributes)",
     re.ASCII,
 )
+# A page's properties name the format. A text that only quotes them is no page.
+_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*---[ \t\r]*\n((?!---).*\n)*?prism_format: *[\"']?\d")
+_NOTICE = re.compile(rb"# A Prism export\s+Prism's database is the authority")
+# How much of a file `is_exported` needs.
+OPENING_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,11 @@ class Manifest:
 
 def digest_of(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
+
+
+def is_exported(content: bytes) -> bool:
+    """Whether a file came from an export, wherever it has been copied to since."""
+    return any(mark.match(content[:OPENING_BYTES]) for mark in (_PAGE, _NOTICE))
 
 
 def pack(files: Mapping[str, bytes], file: IO[bytes]) -> None:

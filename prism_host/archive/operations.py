@@ -10,15 +10,16 @@ from typing import IO, Any
 from uuid import uuid4
 
 from prism_host.archive import layout
-from prism_host.archive.folder import read_export, write_export
+from prism_host.archive.folder import holdings_in, read_export, write_export
+from prism_host.archive.holdings import Holdings
 from prism_host.contract.arguments import JsonObject
 from prism_host.contract.errors import ConflictError, InvalidError, PrismError
 from prism_host.files import naming_disk_failures, replacing
 from prism_host.local import Server
+from prism_host.workspace.locate import find_pid
 
 _CHUNK_BYTES = 4 * 1024 * 1024
 _MOST_NAMED = 20
-_ZIP_SIGNATURE = b"PK"
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,22 @@ class Archivist:
     def export(
         self, folder: Path, project: str | None = None, *, force: bool = False
     ) -> JsonObject:
-        packed = BytesIO()
-        with self._job("prism_export", project=project) as exported:
-            self._fetch(exported.pop("parcel"), packed)
-        written = write_export(folder, layout.unpack(packed), exported["covers"], force=force)
-        return {"folder": str(folder)} | exported | asdict(written)
+        """All who can read a project's repository may read an export in it, so it is that one's."""
+        owner = find_pid(folder)
+        exported, files = self._export(folder, project or owner)
+        if owner and exported["covers"] != f"projects/{owner}":
+            raise ConflictError(
+                "another_projects_folder",
+                f"{folder} is in the repository of {owner}, which may hold no other project.",
+                "Leave out --pid, or name a folder outside that repository.",
+            )
+        written = write_export(folder, files, "" if owner else exported["covers"], force=force)
+        return exported | asdict(written) | {"inside_project": owner}
+
+    def export_home(self, folder: Path, *, force: bool) -> JsonObject:
+        """Everything, to a folder that is as private as the database beside it."""
+        exported, files = self._export(folder, None)
+        return exported | asdict(write_export(folder, files, force=force))
 
     def rebuild_index(self) -> JsonObject:
         with self._job("prism_rebuild") as rebuilt:
@@ -59,7 +71,7 @@ class Archivist:
 
     def back_up(self, path: Path) -> JsonObject:
         with naming_disk_failures():
-            _refuse_to_overwrite_another_file(path)
+            self._require_ours(path, Holdings.of_backup(path))
             with self._job("prism_backup") as made, replacing(path, private=True) as file:
                 self._fetch(made.pop("parcel"), file)
             return {"file": str(path), "bytes": path.stat().st_size} | made
@@ -72,6 +84,27 @@ class Archivist:
             self._job("prism_restore", parcel=parcel, force=force) as restored,
         ):
             return restored
+
+    def _export(self, folder: Path, project: str | None) -> tuple[JsonObject, dict[str, bytes]]:
+        self._require_ours(folder, holdings_in(folder))
+        packed = BytesIO()
+        with self._job("prism_export", project=project) as exported:
+            self._fetch(exported.pop("parcel"), packed)
+        return {"folder": str(folder)} | exported, layout.unpack(packed)
+
+    def _require_ours(self, path: Path, held: Holdings) -> None:
+        asked = {
+            "projects": {pid: str(each) for pid, each in held.projects.items()},
+            "records": list(map(str, held.records)),
+        }
+        if not self.server.call("prism_ownership", asked)["is_ours"]:
+            command = "index rebuild --from" if path.is_dir() else "restore"
+            raise ConflictError(
+                "another_store",
+                f"{path} is from another store: it holds records or projects that this Prism "
+                "lacks. Nothing was changed.",
+                f"Name another place, move it away, or load it first with `prism {command}`.",
+            )
 
     @contextmanager
     def _job(self, verb: str, **arguments: Any) -> Iterator[JsonObject]:
@@ -108,16 +141,3 @@ class Archivist:
 
     def _parcel(self, action: str, parcel: str, **arguments: Any) -> JsonObject:
         return self.server.call("prism_parcel", {"action": action, "parcel": parcel} | arguments)
-
-
-def _refuse_to_overwrite_another_file(path: Path) -> None:
-    if not path.exists():
-        return
-    if path.is_file():
-        with path.open("rb") as file:
-            beginning = file.read(64)
-        if not beginning or (beginning.startswith(_ZIP_SIGNATURE) and b"tables/" in beginning):
-            return
-    raise ConflictError(
-        "file_exists", f"{path} is there already, and is no backup.", "Name a new file."
-    )

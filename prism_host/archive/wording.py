@@ -12,8 +12,10 @@ def describe_export(exported: JsonObject) -> Iterator[str]:
         "Exported {records:,} records and {entities:,} entities to {folder} "
         "({written:,} files written, {removed:,} removed)."
     ).format_map(exported)
+    if pid := exported.get("inside_project"):
+        yield f"The folder is in the repository of {pid}, so it holds that project alone."
     for path in exported["kept"]:
-        yield f"{path} has no record any more. It was edited by hand, so it stays."
+        yield f"{path} is no longer part of the export. It was edited by hand, so it stays."
     if exported["copies"]:
         yield f"The files that were edited by hand are kept in {exported['copies']}."
 

@@ -35,7 +35,10 @@ def absolute(path: Path) -> Path:
 def export(
     folder: Annotated[Path, typer.Option("--to-markdown", metavar="DIR", help="Where to write.")],
     pid: Annotated[
-        str | None, typer.Option("--pid", "--project", help="One project. Default: everything.")
+        str | None,
+        typer.Option(
+            "--pid", "--project", help="One project. Default: the one that DIR is in, or all."
+        ),
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Overwrite hand edits, and keep copies of them.")

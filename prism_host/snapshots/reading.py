@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
+from prism_host.archive.layout import OPENING_BYTES
 from prism_host.contract import limits
 from prism_host.git import work_tree_at
 from prism_host.snapshots import rules
@@ -101,7 +102,10 @@ class Reader:
             return None if path == start else rules.reason_to_skip_folder(path.name)
         if not stat.S_ISREG(status.st_mode):
             return "not a regular file"
-        return rules.reason_to_skip_file(path.name, status.st_size, self.method)
+        if reason := rules.reason_to_skip_file(path.name, status.st_size, self.method):
+            return reason
+        with path.open("rb") as file:
+            return rules.reason_to_skip_content(file.read(OPENING_BYTES))
 
     def _is_ignored(self, path: Path, repository: Repository | None, start: Path) -> bool:
         if repository is None or repository.top in self._unreadable:
@@ -155,6 +159,9 @@ class Reader:
                 wanted.append(blob)
         files = []
         for blob, content in zip(wanted, repository.read(wanted), strict=True):
+            if reason := rules.reason_to_skip_content(content):
+                skipped[repository.top / blob.path] = reason
+                continue
             file = SourceFile(path="", content=content)
             self._date(file, repository.top / blob.path, repository, modified=None)
             files.append((repository.top / blob.path, file))

@@ -1,8 +1,9 @@
-"""Which files an import leaves alone, going by their names."""
+"""Which files an import leaves alone."""
 
 import re
 from pathlib import PurePosixPath
 
+from prism_host.archive.layout import is_exported
 from prism_host.contract import limits
 from prism_host.snapshots.shapes import Method
 
@@ -42,3 +43,8 @@ def reason_to_skip_file(name: str, size: int, method: Method) -> str | None:
             return reason
     limit = limits.IMPORTED_FILE_BYTES
     return limit.error().message if size > limit.maximum else None
+
+
+def reason_to_skip_content(content: bytes) -> str | None:
+    """An export would double every record, and may hold other projects and personal notes."""
+    return "part of a Prism export" if is_exported(content) else None

@@ -84,7 +84,7 @@ class Substrate:
 
     def _run(self, archivist: Archivist, *, force: bool) -> Outcome:
         backup = archivist.back_up(self.backup)
-        exported = archivist.export(self.folder, force=force)
+        exported = archivist.export_home(self.folder, force=force)
         parity = archivist.check_parity()
         marker = {"fingerprint": exported["fingerprint"], "differences": len(parity["differences"])}
         with naming_disk_failures():
