@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+Message = dict[str, Any]
+
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
 METHOD_NOT_FOUND = -32601
@@ -25,26 +27,26 @@ class Channel:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[object]:
         for line in self._input:
             if not line.strip():
                 continue
             try:
-                message = json.loads(line)
+                yield json.loads(line)
             except (ValueError, RecursionError):
-                self.refuse(None, PARSE_ERROR, "The line is not JSON.")
-                continue
-            if isinstance(message, dict):
-                yield message
-            else:
-                self.refuse(None, INVALID_REQUEST, "Send one JSON object on each line.")
+                self.send(refusal(None, PARSE_ERROR, "The line is not JSON."))
 
-    def send(self, **message: Any) -> None:
-        line = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, separators=(",", ":"))
+    def send(self, message: Message | list[Message]) -> None:
+        line = json.dumps(message, ensure_ascii=False, separators=(",", ":"))
         # A client that has gone also closes our input, which ends the bridge.
         with self._writing, suppress(BrokenPipeError):
             self._output.write(f"{line}\n".encode(errors="replace"))
             self._output.flush()
 
-    def refuse(self, request_id: object, code: int, message: str) -> None:
-        self.send(id=request_id, error={"code": code, "message": message})
+
+def envelope(**fields: Any) -> Message:
+    return {"jsonrpc": "2.0", **fields}
+
+
+def refusal(request_id: object, code: int, message: str) -> Message:
+    return envelope(id=request_id, error={"code": code, "message": message})

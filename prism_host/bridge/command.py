@@ -10,6 +10,7 @@ from prism_host.bridge.session import Session
 from prism_host.contract.errors import PrismError
 from prism_host.kit.locate import find_kit
 from prism_host.local import Place
+from prism_host.program import drop_unfilled_variables
 
 
 class Toolset(StrEnum):
@@ -28,6 +29,7 @@ def serve(words: Sequence[str]) -> None:
         help="which tools to offer (default: all)",
     )
     options = parser.parse_args(words)
+    drop_unfilled_variables()
     with suppress(KeyboardInterrupt):
         Session(Channel(), identity=options.persona, toolset=_widened(options.tools)).run()
 

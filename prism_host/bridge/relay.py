@@ -3,12 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from prism_host.bridge.heartbeat import Heartbeat
 from prism_host.contract.arguments import suggest
 from prism_host.contract.errors import InvalidError, NotFoundError
+from prism_host.contract.tools import verb_arguments
 from prism_host.destination import Destination
 from prism_host.home import Home
 from prism_host.link import Link
@@ -17,16 +16,14 @@ from prism_host.offline.calls import call_or_spool
 
 
 class Relay:
-    def __init__(
-        self, tool_names: list[str], roots: list[str], client_name: str, identity: str | None
-    ) -> None:
+    def __init__(self, tool_names: list[str], client_name: str, identity: str | None) -> None:
         self._tool_names = tool_names
-        self._place = _place_among(roots)
+        self._folder: Path | None = None
         self._client_name = client_name
         self._identity = identity
         self._heartbeat = Heartbeat()
 
-    def call_tool(self, name: str, arguments: object) -> dict[str, Any]:
+    def call_tool(self, place: Place, name: str, arguments: object) -> dict[str, Any]:
         if name not in self._tool_names:
             raise NotFoundError(
                 "unknown_verb", f"There is no tool {name[:80]!r}.", suggest(name, self._tool_names)
@@ -35,8 +32,11 @@ class Relay:
             raise InvalidError(
                 "invalid_arguments", "The arguments are not a JSON object.", 'Send {"name": value}.'
             )
-        link = self._link()
-        answer = call_or_spool(link, self._place, name, arguments or {})
+        if place.folder != self._folder:
+            self._folder = place.folder
+            self._heartbeat.stop()
+        link = self._link(place.folder)
+        answer = call_or_spool(link, place, name, verb_arguments(name, arguments or {}))
         if name == "prism_start" and answer["identity"]:
             self._identity = answer["identity"]
             if answer["pid"]:
@@ -45,22 +45,7 @@ class Relay:
                 self._heartbeat.keep_online(quiet, answer["pid"], answer["identity"])
         return answer
 
-    def _link(self) -> Link:
+    def _link(self, folder: Path) -> Link:
         """Made for each call, so that a login takes effect without restarting the editor."""
         destination = Destination.from_environment(Home.from_environment())
-        return Link(
-            destination, self._place.folder, self._client_name, self._identity, starts_server=True
-        )
-
-
-def _place_among(roots: list[str]) -> Place:
-    """The working directory, unless the editor started us outside the folders that it has open."""
-    place = Place.of_agent()
-    folders = [
-        Path(url2pathname(address.path)).resolve()
-        for address in map(urlsplit, roots)
-        if address.scheme == "file"
-    ]
-    if not folders or any(place.folder.is_relative_to(folder) for folder in folders):
-        return place
-    return replace(place, folder=folders[0])
+        return Link(destination, folder, self._client_name, self._identity, starts_server=True)

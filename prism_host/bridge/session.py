@@ -2,11 +2,20 @@
 
 import logging
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 from prism_host import __version__
-from prism_host.bridge.channel import INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, Channel
+from prism_host.bridge.channel import (
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    Channel,
+    Message,
+    envelope,
+    refusal,
+)
+from prism_host.bridge.roots import Roots
 from prism_host.contract.catalogue import catalogue
 from prism_host.contract.errors import PrismError, internal_error
 from prism_host.contract.tools import tool_result
@@ -18,8 +27,9 @@ if TYPE_CHECKING:
 PROTOCOL_VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 
 _PARALLEL_CALLS = 16
-_ROOTS_REQUEST = "prism-roots"
-_ROOTS_SECONDS = 2
+
+# A tool call is answered later, so that it holds up no other message.
+Reply = Message | Future[Message]
 
 logger = logging.getLogger(__name__)
 
@@ -30,9 +40,9 @@ class Session:
         self._identity = identity
         self._tool_names = catalogue()["toolsets"][toolset]
         self._client_name = "mcp"
-        self._roots: list[str] = []
-        self._roots_known = threading.Event()
-        self._roots_known.set()
+        self._has_roots = False
+        self._roots = Roots(awaited=False)
+        self._roots_by_request: dict[str, Roots] = {}
         self._calls = ThreadPoolExecutor(_PARALLEL_CALLS)
         self._opening = threading.Lock()
         self._relay: Relay | None = None
@@ -40,39 +50,59 @@ class Session:
     def run(self) -> None:
         """Serve until the client closes our input, and finish the calls that it had made."""
         with self._calls:
-            for message in self._channel:
-                self._handle(message)
+            for received in self._channel:
+                if isinstance(received, list) and received:
+                    self._handle_batch(received)
+                elif isinstance(reply := self._handle(received), Future):
+                    reply.add_done_callback(lambda call: self._channel.send(call.result()))
+                elif reply:
+                    self._channel.send(reply)
 
-    def _handle(self, message: dict[str, Any]) -> None:
+    def _handle_batch(self, messages: list[object]) -> None:
+        def send(replies: list[Reply]) -> None:
+            self._channel.send(
+                [reply.result() if isinstance(reply, Future) else reply for reply in replies]
+            )
+
+        if replies := [reply for message in messages if (reply := self._handle(message))]:
+            # Queued behind the batch's own calls, so it cannot keep them from starting.
+            self._calls.submit(send, replies)
+
+    def _handle(self, message: object) -> Reply | None:
         match message:
             case {"id": request_id, "method": str(method)}:
                 params = message.get("params") or {}
                 if isinstance(params, dict):
-                    self._answer(request_id, method, params)
-                else:
-                    self._channel.refuse(request_id, INVALID_PARAMS, "params is not an object.")
-            case {"method": "notifications/initialized"} if not self._roots_known.is_set():
-                self._channel.send(id=_ROOTS_REQUEST, method="roots/list")
+                    return self._answer(request_id, method, params)
+                return refusal(request_id, INVALID_PARAMS, "params is not an object.")
+            case {"method": "notifications/initialized"} if self._has_roots:
+                self._ask_for_roots()
+            case {"method": "notifications/roots/list_changed"}:
+                self._roots = Roots(awaited=True, earlier=self._roots)
+                self._ask_for_roots()
             case {"method": str()}:
                 pass
-            case {"id": request_id} if request_id == _ROOTS_REQUEST:
-                self._learn_roots(message)
+            case {"id": str(request_id), **answer} if request_id in self._roots_by_request:
+                self._roots_by_request[request_id].learn(answer)
+            case dict():
+                return refusal(message.get("id"), INVALID_REQUEST, "There is no method.")
             case _:
-                self._channel.refuse(message.get("id"), INVALID_REQUEST, "There is no method.")
+                return refusal(None, INVALID_REQUEST, "A message is a JSON object.")
+        return None
 
-    def _answer(self, request_id: object, method: str, params: dict[str, Any]) -> None:
+    def _answer(self, request_id: object, method: str, params: dict[str, Any]) -> Reply:
         match method:
             case "initialize":
-                self._channel.send(id=request_id, result=self._initialize(params))
+                return envelope(id=request_id, result=self._initialize(params))
             case "ping":
-                self._channel.send(id=request_id, result={})
+                return envelope(id=request_id, result={})
             case "tools/list":
                 tools = [tool for tool in catalogue()["tools"] if tool["name"] in self._tool_names]
-                self._channel.send(id=request_id, result={"tools": tools})
+                return envelope(id=request_id, result={"tools": tools})
             case "tools/call":
-                self._calls.submit(self._call_tool, request_id, params)
-            case _:
-                self._channel.refuse(request_id, METHOD_NOT_FOUND, "Prism offers only tools.")
+                # With the roots of this moment, whatever the client opens while the call waits.
+                return self._calls.submit(self._call_tool, request_id, params, self._roots)
+        return refusal(request_id, METHOD_NOT_FOUND, "Prism offers only tools.")
 
     def _initialize(self, params: dict[str, Any]) -> dict[str, Any]:
         match params:
@@ -80,7 +110,8 @@ class Session:
                 self._client_name = name
         match params:
             case {"capabilities": {"roots": dict()}}:
-                self._roots_known.clear()
+                self._has_roots = True
+                self._roots = Roots(awaited=True)
         asked = params.get("protocolVersion")
         return {
             "protocolVersion": asked if asked in PROTOCOL_VERSIONS else PROTOCOL_VERSIONS[0],
@@ -89,22 +120,21 @@ class Session:
             "instructions": catalogue()["instructions"],
         }
 
-    def _learn_roots(self, answer: dict[str, Any]) -> None:
-        match answer:
-            case {"result": {"roots": list(roots)}}:
-                self._roots = [str(root.get("uri")) for root in roots if isinstance(root, dict)]
-        self._roots_known.set()
+    def _ask_for_roots(self) -> None:
+        request_id = f"prism-roots-{len(self._roots_by_request)}"
+        self._roots_by_request[request_id] = self._roots
+        self._channel.send(envelope(id=request_id, method="roots/list"))
 
-    def _call_tool(self, request_id: object, params: dict[str, Any]) -> None:
+    def _call_tool(self, request_id: object, params: dict[str, Any], roots: Roots) -> Message:
+        name, arguments = str(params.get("name")), params.get("arguments")
         try:
-            answer = self._open_relay().call_tool(str(params.get("name")), params.get("arguments"))
-            result = tool_result(answer)
+            result = tool_result(self._open_relay().call_tool(roots.place(), name, arguments))
         except PrismError as error:
             result = tool_result(error.as_json(), is_error=True)
         except Exception:
             logger.exception("A tool call failed")
             result = tool_result(internal_error().as_json(), is_error=True)
-        self._channel.send(id=request_id, result=result)
+        return envelope(id=request_id, result=result)
 
     def _open_relay(self) -> "Relay":
         # Loaded at the first call, so that the HTTP stack never delays `initialize`.
@@ -112,8 +142,5 @@ class Session:
 
         with self._opening:
             if self._relay is None:
-                self._roots_known.wait(_ROOTS_SECONDS)
-                self._relay = Relay(
-                    self._tool_names, self._roots, self._client_name, self._identity
-                )
+                self._relay = Relay(self._tool_names, self._client_name, self._identity)
             return self._relay

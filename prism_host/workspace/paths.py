@@ -75,8 +75,9 @@ def may_reach(place: Place, real: Path) -> bool:
     if not place.confined or real.is_relative_to(project_root()):
         return True
     here = find_root(place.folder) or place.folder
-    # Claude Desktop starts its servers at the top of the disk, which must not open all of it.
-    working = [str(here)] if here != here.parent else []
+    # An editor may start its servers in the home folder or above it, which must open nothing.
+    is_too_wide = here == here.parent or Path.home().resolve().is_relative_to(here)
+    working = [] if is_too_wide else [str(here)]
     return any(real.is_relative_to(folder) for folder in (*working, *allowed_folders()))
 
 

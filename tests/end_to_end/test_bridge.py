@@ -1,5 +1,6 @@
 import json
 import stat
+from pathlib import Path
 
 from mcp.types import ListRootsResult, Root
 
@@ -56,6 +57,30 @@ def test_an_editor_started_elsewhere_works_in_the_folder_that_it_has_open(server
 
     with bridge(server, list_roots_callback=roots) as editor:
         assert editor.call("prism_remember", text="Hello")["namespace"] == f"project:{checkout.pid}"
+
+
+def test_writes_follow_the_editor_to_another_folder(server, checkout):
+    named = json.dumps({"name": f"{checkout.folder.name}-other"})
+    other = json.loads(server.prism("call", "prism_create", "--json", named).stdout)
+    folders = [checkout.folder]
+
+    async def roots(_):
+        return ListRootsResult(roots=[Root(uri=folder.as_uri()) for folder in folders])
+
+    with bridge(server, cwd=checkout.folder, list_roots_callback=roots) as editor:
+        first = editor.call("prism_remember", text="Hello")
+        folders[0] = Path(other["project_dir"])
+        editor.portal.call(editor.session.send_roots_list_changed)
+        second = editor.call("prism_remember", text="Hello")
+
+    assert first["namespace"] == f"project:{checkout.pid}"
+    assert second["namespace"] == f"project:{other['pid']}"
+
+
+def test_what_gemini_adds_to_a_call_and_to_the_environment_does_no_harm(server, checkout):
+    with bridge(server, cwd=checkout.folder, env={"PRISM_TOKEN": "${PRISM_TOKEN}"}) as editor:
+        assert editor.call("prism_start", wait_for_previous=True)["pid"] == checkout.pid
+        assert editor.call("prism_remember", text="Hello", wait_for_previous=False)["id"]
 
 
 def test_it_acts_as_an_agent_even_with_an_operators_token(server, checkout):

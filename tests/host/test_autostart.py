@@ -64,11 +64,11 @@ def test_a_file_that_cannot_be_written_is_a_plain_error(home, tmp_path, capsys):
 def test_every_setting_of_the_server_is_kept_and_no_token(home, monkeypatch):
     page = (Path(__file__).parents[2] / "docs/settings.md").read_text()
     settings = re.findall(r"^\| `(\w+)` \| (?:Server|Both) ", page, re.MULTILINE)
-    for name in (*settings, "PRISM_TOKEN"):
+    for name in (*settings, "SSL_CERT_FILE", "PRISM_TOKEN"):
         monkeypatch.setenv(name, "set")
     monkeypatch.setattr(sys, "platform", "darwin")
 
     kept = plistlib.loads(autostart.enable(home).read_bytes())["EnvironmentVariables"]
 
     assert "PRISM_EMBEDDING_MODEL" in settings
-    assert kept.keys() == {"PATH", *settings}
+    assert kept.keys() == {"PATH", "SSL_CERT_FILE", *settings}

@@ -3,10 +3,12 @@
 import json
 import socket
 import subprocess
+from pathlib import Path
 
 import psutil
 import pytest
 
+from prism_host.bridge.roots import Roots
 from prism_host.contract.catalogue import catalogue
 from tests.support.live_server import PRISM, LiveServer
 
@@ -55,15 +57,53 @@ def test_bad_messages_get_errors_and_the_session_goes_on(down):
     assert pong == {"jsonrpc": "2.0", "id": 3, "result": {}}
 
 
+def test_a_batch_gets_one_list_of_answers_and_none_for_notifications(down):
+    notice = {"method": "notifications/cancelled"}
+    misspelt = CALL | {"params": {"name": "prism_statsu"}}
+    batches = [[misspelt, notice, {"id": 1, "method": "ping"}, 7], [notice]]
+
+    [[call, pong, refusal]] = answers(down.prism("mcp", input="\n".join(map(json.dumps, batches))))
+
+    assert (call["id"], call["result"]["isError"]) == ("call", True)
+    assert pong == {"jsonrpc": "2.0", "id": 1, "result": {}}
+    assert refusal["error"]["code"] == -32600
+
+
+@pytest.mark.parametrize("spell", [str, Path.as_uri])
+def test_a_root_is_a_uri_or_a_bare_path(tmp_path, spell):
+    folder = tmp_path / "C# 100%25 café?"
+    unusable = [
+        7,
+        {"uri": None},
+        {"uri": "https://example.com/a"},
+        {"uri": "/\0"},
+        {"uri": "x://["},
+    ]
+    roots = Roots(awaited=True)
+
+    roots.learn({"result": {"roots": [*unusable, {"uri": spell(folder)}]}})
+
+    assert roots.place().folder == folder
+
+
+def test_once_the_client_closes_its_folder_the_working_directory_no_longer_counts():
+    opened = Roots(awaited=True)
+    opened.learn({"result": {"roots": [{"uri": Path.cwd().as_uri()}]}})
+    closed = Roots(awaited=True, earlier=opened)
+    closed.learn({"result": {"roots": []}})
+
+    assert (opened.place().folder, closed.place().folder) == (Path.cwd(), Path.home())
+
+
 def test_what_a_library_or_a_child_prints_stays_off_standard_output():
     noisy = (
         "import os; from prism_host.bridge.channel import Channel; channel = Channel();"
-        "print('warning'); os.system('echo download'); channel.send(id=1, result={})"
+        "print('warning'); os.system('echo download'); channel.send({'id': 1})"
     )
 
     done = subprocess.run([PRISM[0], "-c", noisy], input="", capture_output=True, text=True)
 
-    assert answers(done) == [{"jsonrpc": "2.0", "id": 1, "result": {}}]
+    assert answers(done) == [{"id": 1}]
     assert set(done.stderr.split()) == {"warning", "download"}
 
 
