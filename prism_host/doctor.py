@@ -106,7 +106,8 @@ def _editors(place: Place) -> Iterator[Finding]:
         if wiring.state == "connected":
             yield Finding(Check(name, True, str(file)))
         elif wiring.state == "drifted":
-            check = Check(name, False, f"{file}: {wiring.problem}", f"Run `prism connect {name}`.")
+            hint = f"Run `prism connect {name} --scope {wiring.target.scope}`."
+            check = Check(name, False, f"{file}: {wiring.problem}", hint)
             yield Finding(check, partial(_reconnect, wiring.target))
         else:
             yield Finding(Check(name, False, wiring.problem, "Correct that file by hand."))

@@ -9,10 +9,16 @@ from prism_host.bridge.command import Toolset, serve
 from prism_host.cli.ingest import print_offers
 from prism_host.cli.output import is_interactive, notify, say
 from prism_host.editors.config import Change
-from prism_host.editors.connection import caveats, plan_connection, plan_disconnection
+from prism_host.editors.connection import (
+    caveats,
+    choose_target,
+    plan_connection,
+    plan_disconnection,
+)
 from prism_host.editors.known import Scope, targets_of
 from prism_host.local import Place
 from prism_host.snapshots.offers import list_offers
+from prism_host.workspace.allowlist import allowed_folders
 from prism_host.workspace.locate import find_root, pid_of
 
 ClientArgument = Annotated[
@@ -36,17 +42,25 @@ def connect(
     yes: YesFlag = False,
 ) -> None:
     """Add Prism to an editor's configuration."""
-    target = targets_of(client, Place.of_person().folder, scope)[0]
+    folder = Place.of_person().folder
+    target, reason = choose_target(client, folder, scope)
+    if reason:
+        notify(reason)
     _carry_out(
-        lambda: plan_connection(target, persona=persona, toolset=tools and tools.value),
+        lambda: plan_connection(
+            target,
+            persona=persona,
+            toolset=tools and tools.value,
+            allowed_folders=allowed_folders(),
+        ),
         dry_run=dry_run,
         yes=yes,
         needless=f"{client} is already connected, in {target.file}.",
         done=f"Connected {client}. Restart it to load Prism's tools.",
     )
-    for caveat in caveats(target):
+    for caveat in caveats(target, folder):
         notify(caveat)
-    if (root := find_root(Place.of_person().folder)) and (pid := pid_of(root)):
+    if (root := find_root(folder)) and (pid := pid_of(root)):
         print_offers([offer.model_dump() for offer in list_offers(root, pid)])
 
 
@@ -88,7 +102,7 @@ def _carry_out(
         return
     for change in changes:
         say(change.path, "bold")
-        for line in change.preview():
+        for line in change.preview:
             say(line, "green" if line.startswith("+") else "red")
     if dry_run:
         say("Dry run: nothing was changed.")

@@ -1,16 +1,17 @@
 """One configuration file: read as plain data, changed as little as possible, and backed up."""
 
 import codecs
+import json
 from collections.abc import Callable
 from copy import deepcopy
-from dataclasses import dataclass
-from difflib import unified_diff
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from prism_host.contract.errors import InvalidError
 from prism_host.editors import jsonc, toml
-from prism_host.editors.edits import edits_between
+from prism_host.editors.additions import Additions, read_additions, save_additions
+from prism_host.editors.edits import Edit, edits_between
 from prism_host.files import timestamp, write_atomically
 from prism_host.hashing import path_key
 from prism_host.home import Home
@@ -73,8 +74,9 @@ class ConfigFile:
         newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
         text = text.replace(newline, "\n")
         file_format = _format_of(self.path)
+        edits = list(edits_between(self.settings, wanted))
         try:
-            for edit in edits_between(self.settings, wanted):
+            for edit in edits:
                 text = file_format.apply(text, edit)
             is_faithful = file_format.parse(text) == wanted
         except ValueError:
@@ -82,7 +84,14 @@ class ConfigFile:
         if not is_faithful:
             raise UnusableConfigError(self.path, "has a repeated key or a layout too odd to edit")
         mark = codecs.BOM_UTF8 if self.content.startswith(codecs.BOM_UTF8) else b""
-        return Change(self.path, self.content, mark + text.replace("\n", newline).encode())
+        after = mark + text.replace("\n", newline).encode()
+        return Change(self.path, self.content, after, tuple(map(_describe, edits)))
+
+    def change_noting(self, alter: Callable[[Settings, Additions], None]) -> "Change | None":
+        """Like `change`, where `alter` keeps track of what it adds to the person's own settings."""
+        additions = read_additions(self.path)
+        change = self.change(lambda settings: alter(settings, additions))
+        return change and replace(change, additions=additions)
 
 
 @dataclass(frozen=True)
@@ -90,17 +99,20 @@ class Change:
     path: Path
     before: bytes
     after: bytes
-
-    def preview(self) -> list[str]:
-        """The changed lines alone, since their neighbours may hold other servers' secrets."""
-        old, new = (side.decode("utf-8-sig").splitlines() for side in (self.before, self.after))
-        return [line for line in list(unified_diff(old, new, n=0))[2:] if line[0] != "@"]
+    # What changes, and nothing around it: the same line may hold another server's secret.
+    preview: tuple[str, ...] = ()
+    additions: Additions | None = None
+    executable: bool = False
 
     def apply(self) -> Path | None:
         """Write the file, and return the backup of what it held."""
         try:
             backup = self._back_up() if self.before else None
             write_atomically(self.path, self.after)
+            if self.executable:
+                self.path.chmod(0o700)
+            if self.additions is not None:
+                save_additions(self.path, self.additions)
         except OSError as error:
             raise UnusableConfigError(self.path, f"cannot be changed: {error}") from None
         return backup
@@ -111,6 +123,13 @@ class Change:
         backup = folder / f"{timestamp()}-{path_key(self.path, 6)}-{self.path.name}"
         write_atomically(backup, self.before, private=True)
         return backup
+
+
+def _describe(edit: Edit) -> str:
+    place = ".".join(map(str, (*edit.parent, edit.key)))
+    if edit.action == "remove":
+        return f"- {place}"
+    return f"+ {place} = {json.dumps(edit.value, ensure_ascii=False, indent=2)}"
 
 
 def _format_of(path: Path) -> Any:

@@ -3,17 +3,20 @@
 import os
 import shlex
 import shutil
+import sys
+import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from prism_host.contract.errors import PrismError
 from prism_host.destination import tidy_url
-from prism_host.editors import hooks
+from prism_host.editors import environment, gemini, hooks, launcher
 from prism_host.editors.config import ConfigFile, Settings
-from prism_host.editors.connection import command_for, our_entry
+from prism_host.editors.entries import home_of, our_entry
 from prism_host.editors.known import Scope, Target, targets_by_client
 from prism_host.home import Home
+from prism_host.program import launch_command
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def check_wiring(folder: Path) -> list[Wiring]:
         # In the home folder, a project's file is the person's own, and is judged as that.
         own = {target.file.resolve() for target in targets if target.scope is Scope.USER}
         checked = [
-            _check(target)
+            check_target(target)
             for target in targets
             if target.scope is Scope.USER or target.file.resolve() not in own
         ]
@@ -39,47 +42,60 @@ def check_wiring(folder: Path) -> list[Wiring]:
     return report
 
 
-def _check(target: Target) -> Wiring:
+def check_target(target: Target) -> Wiring:
     try:
-        entry = our_entry(target, ConfigFile.read(target.file).settings)
+        settings = ConfigFile.read(target.file).settings
+        entry = our_entry(target, settings)
         if entry is None:
             return Wiring(target, "absent")
-        problem = (
-            _program_drift(target, entry)
-            or _home_drift(target, entry)
-            or _address_drift(target, entry)
-            or _hook_drift(target)
-        )
+        if target.scope is Scope.PROJECT:
+            problem = project_drift(entry)
+        else:
+            problem = (
+                _program_drift(entry)
+                or _home_drift(entry)
+                or _address_drift(entry)
+                or environment.drift(target, entry)
+                or (gemini.drift(settings) if target.client == "gemini" else "")
+            )
+        problem = problem or _hook_drift(target)
     except PrismError as error:
         return Wiring(target, "unreadable", error.message)
     return Wiring(target, "drifted" if problem else "connected", problem)
 
 
-def _program_drift(target: Target, entry: Settings) -> str:
+def project_drift(entry: Settings) -> str:
+    """Why an editor could not start a project's entry. It lacks this shell's virtualenv."""
+    if [entry["command"], *entry["args"]][: len(launcher.COMMAND)] == launcher.COMMAND:
+        return launcher.drift()
+    scripts = sysconfig.get_path("scripts") if sys.prefix != sys.base_prefix else None
+    folders = os.pathsep.join(folder for folder in os.get_exec_path() if folder != scripts)
+    if shutil.which(entry["command"], path=folders):
+        return ""
+    return f"It runs {entry['command']}, which the editor cannot find."
+
+
+def _program_drift(entry: Settings) -> str:
     found = shutil.which(entry["command"])
     if found is None:
         return f"It runs {entry['command']}, which cannot be found."
-    ours = command_for(target)[0]
-    if target.scope is Scope.USER and not Path(found).samefile(ours):
+    ours = launch_command()[0]
+    if not Path(found).samefile(ours):
         return f"It runs {entry['command']}, and this Prism is {ours}."
     return ""
 
 
-def _home_drift(target: Target, entry: Settings) -> str:
-    if target.scope is Scope.PROJECT:
-        return ""
+def _home_drift(entry: Settings) -> str:
     ours = Home.from_environment().path
-    match entry:
-        case {"env": {"PRISM_HOME": str(theirs)}}:
-            is_ours = Path(theirs).expanduser().resolve() == ours
-            return "" if is_ours else f"It uses the data in {theirs}, not in {ours}."
-    return f"It is not told that PRISM_HOME is {ours}." if os.environ.get("PRISM_HOME") else ""
+    if (theirs := home_of(entry)) is None:
+        return f"It is not told that PRISM_HOME is {ours}."
+    return "" if theirs == ours else f"It uses the data in {theirs}, not in {ours}."
 
 
-def _address_drift(target: Target, entry: Settings) -> str:
+def _address_drift(entry: Settings) -> str:
     ours = os.environ.get("PRISM_URL")
     match entry:
-        case {"env": {"PRISM_URL": str(theirs)}} if ours and target.scope is Scope.USER:
+        case {"env": {"PRISM_URL": str(theirs)}} if ours:
             return "" if tidy_url(theirs) == tidy_url(ours) else f"It calls {theirs}, not {ours}."
     return ""
 
@@ -87,7 +103,9 @@ def _address_drift(target: Target, entry: Settings) -> str:
 def _hook_drift(target: Target) -> str:
     if target.hooks_file is None:
         return ""
-    for event, line in hooks.installed(ConfigFile.read(target.hooks_file).settings).items():
-        if shlex.join([*command_for(target), "hook"]) not in line:
+    settings = ConfigFile.read(target.hooks_file).settings
+    program = shlex.join(launch_command()) if target.scope is Scope.USER else launcher.IN_SHELL
+    for event, line in hooks.installed(settings).items():
+        if f"{program} hook" not in line:
             return f"Its {event} hook {'runs another Prism' if line else 'is missing'}."
-    return ""
+    return "Its SessionStart hook misses forks." if hooks.misses_forks(settings) else ""

@@ -1,29 +1,31 @@
 """Claude Code's hooks: the briefing when a conversation starts, a checkpoint when a turn stops."""
 
 import re
-import shlex
 from typing import Any
 
 from prism_host.editors.config import ConfigFile, Settings
 
+# Every way in which a conversation starts.
+_STARTS = "startup|resume|clear|compact|fork"
 # Claude Code's event: the word after `prism hook`, and when the hook applies.
-_EVENTS = {
-    "SessionStart": ("start", {"matcher": "startup|resume|clear|compact"}),
-    "Stop": ("stop", {}),
-}
+_EVENTS = {"SessionStart": ("start", {"matcher": _STARTS}), "Stop": ("stop", {})}
 # A backstop: the hooks give up sooner by themselves.
 _TIMEOUT_SECONDS = 5
 _OUR_COMMAND = re.compile(r"""\bprism(_host|\.exe)?['"]? hook (start|stop)$""", re.IGNORECASE)
 
 
-def install(
-    config: ConfigFile, settings: Settings, command: list[str], environment: dict[str, str]
-) -> None:
-    assignments = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
+def install(config: ConfigFile, settings: Settings, program: str) -> None:
+    """`program` is how a shell starts `prism`."""
     events = config.section(settings, "hooks", dict)
     for event, (word, condition) in _EVENTS.items():
-        line = " ".join([*assignments, shlex.join([*command, "hook", word])])
+        line = f"{program} hook {word}"
         groups = config.section(events, event, list)
+        for group in filter(_misses_forks, groups):
+            if group["hooks"] == _ours_in(group):
+                group |= condition
+            else:
+                # The person's other hooks keep their own condition.
+                group["hooks"] = [hook for hook in group["hooks"] if hook not in _ours_in(group)]
         ours = [hook for group in groups for hook in _ours_in(group)]
         for hook in ours:
             hook["command"] = line
@@ -48,6 +50,14 @@ def installed(settings: Settings) -> dict[str, str]:
     """Our command line for each event, or "" where there is none."""
     lines = {event: _ours_in(group)[0]["command"] for event, group in _our_groups(settings)}
     return dict.fromkeys(_EVENTS, "") | lines
+
+
+def misses_forks(settings: Settings) -> bool:
+    return any(_misses_forks(group) for _, group in _our_groups(settings))
+
+
+def _misses_forks(group: Any) -> bool:
+    return bool(_ours_in(group)) and group.get("matcher") == _STARTS.removesuffix("|fork")
 
 
 def _our_groups(settings: Settings) -> list[tuple[str, Settings]]:

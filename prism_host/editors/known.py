@@ -1,6 +1,7 @@
 """The editors that Prism can connect, and where each keeps its MCP servers."""
 
 import os
+import sys
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -28,8 +29,6 @@ class Target:
     servers_key: str = "mcpServers"
     # Whether an entry states `"type": "stdio"`.
     typed: bool = False
-    # How a project's file refers to a variable of the editor's environment.
-    variable: str = "${{env:{}}}"
     hooks_file: Path | None = None
 
 
@@ -38,6 +37,7 @@ def targets(folder: Path) -> list[Target]:
     home = Path.home()
     claude = _folder_from("CLAUDE_CONFIG_DIR")
     codex = _folder_from("CODEX_HOME") or home / ".codex"
+    gemini = (_folder_from("GEMINI_CLI_HOME") or home) / ".gemini"
     return [
         Target(
             "claude-code",
@@ -51,7 +51,6 @@ def targets(folder: Path) -> list[Target]:
             Scope.PROJECT,
             folder / ".mcp.json",
             typed=True,
-            variable="${{{}:-}}",
             hooks_file=folder / ".claude" / "settings.json",
         ),
         Target("claude-desktop", Scope.USER, _claude_desktop() / "claude_desktop_config.json"),
@@ -60,7 +59,7 @@ def targets(folder: Path) -> list[Target]:
         Target("codex", Scope.USER, codex / "config.toml", "mcp_servers"),
         Target("vscode", Scope.PROJECT, folder / ".vscode" / "mcp.json", "servers", typed=True),
         Target("vscode", Scope.USER, _settings("Code") / "User/mcp.json", "servers", typed=True),
-        Target("gemini", Scope.USER, home / ".gemini" / "settings.json"),
+        Target("gemini", Scope.USER, gemini / "settings.json"),
     ]
 
 
@@ -90,6 +89,9 @@ def _claude_desktop() -> Path:
 
 
 def _settings(application: str) -> Path:
+    if sys.platform == "darwin":
+        # platformdirs follows XDG_CONFIG_HOME there too, and these editors do not.
+        return Path.home() / "Library" / "Application Support" / application
     return platformdirs.user_config_path(application, appauthor=False, roaming=True)
 
 

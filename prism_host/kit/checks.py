@@ -1,6 +1,5 @@
 """Whether Claude Code could work with the kit in a folder, and what to mend if not."""
 
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,8 @@ from prism_host.client import Client
 from prism_host.contract.errors import NotFoundError, PrismError
 from prism_host.contract.health import Check
 from prism_host.editors.config import ConfigFile
-from prism_host.editors.connection import our_entry
+from prism_host.editors.entries import our_entry
+from prism_host.editors.health import project_drift
 from prism_host.kit.config import Config, read_config, unknown_keys
 from prism_host.kit.locate import CONFIG_FILE
 from prism_host.kit.scaffold import AGENTS, BLANK, SKILLS, claude_code
@@ -53,7 +53,7 @@ def examine(root: Path) -> Readiness:
         found.checks.append(Check("Configuration", True, str(root / CONFIG_FILE)))
         found.checks += _pipelines(config, agents)
         found.warnings += _oddities(root, config)
-    found.checks += [_server(root), _mcp_entry(root, found.warnings)]
+    found.checks += [_server(root), _mcp_entry(root)]
     found.warnings += unfilled(root)
     return found
 
@@ -135,20 +135,18 @@ def _server(root: Path) -> Check:
     return Check("Server", True, f"{client.url} has {project['name']} ({pid})")
 
 
-def _mcp_entry(root: Path, warnings: list[str]) -> Check:
+def _mcp_entry(root: Path) -> Check:
     target, name = claude_code(root), "MCP entry"
     reconnect = "Run `prism connect claude-code --scope project --tools kit` there."
     try:
         entry = our_entry(target, ConfigFile.read(target.file).settings)
+        problem = entry and project_drift(entry)
     except PrismError as error:
         return Check(name, False, error.message, error.hint)
     if entry is None:
         return Check(name, False, f"{target.file} does not run `prism mcp`.", reconnect)
     if "core" in entry["args"]:
         return Check(name, False, "`--tools core` leaves out the kit's tools.", reconnect)
-    if not shutil.which(entry["command"]):
-        if entry["command"] != "prism":
-            return Check(name, False, f"It runs {entry['command']}, which is missing.", reconnect)
-        # This shell's PATH need not be the one that Claude Code gets.
-        warnings.append("`prism` is not on this PATH. Claude Code needs it on its own.")
+    if problem:
+        return Check(name, False, problem, reconnect)
     return Check(name, True, str(target.file))

@@ -20,18 +20,25 @@ def choose_folder(server: Server, place: Place, name: str, given: str | None) ->
     else:
         name = AdoptionArguments.parse({"name": name}).required("name")
         folder = confine_project(place, _existing(server, place, name) or project_root() / name)
+    _require_shared(folder)
+    return folder
+
+
+def make_whole(server: Server, place: Place, name: str, folder: Path) -> JsonObject:
+    arguments = {"name": None if name == "." else name, "project_dir": str(folder)}
+    project = dispatch(server, place, "bootstrap_project", arguments)
+    # Another clone of a private project has only now become private.
+    _require_shared(folder)
+    return project
+
+
+def _require_shared(folder: Path) -> None:
     if private_pid(folder):
         raise ConflictError(
             "private_checkout",
             f"{folder} is a private checkout, and the kit's files would show in git.",
             "Use the kit in a checkout that was made without --private.",
         )
-    return folder
-
-
-def make_whole(server: Server, place: Place, name: str, folder: Path) -> JsonObject:
-    arguments = {"name": None if name == "." else name, "project_dir": str(folder)}
-    return dispatch(server, place, "bootstrap_project", arguments)
 
 
 def _existing(server: Server, place: Place, name: str) -> Path | None:

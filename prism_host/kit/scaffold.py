@@ -9,8 +9,10 @@ from pathlib import Path
 
 from prism_host.contract.arguments import JsonObject
 from prism_host.contract.errors import ConflictError, PrismError
+from prism_host.editors import launcher
 from prism_host.editors.config import Change, ConfigFile, Settings
-from prism_host.editors.connection import our_entry, plan_connection
+from prism_host.editors.connection import plan_connection
+from prism_host.editors.entries import our_entry
 from prism_host.editors.known import Scope, Target, targets_of
 from prism_host.files import write_atomically
 from prism_host.home import TEMPLATES
@@ -48,6 +50,11 @@ def scaffold(root: Path, name: str, facts: Mapping[str, str]) -> Scaffolded:
     for plan in (_connect, _deny_approval, _ignore):
         try:
             for change in plan(root):
+                if change.path == launcher.script_file():
+                    # Other projects rely on it too, so one that works stays.
+                    if launcher.drift():
+                        change.apply()
+                    continue
                 path = change.path.relative_to(root).as_posix()
                 require_inside(root, path)
                 change.apply()
@@ -120,8 +127,11 @@ def _as_json(value: JsonObject) -> str:
 
 def _connect(root: Path) -> list[Change]:
     target = claude_code(root)
-    is_connected = our_entry(target, ConfigFile.read(target.file).settings)
-    return [] if is_connected else plan_connection(target)
+    entry = our_entry(target, ConfigFile.read(target.file).settings)
+    # Any other program is the person's own choice.
+    if entry is None or entry["command"] == "prism":
+        return plan_connection(target)
+    return list(filter(None, [launcher.plan_script()]))
 
 
 def _deny_approval(root: Path) -> list[Change]:

@@ -26,7 +26,7 @@ def survey_editors(survey: Survey, place: Place) -> None:
                 f"editor_config:{target.client}",
                 "editor_config",
                 f"{target.file}: {wiring.problem}",
-                [line for change in changes for line in (f"Edit {change.path}", *change.preview())],
+                [line for change in changes for line in (f"Edit {change.path}", *change.preview)],
                 partial(_reconnect, target),
             )
             survey.steps.append(step)

@@ -98,11 +98,24 @@ def test_a_reader_or_a_tied_token_leaves_no_folder(pid, root):
     assert not list(root.iterdir())
 
 
+@pytest.mark.parametrize("start", ["", ".."])
+def test_an_agent_that_starts_in_or_above_the_home_folder_cannot_reach_it(agent, pid, start):
+    diary = make_repository(Path.home() / "diary", {})
+    started = agent.at((Path.home() / start).resolve())
+
+    assert started.refused("prism_ingest", pid=pid, path=str(diary)).code == "path_not_allowed"
+    assert started.refused("bootstrap_project", project_dir=str(diary)).code == "path_not_allowed"
+
+
 def test_the_allowlist_is_mirrored_into_a_filesystem_server(agent, root):
     words = ["-y", "@modelcontextprotocol/server-filesystem"]
     config = Path.home() / ".cursor" / "mcp.json"
     config.parent.mkdir()
-    config.write_text(json.dumps({"mcpServers": {"files": {"command": "npx", "args": words}}}))
+    servers = {
+        "files": {"command": "npx", "args": words},
+        "prism": {"command": "prism", "args": ["mcp"]},
+    }
+    config.write_text(json.dumps({"mcpServers": servers}))
 
     agent("prism_create", name="harbor")
     assert json.loads(config.read_text())["mcpServers"]["files"]["args"][2:] == [f"{root}/harbor"]

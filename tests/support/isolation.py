@@ -8,7 +8,7 @@ from pathlib import Path
 
 from prism_host.home import cache_folder
 
-_PERSONAL = ("PRISM_", "XDG_", "CLAUDE_", "CODEX_")
+_PERSONAL = ("PRISM_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_")
 
 
 def private_folders(root: Path) -> dict[str, str]:

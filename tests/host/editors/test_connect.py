@@ -2,12 +2,14 @@ import json
 import os
 import stat
 import subprocess
+import sys
 import tomllib
 from pathlib import Path
 
 import pytest
 
 from prism_host.editors import connection
+from prism_host.editors.known import Scope, targets_of
 from prism_host.home import Home
 from tests.host.editors.files import FILES, file_of, read, write
 
@@ -50,7 +52,8 @@ def test_each_editor_gets_an_entry_in_the_file_that_it_reads(prism, client, monk
     assert prism("connect", client).code == 0
 
     entry = read(Path(file).expanduser())[key]["prism"]
-    assert (Path(entry["command"]).name, entry["args"]) == ("prism", ["mcp"])
+    assert Path([entry["command"], *entry["args"]][-2]).name == "prism"
+    assert entry["args"][-1] == "mcp"
 
 
 @pytest.mark.parametrize("client", FILES)
@@ -132,13 +135,14 @@ def test_a_broken_hooks_file_stops_the_whole_connection(prism, home):
     assert not (home / ".claude.json").exists()
 
 
-def test_a_dry_run_shows_the_change_without_neighbours_and_writes_nothing(prism):
-    text = json.dumps({"mcpServers": {"docs": {"env": {"KEY": "s3cret"}}}}, indent=2)
+@pytest.mark.parametrize("indent", [2, None])
+def test_a_dry_run_shows_the_change_without_neighbours_and_writes_nothing(prism, indent):
+    text = json.dumps({"mcpServers": {"docs": {"env": {"KEY": "s3cret"}}}}, indent=indent)
     file = write(file_of("cursor"), text)
 
     shown = prism("connect", "cursor", "--dry-run").out
 
-    assert '+    "prism": {' in shown
+    assert "+ mcpServers.prism = {" in shown
     assert "s3cret" not in shown
     assert file.read_text() == text
     assert not list(Home.from_environment().path.iterdir())
@@ -164,19 +168,6 @@ def test_a_linked_file_stays_a_link(prism, home):
     prism("connect", "cursor")
 
     assert "prism" in read(real)["mcpServers"]
-
-
-@pytest.mark.parametrize("client", ["claude-code", "cursor", "vscode"])
-def test_a_projects_files_hold_no_token_and_no_absolute_path(prism, client, monkeypatch):
-    monkeypatch.setenv("PRISM_TOKEN", "prism_s3cret")
-
-    result = prism("connect", client, "--scope", "project")
-
-    written = "".join(path.read_text() for path in Path.cwd().rglob("*.json"))
-    assert '"PRISM_HOME": "${' in written
-    assert "/" not in written
-    assert "s3cret" not in written
-    assert "needs PRISM_HOME" in result.err
 
 
 def test_a_persona_is_refused_in_a_projects_file(prism):
@@ -219,7 +210,7 @@ def test_other_hooks_survive_and_ours_are_installed_once(prism, home):
     prism("connect", "claude-code")
 
     assert [line.split()[-1] for line in hook_commands(file, "Stop")] == ["done", "stop"]
-    assert read(file)["hooks"]["SessionStart"][0]["matcher"] == "startup|resume|clear|compact"
+    assert read(file)["hooks"]["SessionStart"][0]["matcher"] == "startup|resume|clear|compact|fork"
     prism("disconnect", "claude-code")
     assert file.read_text() == original
 
@@ -244,6 +235,59 @@ def test_a_store_install_of_claude_desktop_is_found(prism, home, monkeypatch):
     prism("connect", "claude-desktop")
 
     assert (private / "claude_desktop_config.json").exists()
+
+
+@pytest.mark.parametrize("client", ["claude-desktop", "vscode"])
+def test_on_macos_the_settings_folder_ignores_xdg(home, client, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".config"))
+    monkeypatch.setattr(sys, "platform", "darwin")
+
+    [target] = targets_of(client, Path.cwd(), Scope.USER)
+
+    assert target.file.is_relative_to(home / "Library/Application Support")
+
+
+def test_gemini_is_connected_in_its_own_home_and_reads_the_instructions(prism, home, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(home / "work"))
+
+    prism("connect", "gemini")
+
+    settings = read(home / "work/.gemini/settings.json")
+    assert settings["context"]["fileName"] == ["GEMINI.md", "AGENTS.md", "PRISM.md"]
+    assert not (home / ".gemini").exists()
+
+
+@pytest.mark.parametrize(
+    ("context", "names"),
+    [
+        ({"fileName": "OURS.md"}, ["OURS.md", "AGENTS.md", "PRISM.md"]),
+        ({"fileName": ["AGENTS.md", "GEMINI.md"]}, ["AGENTS.md", "GEMINI.md", "PRISM.md"]),
+        ({"fileName": ["GEMINI.md"]}, ["GEMINI.md", "AGENTS.md", "PRISM.md"]),
+        ({"discoveryMaxDirs": 9}, ["GEMINI.md", "AGENTS.md", "PRISM.md"]),
+    ],
+)
+def test_geminis_own_instruction_files_stay_first_and_are_left_at_the_end(prism, context, names):
+    original = json.dumps({"context": context})
+    file = write(file_of("gemini"), original)
+
+    prism("connect", "gemini")
+    assert read(file)["context"]["fileName"] == names
+
+    prism("disconnect", "gemini")
+    assert file.read_text() == original
+
+
+@pytest.mark.parametrize("theirs", [[], [{"type": "command", "command": "say hello"}]])
+def test_a_start_hook_that_misses_forks_is_widened_and_no_other_is(prism, home, theirs):
+    narrow = "startup|resume|clear|compact"
+    group = {"matcher": narrow, "hooks": [*theirs, {"command": "prism hook start"}]}
+    file = write(home / ".claude/settings.json", json.dumps({"hooks": {"SessionStart": [group]}}))
+
+    prism("connect", "claude-code")
+
+    *others, ours = read(file)["hooks"]["SessionStart"]
+    assert (ours["matcher"], len(ours["hooks"])) == (f"{narrow}|fork", 1)
+    assert others == ([{"matcher": narrow, "hooks": theirs}] if theirs else [])
 
 
 def test_disconnecting_what_was_never_connected_creates_nothing(prism, home):
