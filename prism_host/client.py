@@ -27,6 +27,7 @@ from prism_host.contract.errors import (
 )
 from prism_host.contract.origin import (
     AUTHOR_HEADER,
+    FORGETTING_HEADER,
     ROLE_LIMIT_HEADER,
     UNIQUE_REQUEST_PREFIX,
     VERSION_HEADER,
@@ -36,6 +37,7 @@ from prism_host.contract.version import require_compatible
 from prism_host.destination import Destination
 from prism_host.home import Home, machine_name
 from prism_host.local import Place
+from prism_host.offline import briefings
 from prism_host.server import running_url
 from prism_host.workspace.locate import project_head
 
@@ -199,6 +201,8 @@ class Client:
         if version := response.headers.get(VERSION_HEADER):
             require_compatible(client=__version__, server=version)
             self.answered_at = time.monotonic()
+        if forgetting := response.headers.get(FORGETTING_HEADER):
+            briefings.erase_once(Home.from_environment(), forgetting)
         with suppress(ValueError):
             match response.status_code, response.json():
                 case 200, dict(answer):

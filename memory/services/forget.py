@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from memory import hooks, selectors
 from memory.index import writer
@@ -11,6 +12,7 @@ from memory.namespaces import INBOX, Namespace
 from memory.services.rows import plain
 from prism_core.caller import Caller, Role
 from prism_core.hashing import digest
+from prism_core.prepared import prepared
 from prism_core.services import receipts
 from prism_core.services.audit import audit
 
@@ -47,6 +49,16 @@ def erase_rows(caller: Caller, namespace: Namespace, records: Sequence[Record]) 
             record.superseded_by = record.superseded_by.superseded_by
         record.save(update_fields=["superseded_by"])
     Record.objects.filter(id__in=ids).delete()
+
+
+def last_forgetting() -> str | None:
+    """Changes whenever anything is forgotten, which tells clients to drop what they have kept."""
+    return next((str(tombstone.id) for tombstone in _newest_tombstone()), None)
+
+
+@prepared
+def _newest_tombstone() -> QuerySet[Tombstone]:
+    return Tombstone.objects.order_by("-id")[:1]
 
 
 class Forgotten:

@@ -15,7 +15,7 @@ from prism_host.contract.errors import InvalidError
 from prism_host.destination import Destination, tidy_url
 from prism_host.home import Home, machine_name
 from prism_host.link import Link
-from prism_host.offline.briefings import Briefings
+from prism_host.offline import briefings
 from prism_host.offline.spool import Spool
 from prism_host.server import running_url
 
@@ -58,7 +58,7 @@ def logout() -> None:
         return
     left = _stored_destination(home)
     home.login_file.unlink()
-    Briefings(Destination(home)).erase_all()
+    briefings.erase_all(home)
     say("Logged out. The token stays valid until `prism token revoke` on the server.")
     if left.url:
         _mention_spool(left)

@@ -10,6 +10,8 @@ VERSION_HEADER = "Prism-Version"
 ROLE_LIMIT_HEADER = "Prism-Role-Limit"
 # Names the author of one request. Only an operator may, who could make a token of that name.
 AUTHOR_HEADER = "Prism-Author"
+# In an answer: changes whenever a record is forgotten.
+FORGETTING_HEADER = "Prism-Last-Forgetting"
 # Starts a random `request_id`, which no other caller shares, so it holds under any token's name.
 UNIQUE_REQUEST_PREFIX = "unique:"
 

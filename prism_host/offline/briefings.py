@@ -1,14 +1,16 @@
 """The last briefing of each project, for when the server cannot give a new one."""
 
 import json
-import shutil
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from prism_host.destination import Destination
 from prism_host.files import write_atomically
+from prism_host.hashing import digest
+from prism_host.home import Home
 from prism_host.offline.spool import Spool
 
 _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
@@ -17,8 +19,7 @@ _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timede
 class Briefings:
     def __init__(self, destination: Destination) -> None:
         self._spool = Spool(destination)
-        self._all = destination.home.path / "briefings"
-        self._folder = self._all / destination.key
+        self._folder = _folder_in(destination.home) / destination.key
 
     def keep(self, briefing: dict[str, Any]) -> None:
         if not briefing["pid"]:
@@ -40,9 +41,6 @@ class Briefings:
                     return dict(kept) | asker | self._marks(kept["cached_at"])
         return None
 
-    def erase_all(self) -> None:
-        shutil.rmtree(self._all, ignore_errors=True)
-
     def _marks(self, cached_at: str) -> dict[str, Any]:
         age = max(datetime.now(UTC) - datetime.fromisoformat(cached_at), timedelta())
         warning = (
@@ -51,6 +49,25 @@ class Briefings:
             f"back ({len(self._spool.waiting())} so far, not shown here)."
         )
         return {"stale": True, "age_seconds": int(age.total_seconds()), "warnings": [warning]}
+
+
+def erase_all(home: Home) -> None:
+    for path in _folder_in(home).glob("*/*"):
+        path.unlink(missing_ok=True)
+
+
+def erase_once(home: Home, forgetting: str) -> None:
+    """A server names its last forgetting in every answer. Any briefing from before may quote it."""
+    seen = _folder_in(home) / f"after-{digest(forgetting)[:16]}"
+    with suppress(OSError):
+        if not seen.exists():
+            erase_all(home)
+            home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            write_atomically(seen, b"")
+
+
+def _folder_in(home: Home) -> Path:
+    return home.path / "briefings"
 
 
 def _in_words(age: timedelta) -> str:

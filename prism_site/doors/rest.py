@@ -10,11 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from memory.services.forget import last_forgetting
 from prism_core.authentication import BearerAuthentication, caller_of
 from prism_core.dispatch import call_verb
 from prism_core.openapi import Schema, answers
 from prism_core.registry import Verb, all_verbs, get_verb
 from prism_core.schemas import CallOptions, StillWorking
+from prism_host.contract.origin import FORGETTING_HEADER
 
 
 class VerbView(APIView):
@@ -22,7 +24,10 @@ class VerbView(APIView):
 
     def post(self, request: Request, name: str) -> Response:
         raw = request.data if request.stream else {}
-        return Response(call_verb(caller_of(request), name, raw))
+        response = Response(call_verb(caller_of(request), name, raw))
+        if forgetting := last_forgetting():
+            response[FORGETTING_HEADER] = forgetting
+        return response
 
 
 class VerbSchema(Schema):

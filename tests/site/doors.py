@@ -156,6 +156,7 @@ VERBS = {
     "prism_parity": (OPERATE_ALL, {}),
     "prism_backup": (OPERATE_ALL, {}),
     "prism_restore": (OPERATE_ALL, {"parcel": "$parcel", "force": True}),
+    "prism_ownership": (READ_ALL, {}),
     "prism_fingerprint": (READ_ALL, {}),
     "prism_embedding_backlog": (READ_ALL, {}),
 }
