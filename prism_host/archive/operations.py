@@ -1,5 +1,7 @@
 """Each command's work: a job on the server, and its file on this machine."""
 
+import os
+import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +17,7 @@ from prism_host.archive.holdings import Holdings
 from prism_host.contract.arguments import JsonObject
 from prism_host.contract.errors import ConflictError, InvalidError, PrismError
 from prism_host.files import naming_disk_failures, replacing
+from prism_host.git import ask_git, work_tree_around
 from prism_host.local import Server
 from prism_host.workspace.locate import find_pid
 
@@ -74,7 +77,8 @@ class Archivist:
             self._require_ours(path, Holdings.of_backup(path))
             with self._job("prism_backup") as made, replacing(path, private=True) as file:
                 self._fetch(made.pop("parcel"), file)
-            return {"file": str(path), "bytes": path.stat().st_size} | made
+            hidden = {"hidden_from_git": _hide_from_git(path)}
+            return {"file": str(path), "bytes": path.stat().st_size} | hidden | made
 
     def restore(self, path: Path, *, force: bool = False) -> JsonObject:
         with (
@@ -141,3 +145,19 @@ class Archivist:
 
     def _parcel(self, action: str, parcel: str, **arguments: Any) -> JsonObject:
         return self.server.call("prism_parcel", {"action": action, "parcel": parcel} | arguments)
+
+
+def _hide_from_git(backup: Path) -> bool:
+    """It holds every project, so `git add .` in one of them must not take it."""
+    tree = work_tree_around(backup.parent)
+    if tree is None or not find_pid(backup.parent):
+        return False
+    name = backup.relative_to(tree.top).as_posix()
+    if not ask_git(tree.top, "ls-files", "-o", "--exclude-standard", "--", f":(literal){name}"):
+        return False
+    pattern = re.sub(r"[\\*?[ ]", r"\\\g<0>", name).replace("\n", "?")
+    excludes = tree.shared_folder / "info" / "exclude"
+    excludes.parent.mkdir(exist_ok=True)
+    with excludes.open("ab") as file:
+        file.write(os.fsencode(f"\n/{pattern}\n"))
+    return True

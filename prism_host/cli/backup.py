@@ -21,6 +21,8 @@ def backup(file: File, as_json: JsonFlag = False) -> None:
     rows = made["rows"]
     say(f"Backed up {rows['memory_record']:,} records to {made['file']} ({made['bytes']:,} bytes).")
     say(f"Verified: a scratch restore has the same {sum(rows.values()):,} rows, table by table.")
+    if made["hidden_from_git"]:
+        say("It holds every project, so it is now listed in the repository's .git/info/exclude.")
 
 
 def restore(

@@ -125,3 +125,9 @@ def test_no_file_of_an_export_is_ever_imported(repository):
         assert {each.reason for each in Reader("folder").read(part).skipped} == {
             "part of a Prism export"
         }
+
+
+@pytest.mark.django_db(transaction=True)
+def test_git_does_not_see_a_backup_in_a_projects_repository(archive, repository):
+    assert archive.back_up(repository / "all [1].backup")["hidden_from_git"]
+    assert git(repository, "status", "--porcelain").split() == ["??", "PRISM.md"]
