@@ -120,7 +120,14 @@ class Source(Row):
     follow = models.BooleanField(default=False)
     # Whoever approved following it, whose rights each refresh has.
     role = models.CharField(blank=True)
-    commit = models.CharField(blank=True, help_text="Where the default branch last stood.")
+    branch = models.CharField(
+        blank=True, help_text="The one that is followed, or else the default."
+    )
+    commit = models.CharField(blank=True, help_text="Where that branch last stood.")
+    # A refresh that found most of the files gone, and waits for a person to apply it.
+    waiting_plan = models.ForeignKey(
+        Plan, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
 
     class Meta:
         verbose_name = "imported folder"

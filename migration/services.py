@@ -3,6 +3,7 @@
 from functools import partial
 
 from migration.documents import sources
+from migration.documents.payloads import Reading
 from migration.documents.planning import propose
 from migration.history.entries import METHOD as GIT
 from migration.models import Plan, Source
@@ -38,8 +39,16 @@ def apply_plan(caller: Caller, plan: Plan, report: Report, *, follow: bool = Fal
 
 
 def plan_refresh(caller: Caller, source: Source, snapshot: Snapshot) -> Plan | None:
-    """Following was approved once, so its plans need no preview. None if nothing has changed."""
-    if sources.describe(source).digests != [tree.digest for tree in snapshot.trees]:
-        return plans.store_plan(caller, propose(caller, source.project, snapshot))
-    Source.objects.filter(id=source.id).update(commit=snapshot.commit or "")
-    return None
+    """Following was approved once, so its plans need no preview.
+
+    None if nothing has changed, or if most of the files are gone: that plan waits for a person.
+    """
+    watched = Source.objects.filter(id=source.id)
+    if sources.describe(source).digests == [tree.digest for tree in snapshot.trees]:
+        watched.update(commit=snapshot.commit or "", waiting_plan=None)
+        return None
+    plan = plans.store_plan(caller, propose(caller, source.project, snapshot))
+    if Reading.model_validate(plan.details).is_mass_loss:
+        watched.update(waiting_plan=plan)
+        return None
+    return plan

@@ -4,7 +4,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from migration import selectors, services
-from migration.documents import sources
+from migration.documents import sources, versions
 from migration.history.services import plan_history
 from migration.models import Plan, Source
 from migration.pipeline import running
@@ -15,7 +15,7 @@ from prism_core.models import Job
 from prism_host.contract.arguments import JsonObject
 from prism_host.contract.errors import PrismError
 from prism_host.home import machine_name
-from prism_host.snapshots.freshness import take_news
+from prism_host.snapshots.freshness import Watcher
 from prism_host.snapshots.history_verb import MigrateGitArguments, history_of
 from prism_host.snapshots.shapes import Method, Snapshot
 from prism_host.snapshots.verbs import snapshot_of
@@ -89,7 +89,7 @@ def refresh_import(run: jobs.Run, source_id: str) -> None:
 def refresh_followed_folders() -> None:
     """Those on the server's own disk. The bridge sees to the others when an agent starts."""
     followed = Source.objects.filter(follow=True, machine=machine_name(), project__archived_at=None)
-    for source in followed.select_related("project", "plan"):
+    for source in followed.select_related("project", "plan", "waiting_plan"):
         caller = replace(Caller.on_server(), role=Role(source.role))
         pid = source.project.pid
         is_busy = Job.objects.filter(kind=refresh_import.name, pid=pid, finished_at=None).exists()
@@ -101,7 +101,9 @@ def refresh_followed_folders() -> None:
 
 def _news_of(caller: Caller, source: Source) -> Snapshot | None:
     _, place = on_server(caller)
-    return take_news(place, sources.describe(source), Path(source.path), source.project.name)
+    project = source.project
+    watcher = Watcher(place, project.pid, project.name, versions.earlier_imports(project))
+    return watcher.take_news(sources.describe(source), Path(source.path))
 
 
 @jobs.every(timedelta(hours=6))

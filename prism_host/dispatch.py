@@ -8,6 +8,7 @@ from prism_host.contract import UNSET
 from prism_host.contract.catalogue import catalogue
 from prism_host.local import LocalVerb, Place, Server
 from prism_host.workspace.locate import find_pid
+from prism_host.workspace.paths import resolve
 
 # Verbs whose file or git work runs on this machine, as "module:function". Each is a `LocalVerb`,
 # loaded at its first call.
@@ -29,6 +30,7 @@ LOCAL_VERBS: dict[str, str] = {
     "get_session_state": "prism_host.kit.relaying:get_session_state",
 }
 
+_IMPORTED_PATHS = {"prism_ingest": "path", "prism_migrate_dfw": "vault_path"}
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -41,9 +43,13 @@ def dispatch(server: Server, place: Place, verb: str, arguments: dict[str, Any])
 
 
 def with_folders_pid(place: Place, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    if _means_this_project(place, verb, arguments) and (pid := find_pid(place.folder)):
-        return arguments | {"pid": pid}
-    return arguments
+    if not _means_this_project(place, verb, arguments):
+        return arguments
+    # Files go into their own project, and only those that have none into the caller's.
+    path = arguments.get(_IMPORTED_PATHS.get(verb, ""))
+    owner = find_pid(resolve(place, path)) if isinstance(path, str) else None
+    pid = owner or find_pid(place.folder)
+    return arguments | {"pid": pid} if pid else arguments
 
 
 def _means_this_project(place: Place, verb: str, arguments: dict[str, Any]) -> bool:

@@ -1,8 +1,8 @@
 from memory.index import embedding
 from migration.documents import linking, publishing, settling, sources, staging, undoing
 from migration.documents.origins import remember_anchor
-from migration.documents.payloads import Entry
-from migration.documents.planning import Reading, known_records
+from migration.documents.payloads import Entry, Reading
+from migration.documents.planning import known_records
 from migration.models import Plan, PlanItem
 from migration.pipeline.importers import Report
 from migration.pipeline.running import kept_items

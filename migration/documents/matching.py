@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import count
 
-from memory.models import Record
+from memory.models import Kind, Record
 from migration.documents.payloads import Entry, Statement
 from migration.readers.drafts import Draft
 from prism_core.hashing import digest
@@ -25,6 +25,8 @@ class Known:
     key: str
     entry: Entry
     record: Record
+    # Where its file is now: the entry's place, unless it is seen to have moved.
+    place: str
 
 
 @dataclass
@@ -56,10 +58,15 @@ def match(
     keys = set(taken)
     for each in stated:
         if not each.known:
-            name = (each.place, each.statement.words if each.draft.is_entry else "")
-            each.key = next(key for n in count() if (key := digest(*name, str(n))) not in keys)
+            each.key = next(
+                key for n in count() if (key := key_for(each, each.place, n)) not in keys
+            )
             keys.add(each.key)
     return list(free.values())
+
+
+def key_for(each: Stated, place: str, attempt: int = 0) -> str:
+    return digest(place, each.statement.words if each.draft.is_entry else "", str(attempt))
 
 
 def _numbered_in_folder(place: str, said: Statement) -> Hashable:
@@ -75,7 +82,7 @@ def _pair(
     marked = defaultdict(list)
     for known in reversed(free.values()):
         said = known.entry.statement
-        marked[said.kind, mark(known.entry.place, said)].append(known)
+        marked[said.kind, mark(known.place, said)].append(known)
     for each in stated:
         found = not each.known and mark(each.place, each.statement)
         if found and (alike := marked.get((each.statement.kind, found))):
@@ -89,7 +96,7 @@ def _pair_similar(stated: Sequence[Stated], free: dict[str, Known]) -> None:
     for known in free.values():
         if known.entry.statement.is_entry and not known.entry.statement.is_gone:
             for word in _words(known.record.title, known.record.text):
-                by_word[known.entry.place, word].append(known.key)
+                by_word[known.place, word].append(known.key)
     pairs = [
         (score, position, key)
         for position, each in enumerate(entries)
@@ -123,9 +130,22 @@ def _similarity(each: Stated, known: Known) -> float:
         text.casefold()[:_COMPARED_CHARACTERS] for text in (each.draft.text, known.record.text)
     )
     first_lines = sorted((text.partition("\n")[0] for text in (ours, theirs)), key=len)
+    if _has_own_state(known, new):
+        # "Add tests for billing" must not arrive done because "Add tests for login" was.
+        return float(len({tuple(re.findall(r"\w+", line)) for line in first_lines}) == 1)
     if len(first_lines[0]) >= 10 and first_lines[1].startswith(first_lines[0].rstrip(".")):
         return 0.9
     return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
+
+
+def _has_own_state(known: Known, new: Statement) -> bool:
+    """Whether the record was worked on, closed or replaced, and the draft says nothing of that."""
+    record = known.record
+    if record.retired_at:
+        return True
+    if new.kind == Kind.TODO:
+        return record.status not in (new.status, Kind.TODO.first_status)
+    return record.status not in (new.status, known.entry.statement.status)
 
 
 def _words(title: str, text: str) -> list[str]:

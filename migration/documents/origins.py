@@ -1,25 +1,15 @@
-"""Giving each file one name, whichever machine or enclosing folder it is imported from."""
+"""Giving each file one name, whichever machine, clone or enclosing folder it is imported from."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import count
 
-from migration.documents.payloads import Entry, Stored
+from migration.documents.payloads import Anchor, Entry
+from migration.documents.versions import Compared
 from migration.models import Root
 from prism_host.snapshots.shapes import Tree, is_within
 from projects.models import Project
 
-
-class Anchor(Stored):
-    """A tree's root, and the origin that its files are named from."""
-
-    machine: str
-    folder: str
-    origin: str
-    is_checkout: bool
-    scope: str
-    digest: str
-
-    def place_of(self, path: str) -> str:
-        return f"{self.origin}/{path}".rstrip("/")
+_MOST_LIKE = 3
 
 
 def anchor_tree(
@@ -28,34 +18,68 @@ def anchor_tree(
     tree: Tree,
     words: Mapping[str, Collection[str]],
     ledger: Collection[Entry],
+    earlier: Sequence[Compared],
 ) -> Anchor:
     """`words` are the digests of what each of the tree's files states."""
     roots = list(Root.objects.filter(project=project).order_by("id"))
-    folder, is_checkout = tree.root.rstrip("/"), tree.pid == project.pid
-    checkouts = (root.origin for root in roots if is_checkout and root.is_checkout)
-    origin = (
-        next(checkouts, None)
-        or _origin_by_folder([root for root in roots if root.machine == machine], folder)
-        or _origin_by_content(roots, machine, tree, words, ledger)
-        or f"{machine}:{folder}"
-    )
-    return Anchor(
+    anchor = Anchor(
         machine=machine,
-        folder=folder,
-        origin=origin,
-        is_checkout=is_checkout,
+        folder=tree.root.rstrip("/"),
+        origin="",
+        is_checkout=tree.pid == project.pid,
         scope=tree.scope,
         digest=tree.digest,
+        version=tree.version,
     )
+    checkouts = (root.origin for root in roots if anchor.is_checkout and root.is_checkout)
+    clones = (each.anchor.origin for each in earlier if _is_same_repository(tree, each))
+    # Another repository inherits nothing, though it has the same files or lies in the same place.
+    foreign = {each.anchor.origin for each in earlier if _is_other_repository(anchor, each)}
+    here = [root for root in roots if root.machine == machine and root.origin not in foreign]
+    anchor.origin = (
+        next(checkouts, None) or next(clones, None) or _origin_by_folder(here, anchor.folder) or ""
+    )
+    if not anchor.origin:
+        known = [each for each in earlier if each.anchor.origin not in foreign]
+        _recognise_copy(anchor, words, ledger, known)
+    anchor.origin = anchor.origin or _new_origin(anchor, roots)
+    return anchor
 
 
 def remember_anchor(project: Project, anchor: Anchor) -> None:
-    Root.objects.update_or_create(
-        project=project,
-        machine=anchor.machine,
-        folder=anchor.folder,
-        defaults={"origin": anchor.origin, "is_checkout": anchor.is_checkout},
-    )
+    roots = Root.objects.filter(project=project, machine=anchor.machine)
+    roots.filter(folder=anchor.moved_from).delete()
+    if not anchor.is_twin:
+        roots.update_or_create(
+            project=project,
+            machine=anchor.machine,
+            folder=anchor.folder,
+            defaults={"origin": anchor.origin, "is_checkout": anchor.is_checkout},
+        )
+
+
+def _is_same_repository(tree: Tree, earlier: Compared) -> bool:
+    ours, theirs = tree.version, earlier.anchor.version
+    if not ours or not theirs or ours.prefix != theirs.prefix:
+        return False
+    if not set(ours.remotes).isdisjoint(theirs.remotes):
+        return True
+    if theirs.checkout in ours.remotes or ours.checkout in theirs.remotes:
+        return earlier.comparison.has_commit or not ours.begins_otherwise_than(theirs)
+    # A repository made from a template has the template's history, and a remote of its own.
+    if ours.remotes and theirs.remotes:
+        return False
+    return earlier.comparison.has_commit or (ours.first_commit or "") == theirs.first_commit
+
+
+def _is_other_repository(anchor: Anchor, earlier: Compared) -> bool:
+    """Asked only when nothing shows that it is the same one."""
+    ours, theirs = anchor.version, earlier.anchor.version
+    if not ours or not theirs or ours.prefix or theirs.prefix:
+        return False
+    if ours.checkout != theirs.checkout and ours.remotes and theirs.remotes:
+        return True
+    return ours.begins_otherwise_than(theirs) and not earlier.comparison.has_commit
 
 
 def _origin_by_folder(roots: Sequence[Root], folder: str) -> str | None:
@@ -65,32 +89,58 @@ def _origin_by_folder(roots: Sequence[Root], folder: str) -> str | None:
     return None
 
 
-def _origin_by_content(
-    roots: Sequence[Root],
-    machine: str,
-    tree: Tree,
+def _new_origin(anchor: Anchor, roots: Sequence[Root]) -> str:
+    taken, name = {root.origin for root in roots}, f"{anchor.machine}:{anchor.folder}"
+    names = (f"{name}#{number}" if number > 1 else name for number in count(1))
+    return next(each for each in names if each not in taken)
+
+
+def _recognise_copy(
+    anchor: Anchor,
     words: Mapping[str, Collection[str]],
     ledger: Collection[Entry],
-) -> str | None:
-    """A copy of a known folder, or of its parent or a subfolder, has the same files in it.
+    earlier: Sequence[Compared],
+) -> None:
+    """Without git, only its files can tell that a folder is a known one in another place."""
+    known: dict[str, set[str]] = {}
+    for entry in ledger:
+        if not entry.statement.is_gone:
+            known.setdefault(entry.place, set()).add(entry.statement.words)
+    for origin in _likely_origins(words, known):
+        ours = {f"{origin}/{path}": set(said) for path, said in words.items() if said}
+        scope = f"{origin}/{anchor.scope}".rstrip("/")
+        theirs = {place: said for place, said in known.items() if is_within(place, scope)}
+        same = sum(ours.get(place) == said for place, said in theirs.items())
+        folders = [each for each in earlier if _overlap(origin, each.anchor.origin)]
+        local = [each for each in folders if each.anchor.machine == anchor.machine]
+        gone = [each.anchor.folder for each in local if each.comparison.is_folder_gone]
+        names = {_name(each.anchor.folder) for each in folders} | {_name(origin)}
+        # An upload has no machine, and so no folder that could still be there.
+        stands_beside = bool(anchor.machine) and len(gone) < len(local)
+        is_moved = bool(gone) and not stands_beside and same * 2 > len(theirs)
+        is_synced = not stands_beside and _name(anchor.folder) in names and same * 2 >= len(theirs)
+        if folders and same and (is_moved or is_synced or ours == theirs):
+            anchor.origin, anchor.moved_from = origin, gone[0] if is_moved else None
+            anchor.is_twin = stands_beside or (len(theirs) == 1 and not is_moved and not is_synced)
+            return
 
-    Two folders may both be called docs and hold a README, so a name alone is not enough.
-    """
-    known = [entry for entry in ledger if not entry.statement.is_gone]
+
+def _likely_origins(
+    words: Mapping[str, Collection[str]], known: Mapping[str, Collection[str]]
+) -> Iterator[str]:
+    """The folders that hold most of these words under the same names."""
     paths = {each: path for path, digests in words.items() for each in digests}
     votes: dict[str, set[str]] = {}
-    for entry in known:
-        if (path := paths.get(entry.statement.words)) and entry.place.endswith(f"/{path}"):
-            votes.setdefault(entry.place.removesuffix(f"/{path}"), set()).add(entry.place)
-    namesakes = {
-        root.origin
-        for root in roots
-        if root.machine != machine and root.folder.rpartition("/")[2] == tree.name
-    }
-    for origin in [*sorted(votes, key=lambda each: -len(votes[each]))[:3], *sorted(namesakes)]:
-        scope = f"{origin}/{tree.scope}".rstrip("/")
-        theirs = {entry.place for entry in known if is_within(entry.place, scope)}
-        shared = theirs & {f"{origin}/{path}" for path in words}
-        if len(shared) * 2 > len(theirs):
-            return origin
-    return None
+    for place, digests in known.items():
+        for path in filter(None, map(paths.get, digests)):
+            if place.endswith(f"/{path}"):
+                votes.setdefault(place.removesuffix(f"/{path}"), set()).add(place)
+    yield from sorted(votes, key=lambda each: -len(votes[each]))[:_MOST_LIKE]
+
+
+def _overlap(one: str, other: str) -> bool:
+    return is_within(one, other) or is_within(other, one)
+
+
+def _name(folder: str) -> str:
+    return folder.rpartition("/")[2]

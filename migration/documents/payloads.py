@@ -10,11 +10,46 @@ from memory.models import Record
 from memory.services.rows import plain
 from migration.readers.drafts import Draft
 from prism_core.hashing import digest
+from prism_host.snapshots.shapes import Version
 
 
 class Stored(BaseModel):
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
+
+
+class Anchor(Stored):
+    """A tree's root, and the origin that its files are named from."""
+
+    machine: str
+    folder: str
+    origin: str
+    is_checkout: bool
+    scope: str
+    digest: str
+    version: Version | None = None
+    # The folder on this machine that it was before, and what its scope was called.
+    moved_from: str | None = None
+    former_scopes: list[str] = []
+    # An exact copy shares the original's records only for as long as it stays one.
+    is_twin: bool = False
+    # The files that were left out because the memory had newer ones.
+    passed_over: list[str] = []
+    # The earlier imports whose changes it lacks. It takes the place of the others in its scope.
+    lacks: list[str] = []
+
+    def place_of(self, path: str) -> str:
+        return f"{self.origin}/{path}".rstrip("/")
+
+
+class Reading(Stored):
+    """Where a plan's files were read, kept in `Plan.details`."""
+
+    path: str
+    commit: str | None
+    anchors: list[Anchor]
+    # Whether most of a tree's files are gone, which only a person may act on.
+    is_mass_loss: bool = False
 
 
 class Statement(Stored):

@@ -1,16 +1,16 @@
 """Comparing a snapshot with the memory. Nothing here writes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 
 from memory.models import Kind, Record
 from memory.namespaces import Namespace
 from memory.services.forget import Forgotten
-from migration.documents import items, matching, relations
+from migration.documents import items, matching, relations, versions
 from migration.documents.matching import Known, Stated
-from migration.documents.origins import Anchor, anchor_tree
-from migration.documents.payloads import Entry, Statement, Stored, words_of
+from migration.documents.moves import find_moves, folders_of
+from migration.documents.origins import anchor_tree
+from migration.documents.payloads import Anchor, Entry, Reading, Statement, words_of
 from migration.models import Imported, Plan
 from migration.pipeline.plans import Proposal
 from migration.readers.drafts import Draft, UnreadableError
@@ -21,14 +21,12 @@ from prism_host.snapshots.shapes import Skipped, Snapshot, Tree, is_within
 from projects.models import Project
 
 _MIGRATION_SOURCES = {"folder": "folder", "dfw": items.DFW}
+_OLDER = "this checkout lacks a change to it that was imported"
+# One file that loses this many entries, and most of all there are, is a mass loss too.
+_MANY_RECORDS = 10
 
-
-class Reading(Stored):
-    """Where a plan's files were read, kept in `Plan.details`."""
-
-    path: str
-    commit: str | None
-    anchors: list[Anchor]
+# What each of a tree's files states, by its path.
+_Drafts = Mapping[str, Sequence[tuple[Draft, Statement]]]
 
 
 @dataclass
@@ -40,31 +38,34 @@ class _Findings:
     read: set[str] = field(default_factory=set)
     # Files and folders that are there but were not read.
     unread: set[str] = field(default_factory=set)
+    # Where each file lay before, as far as git knows.
+    former_places: dict[str, list[str]] = field(default_factory=dict)
 
     def covers(self, place: str) -> bool:
         """Whether the snapshot can tell what has become of a file."""
         if place in self.read:
             return True
         in_scope = any(is_within(place, anchor.place_of(anchor.scope)) for anchor in self.anchors)
-        return in_scope and self.unread.isdisjoint(_with_folders(place))
+        return in_scope and self.unread.isdisjoint([place, *folders_of(place)])
 
 
 def propose(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
     known = known_records(project)
     findings = _Findings(warnings=list(snapshot.warnings))
     machine = (caller.origin.machine or "") if snapshot.path else ""
+    standing = versions.standing_imports(project)
     for tree in snapshot.trees:
-        _read_tree(project, machine, tree, known, findings)
+        _read_tree(project, machine, tree, known, versions.compared_with(tree, standing), findings)
 
     limits.IMPORT_RECORDS.check(len(findings.stated))
 
-    covered = [each for each in known if findings.covers(each.entry.place)]
+    covered = [each for each in known if findings.covers(each.place)]
     unmatched = matching.match(findings.stated, covered, (each.key for each in known))
     stated = _without_forgotten(project, findings)
     elsewhere = [
         each
         for each in known
-        if not each.entry.statement.is_gone and not findings.covers(each.entry.place)
+        if not each.entry.statement.is_gone and not findings.covers(each.place)
     ]
     directory = relations.Directory(stated, elsewhere)
     stated += _mark_superseded(stated, elsewhere, directory, findings.warnings)
@@ -75,8 +76,14 @@ def propose(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
         "legacy_pid": snapshot.legacy_pid or "",
     }
     lines = [items.item_for(each, provenance, directory.references_of(each)) for each in stated]
-    lines += [items.item_for_gone(each) for each in unmatched if not each.entry.statement.is_gone]
+    gone = [each for each in unmatched if not each.entry.statement.is_gone]
+    lines += map(items.item_for_gone, gone)
     reading = Reading(path=snapshot.path, commit=snapshot.commit, anchors=findings.anchors)
+    if any(_is_mass_loss(anchor, covered, gone) for anchor in findings.anchors):
+        reading.is_mass_loss = True
+        findings.warnings.insert(
+            0, f"Most of what was imported from here is gone. Records to retire: {len(gone):,}."
+        )
     plan = Plan(
         project=project,
         method=snapshot.method,
@@ -103,11 +110,20 @@ def known_records(project: Project) -> list[Known]:
     imported = Record.objects.newest().filter(namespace=project.namespace).exclude(source_key="")
     records = {record.source_key: record for record in imported}
     ledger = ledger_of(project)
-    return [Known(key, entry, records[key]) for key, entry in ledger.items() if key in records]
+    return [
+        Known(key, entry, records[key], entry.place)
+        for key, entry in ledger.items()
+        if key in records
+    ]
 
 
 def _read_tree(
-    project: Project, machine: str, tree: Tree, known: Sequence[Known], findings: _Findings
+    project: Project,
+    machine: str,
+    tree: Tree,
+    known: Sequence[Known],
+    earlier: Sequence[versions.Compared],
+    findings: _Findings,
 ) -> None:
     drafts: dict[str, list[tuple[Draft, Statement]]] = {}
     unread = list(tree.skipped)
@@ -125,8 +141,18 @@ def _read_tree(
             findings.skipped.append(Skipped(path=file.path, reason=reason))
 
     words = {path: [said.words for _, said in found] for path, found in drafts.items()}
-    anchor = anchor_tree(project, machine, tree, words, [each.entry for each in known])
+    anchor = anchor_tree(project, machine, tree, words, [each.entry for each in known], earlier)
     findings.anchors.append(anchor)
+    if tree.pid and not anchor.is_checkout:
+        findings.warnings.append(f"These files belong to another project, {tree.pid}.")
+    earlier = [each for each in earlier if each.anchor.origin == anchor.origin]
+    if held := versions.hold_back(anchor, _differing(anchor, drafts, unread, known), earlier):
+        drafts = {path: pairs for path, pairs in drafts.items() if path not in held}
+        unread += [Skipped(path=path, reason=_OLDER) for path in sorted(held)]
+        findings.warnings.append(
+            "This checkout lacks changes that were imported from another branch or clone. "
+            f"Files that stay as Prism has them: {len(held):,}. Pull or merge to import them again."
+        )
     findings.skipped += unread
     findings.unread |= {anchor.place_of(each.path) for each in unread}
     for path, pairs in drafts.items():
@@ -134,6 +160,93 @@ def _read_tree(
         if place not in findings.read:
             findings.read.add(place)
             findings.stated += [Stated(draft, path, place, said) for draft, said in pairs]
+    for file in tree.files:
+        if file.former_paths:
+            former = [anchor.place_of(path) for path in file.former_paths]
+            findings.former_places[anchor.place_of(file.path)] = former
+    _follow_moves(anchor, tree, drafts, known, earlier, findings)
+
+
+def _differing(
+    anchor: Anchor, drafts: _Drafts, unread: Sequence[Skipped], known: Sequence[Known]
+) -> list[str]:
+    """The paths in the anchor's scope whose records an import would add, change or retire."""
+    before: dict[str, set[str]] = {}
+    for each in known:
+        said = each.entry.statement
+        if not said.is_gone and is_within(each.place, anchor.place_of(anchor.scope)):
+            path = each.place.removeprefix(f"{anchor.origin}/")
+            before.setdefault(path, set()).add(_gist(said))
+    now = {path: {_gist(said) for _, said in pairs} for path, pairs in drafts.items() if pairs}
+    skipped = {each.path for each in unread}
+    return [
+        path
+        for path in before.keys() | now.keys()
+        if before.get(path) != now.get(path) and skipped.isdisjoint([path, *folders_of(path)])
+    ]
+
+
+def _gist(said: Statement) -> str:
+    return said.model_dump_json(exclude={"successor"})
+
+
+def _follow_moves(
+    anchor: Anchor,
+    tree: Tree,
+    drafts: _Drafts,
+    known: Sequence[Known],
+    earlier: Sequence[versions.Compared],
+    findings: _Findings,
+) -> None:
+    """Give the known records of files that moved their new places."""
+    # A folder that only another branch has is not gone.
+    gone_scopes = {
+        each.anchor.scope
+        for each in earlier
+        if each.comparison.is_scope_gone
+        and not any(is_within(path, each.anchor.scope) for path in each.comparison.lacking)
+    }
+    vanished = {anchor.place_of(path) for path in (*tree.deleted, *gone_scopes)}
+
+    def is_absent(place: str) -> bool:
+        has_vanished = not vanished.isdisjoint([place, *folders_of(place)])
+        return place not in findings.read and (has_vanished or findings.covers(place))
+
+    by_place: dict[str, list[Known]] = {}
+    for each in known:
+        if is_within(each.place, anchor.origin) and each.place not in findings.unread:
+            by_place.setdefault(each.place, []).append(each)
+    files = {
+        anchor.place_of(path): frozenset(said.words for _, said in pairs)
+        for path, pairs in drafts.items()
+    }
+    words = {
+        place: frozenset(e.entry.statement.words for e in alike if not e.entry.statement.is_gone)
+        for place, alike in by_place.items()
+    }
+    left = set()
+    for old, new in find_moves(files, findings.former_places, words, is_absent).items():
+        if not findings.covers(new):
+            continue
+        left.update([old, *folders_of(old)])
+        if new in by_place:
+            # It was imported under both names. The records of the old one are retired.
+            findings.read.add(old)
+        else:
+            for each in by_place[old]:
+                each.place = new
+    inherited = (e.anchor.former_scopes for e in earlier if e.anchor.scope == anchor.scope)
+    moved = {scope for scope in gone_scopes if anchor.place_of(scope) in left}
+    anchor.former_scopes = sorted(moved.union(*inherited))
+
+
+def _is_mass_loss(anchor: Anchor, covered: Sequence[Known], gone: Sequence[Known]) -> bool:
+    scope, lost = anchor.place_of(anchor.scope), {each.key for each in gone}
+    before = [e for e in covered if is_within(e.place, scope) and not e.entry.statement.is_gone]
+    kept = [each for each in before if each.key not in lost]
+    if len({each.place for each in kept}) * 2 < len({each.place for each in before}):
+        return True
+    return len(kept) * 2 < len(before) and len(before) - len(kept) >= _MANY_RECORDS
 
 
 def _without_forgotten(project: Project, findings: _Findings) -> list[Stated]:
@@ -142,12 +255,18 @@ def _without_forgotten(project: Project, findings: _Findings) -> list[Stated]:
     for each in findings.stated:
         if each.known and each.known.entry.statement.words == each.statement.words:
             kept.append(each)
-        elif forgotten.covers(each.draft.text, each.key):
+        elif any(forgotten.covers(each.draft.text, key) for key in _keys_of(each, findings)):
             reason = "an entry was forgotten" if each.draft.is_entry else "it was forgotten"
             findings.skipped.append(Skipped(path=each.path, reason=reason))
         else:
             kept.append(each)
     return kept
+
+
+def _keys_of(each: Stated, findings: _Findings) -> list[str]:
+    """Its own, and those that it would have had under its file's former names."""
+    former = findings.former_places.get(each.place, [])
+    return [each.key, *(matching.key_for(each, place) for place in former)]
 
 
 def _mark_superseded(
@@ -200,7 +319,3 @@ def _is_edited_on_both_sides(known: Known, said: Statement) -> bool:
     if said.words == before:
         return False
     return words_of(known.record.title, known.record.text) not in (before, said.words)
-
-
-def _with_folders(place: str) -> list[str]:
-    return [place, *map(str, PurePosixPath(place).parents)]

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from migration.documents.planning import Reading
+from migration.documents.payloads import Reading
 from migration.models import Plan, Source
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
@@ -15,13 +15,20 @@ def watch(caller: Caller, plan: Plan, *, follow: bool = False) -> None:
     # An upload leaves nothing to watch.
     if not reading.path:
         return
-    source = sources_of(plan).first() or Source(project=plan.project, method=plan.method)
+    anchor = reading.anchors[0]
+    former = _former_sources(plan, reading)
+    source = sources_of(plan).first()
+    if source is None and (source := former.first()):
+        # If it was followed, it is followed in its new place.
+        source.machine, source.path, source.scope = anchor.machine, reading.path, _scope(reading)
+    source = source or Source(project=plan.project, method=plan.method)
     # A followed folder stays the one that was approved, whichever checkout refreshes it.
     if follow or not source.follow:
-        source.machine, source.path = reading.anchors[0].machine, reading.path
-        source.scope, source.role, source.follow = _scope(reading), caller.role, follow
-    source.plan, source.commit = plan, reading.commit or ""
-    sources_of(plan).exclude(id=source.id).delete()
+        source.machine, source.path, source.scope = anchor.machine, reading.path, _scope(reading)
+        source.role, source.follow = caller.role, follow
+        source.branch = anchor.version.branch if follow and anchor.version else ""
+    source.plan, source.commit, source.waiting_plan = plan, reading.commit or "", None
+    (sources_of(plan) | former).exclude(id=source.id).delete()
     source.save()
 
 
@@ -33,7 +40,7 @@ def follow(caller: Caller, plan: Plan) -> None:
 
 @transaction.atomic(savepoint=False)
 def unfollow(caller: Caller, plan: Plan) -> None:
-    sources_of(plan).update(follow=False)
+    sources_of(plan).update(follow=False, waiting_plan=None)
     audit(caller, "import.unfollow", [plan], plan.project.pid)
 
 
@@ -54,13 +61,25 @@ def sources_of(plan: Plan) -> QuerySet[Source]:
     return sources.filter(same)
 
 
+def _former_sources(plan: Plan, reading: Reading) -> QuerySet[Source]:
+    """Where the folder lay before it moved."""
+    anchor = reading.anchors[0]
+    paths = [f"{anchor.folder}/{scope}" for scope in anchor.former_scopes]
+    paths += [f"{anchor.moved_from}/{anchor.scope}".rstrip("/")] if anchor.moved_from else []
+    former = Q(machine=anchor.machine, path__in=paths)
+    if anchor.is_checkout:
+        former |= Q(scope__in=anchor.former_scopes)
+    return Source.objects.filter(former, project=plan.project, method=plan.method)
+
+
 def describe(source: Source) -> WatchedSource:
     anchors = Reading.model_validate(source.plan.details).anchors
-    fields = ("method", "machine", "path", "scope", "follow")
+    fields = ("method", "machine", "path", "scope", "follow", "branch")
     return WatchedSource(
         id=str(source.id),
         by_operator=source.role == Role.OPERATOR,
         commit=source.commit or None,
+        waiting=source.waiting_plan.content_digest if source.waiting_plan else None,
         digests=[anchor.digest for anchor in anchors],
         **{name: getattr(source, name) for name in fields},
     )

@@ -1,7 +1,9 @@
-"""Taking an import back, but for the records that were edited since."""
+"""Taking an import back, but for the records that were edited or built on since."""
 
 from collections.abc import Sequence
 from uuid import UUID
+
+from django.db.models import F, Q
 
 from memory import hooks
 from memory.models import Record
@@ -13,6 +15,10 @@ from migration.documents.payloads import Details, Outcome, Payload
 from migration.documents.publishing import newest_by_key, retire_earlier_revisions, write_ledger
 from migration.models import Plan, PlanItem
 from prism_core.caller import Caller
+from trigraph.models import Alias, Assertion, Entity, Merge, Reference, Wip
+from trigraph.ontology import SUPERSEDES
+
+_COPIED_PROPS = ["number", "title", "status", "version"]
 
 
 def undo_some(caller: Caller, plan: Plan) -> bool:
@@ -33,7 +39,12 @@ def _undo(caller: Caller, plan: Plan, items: Sequence[PlanItem]) -> list[PlanIte
     namespace.lock()
     current = newest_by_key(plan.project, (item.key for item in items))
     outcomes = {item: Outcome.model_validate(item.outcome) for item in items if item.key in current}
-    kept = [item for item, outcome in outcomes.items() if _is_edited(current[item.key], outcome)]
+    used = _built_on([o.record_id for o in outcomes.values() if o.previous_id != o.record_id])
+    kept = [
+        item
+        for item, outcome in outcomes.items()
+        if outcome.record_id in used or _is_edited(current[item.key], outcome)
+    ]
     for item in kept:
         del outcomes[item]
 
@@ -59,6 +70,37 @@ def _undo(caller: Caller, plan: Plan, items: Sequence[PlanItem]) -> list[PlanIte
         hooks.records_updated(caller, namespace, restored)
     write_ledger(plan.project, {i.key: Payload.model_validate(i.payload).before for i in outcomes})
     return kept
+
+
+def _built_on(ids: Sequence[UUID]) -> set[UUID]:
+    """Those of the records whose erasure would take along what an agent or a person stated."""
+    entities = list(Entity.objects.filter(record_id__any=ids))
+    # An import's own rows have a batch, and importing again makes them again.
+    assertions = Assertion.objects.filter(
+        Q(source__any=ids) | Q(entity__in=entities), batch=None, retracted_at=None
+    )
+    references = Reference.objects.filter(
+        Q(source__any=ids) | Q(subject__in=entities) | Q(target__in=entities), batch=None
+    )
+    # The graph copies each record's title, status and successor, which is nobody's statement.
+    own = F("source__first_revision_id")
+    copied_props = assertions.filter(entity__record_id=own, props__has_any_keys=_COPIED_PROPS)
+    copied_successors = references.filter(relation=SUPERSEDES, subject__record_id=own)
+    aliases = Alias.objects.filter(Q(source__any=ids) | Q(entity__in=entities), batch=None)
+    wips = Wip.objects.filter(Q(record_ids__overlap=ids) | Q(entity__in=entities))
+    rows = [
+        *assertions.exclude(id__in=copied_props).values_list("source", "entity__record_id"),
+        *references.exclude(id__in=copied_successors).values_list(
+            "source", "subject__record_id", "target__record_id"
+        ),
+        *aliases.values_list("source", "entity__record_id"),
+        *(
+            [*cited, record]
+            for cited, record in wips.values_list("record_ids", "entity__record_id")
+        ),
+        *Merge.objects.filter(kept__in=entities, undone_at=None).values_list("kept__record_id"),
+    ]
+    return {each for row in rows for each in row if each}
 
 
 def _is_edited(record: Record, outcome: Outcome) -> bool:

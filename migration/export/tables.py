@@ -158,7 +158,8 @@ TABLES = (
           _OF_PROJECT, is_content=False),
     Table(Source, "import_sources", "id project plan machine method path scope commit created_at",
           _OF_PROJECT, where=~Q(plan__status=Plan.Status.PREVIEWED),
-          omitted={"follow": _APPROVAL, "role": _APPROVAL}, is_content=False),
+          omitted=dict.fromkeys(["follow", "role", "branch", "waiting_plan"], _APPROVAL),
+          is_content=False),
 )
 # fmt: on
 BY_MODEL: dict[object, Table] = {table.model: table for table in TABLES}

@@ -69,3 +69,5 @@ class Details(Result):
     overrides: dict[str, str]
     # The import that this one was compared with.
     follows: UUID | None
+    # Where the history was read. Imports of format 1 do not say.
+    checkout: str = ""

@@ -1,13 +1,15 @@
 """What earlier imports of a project's history have written, and still stands."""
 
+from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from migration import selectors
-from migration.history.entries import METHOD
+from migration.history.entries import COMMIT, METHOD
 from migration.models import Change, Plan, PlanItem
+from prism_host.snapshots.shapes import Version
 from projects.models import Project
 
 
@@ -16,6 +18,9 @@ class Written(NamedTuple):
     kind: str
     title: str
     digest: str
+    date: datetime | None
+    # Where the history that brought it was read, if that is known.
+    checkout: str | None
 
 
 def applied_plans(project: Project) -> QuerySet[Plan]:
@@ -33,6 +38,21 @@ def standing(project: Project) -> dict[str, Written]:
     """By key."""
     items = PlanItem.objects.filter(plan__in=applied_plans(project), is_ticked=True)
     items = items.exclude(change=Change.UNCHANGED).order_by("plan__applied_at")
-    rows = items.values_list("key", "id", "kind", "title", "outcome__digest")
-    latest = {key: Written(*rest) for key, *rest in rows}
+    rows = items.values_list("key", "plan", "id", "kind", "title", "outcome__digest", "date")
+    checkouts = dict(applied_plans(project).values_list("id", "details__checkout"))
+    latest = {key: Written._make([*rest, checkouts.get(plan)]) for key, plan, *rest in rows}
     return {key: written for key, written in latest.items() if written.digest}
+
+
+def last_version(project: Project) -> Version | None:
+    """The newest commit that stands. Imported commits are dated in the order of their ancestry."""
+    written = standing(project)
+    dates = {key: each.date for key, each in written.items() if each.kind == COMMIT and each.date}
+    if not dates:
+        return None
+    key = max(dates, key=dates.__getitem__)
+    return Version(
+        commit=key.rpartition(":")[2],
+        at=max(int(dates[key].timestamp()), 0),
+        checkout=written[key].checkout or "",
+    )

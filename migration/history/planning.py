@@ -58,6 +58,9 @@ def propose(
             "This clone is shallow, and lacks commits that were imported before.",
             "Run `git fetch --unshallow`, and preview it again.",
         )
+    items = [*retired, *(_item(each, written.get(each.key)) for each in entries)]
+    items, unfetched = _without_steps_back(items, history, written)
+    taken_back = sum(item.change == Change.RETIRED for item in items)
     summary = _summary(history, replay, len(candidates))
     plan = Plan(
         project=project,
@@ -68,12 +71,39 @@ def propose(
             *(each.model_dump() for each in history.unusable_tags),
             *({"path": name, "reason": "a lightweight tag"} for name in history.lightweight_tags),
         ],
-        warnings=list(_warnings(history, len(retired))),
+        warnings=list(_warnings(history, taken_back, unfetched)),
         details=Details(
-            summary=summary, overrides=overrides, follows=latest.id if latest else None
+            summary=summary,
+            overrides=overrides,
+            follows=latest.id if latest else None,
+            checkout=history.checkout,
         ).as_json(),
     )
-    return Proposal(plan, [*retired, *(_item(each, written.get(each.key)) for each in entries)])
+    return Proposal(plan, items)
+
+
+def _without_steps_back(
+    items: list[PlanItem], history: History, written: Mapping[str, ledger.Written]
+) -> tuple[list[PlanItem], int]:
+    """The items that may be applied, and how many imported tags this clone has yet to fetch."""
+    if history.is_behind:
+        return [item for item in items if item.change == Change.UNCHANGED], 0
+    # Git does not tell a deleted tag from one that was never fetched, but in the clone that had it.
+    unfetched = {
+        item.key
+        for item in items
+        if (item.kind, item.change) == (TAG, Change.RETIRED)
+        and written[item.key].checkout not in (history.checkout, None, "")
+    }
+    if not unfetched:
+        return items, 0
+    # The tags beside the missing ones look changed only for want of those.
+    kept = [
+        item
+        for item in items
+        if item.key not in unfetched and (item.kind, item.change) != (TAG, Change.CHANGED)
+    ]
+    return kept, len(unfetched)
 
 
 def _overridden(history: History, name: str) -> str:
@@ -152,13 +182,18 @@ def _summary(history: History, replay: Replay, candidates: int) -> Summary:
     )
 
 
-def _warnings(history: History, retired: int) -> Iterator[str]:
+def _warnings(history: History, retired: int, unfetched: int) -> Iterator[str]:
+    if history.is_behind:
+        yield (
+            "This checkout lacks commits that were imported, so nothing will change. Fetch them "
+            "first. If the history was rewritten, import it where that was done, or undo the "
+            "earlier import."
+        )
+    if unfetched:
+        yield f"Imported tags that this clone lacks will stay: {unfetched:,}."
     if not history.commits:
         yield "The repository has no commits yet."
     if history.is_shallow:
         yield "This clone is shallow, so its history starts late. `git fetch --unshallow` gets all."
     if retired:
-        yield (
-            f"Imported commits and tags that this checkout lacks will be taken back: {retired:,}. "
-            "If it is only behind, run `git fetch --tags` first."
-        )
+        yield f"Imported commits and tags that were removed here will be taken back: {retired:,}."

@@ -31,7 +31,7 @@ def ingest(
     dfw: Annotated[bool, typer.Option("--dfw", help="It is a DFW project or vault.")] = False,
     git: Annotated[bool, typer.Option("--git", help="Import its tags and commits.")] = False,
     follow: Annotated[
-        bool, typer.Option("--follow", help="Keep refreshing it from the default branch.")
+        bool, typer.Option("--follow", help="Keep refreshing it from the branch that you are on.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Apply without asking.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only preview.")] = False,
@@ -125,7 +125,7 @@ def print_offers(offers: list[dict[str, Any]]) -> None:
 def print_undone(answer: dict[str, Any]) -> None:
     say(f"Undid {answer['undone']:,} changes in {answer['pid']}.")
     for item in answer["kept"]:
-        say(f"Kept, since it was edited after the import: {item['title']} ({item['record_id']})")
+        say(f"Kept, since it was edited or built on: {item['title']} ({item['record_id']})")
 
 
 def _preview(folder: Path | None, pid: str | None, *, dfw: bool, git: bool) -> dict[str, Any]:
@@ -134,9 +134,8 @@ def _preview(folder: Path | None, pid: str | None, *, dfw: bool, git: bool) -> d
             "invalid_arguments", "No folder was named.", "Run `prism ingest docs`, for example."
         )
     path = folder and folder.expanduser().absolute()
-    # Outside any project, the folder itself may say whose it is.
-    pid = pid or find_pid(path.resolve() if git and path else Path.cwd())
-    pid = pid or (find_pid(path.resolve()) if path else None)
+    # Files go into their own project, and only those that have none into the one that you are in.
+    pid = pid or (find_pid(path.resolve()) if path else None) or find_pid(Path.cwd())
     if git:
         verb, where = "prism_migrate_git", {}
     elif dfw:

@@ -11,8 +11,8 @@ from zipfile import ZipFile, ZipInfo
 from prism_host.contract import limits
 from prism_host.contract.errors import InvalidError
 from prism_host.snapshots import rules, vaults
-from prism_host.snapshots.reading import Reader, spell
-from prism_host.snapshots.shapes import Method, Skipped, Snapshot
+from prism_host.snapshots.reading import Reader
+from prism_host.snapshots.shapes import Method, Skipped, Snapshot, spell
 from prism_host.snapshots.taking import take_snapshot
 from prism_host.workspace.signatures import is_project
 from prism_host.zips import DAMAGE, open_member
@@ -34,7 +34,7 @@ def take_zip_snapshot(
         folder.mkdir(parents=True)
         refused = _unpack(archive, folder)
         start = _find_start(folder, method)
-        snapshot = take_snapshot(Reader(method, dated=False), start, names=names)
+        snapshot = take_snapshot(Reader(method, with_history=False), start, names=names)
     for tree in snapshot.trees:
         tree.root = name + tree.root.removeprefix(spell(folder))
     # What could not be unpacked is still there, so it must retire nothing.

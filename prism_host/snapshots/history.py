@@ -7,20 +7,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from prism_host.contract import limits
 from prism_host.contract.errors import InvalidError
 from prism_host.git import work_tree_at
 from prism_host.hashing import digest
 from prism_host.snapshots.repository import GitError, Repository
-from prism_host.snapshots.shapes import Shape, Skipped
+from prism_host.snapshots.shapes import ObjectId, Shape, Skipped, Version
+from prism_host.snapshots.versions import Checkout, checkout_name
 
 _LONGEST_SUBJECT = 200
 # The start of the year 9000.
 _LAST_SECOND = 221_845_392_000
 
-ObjectId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
 Seconds = Annotated[int, Field(ge=0, le=_LAST_SECOND)]
 # A file's path before and after. None where it did not exist.
 FileChange = tuple[str | None, str | None]
@@ -54,6 +54,10 @@ class History(Shape):
     lightweight_tags: list[str] = []
     unusable_tags: list[Skipped] = []
     is_shallow: bool = False
+    # "MACHINE:FOLDER", where it was read.
+    checkout: str = ""
+    # Whether it lacks a commit that was imported, and that has not been taken back here.
+    is_behind: bool = False
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -67,7 +71,8 @@ class History(Shape):
         return digest(self.model_dump_json())
 
 
-def take_history(folder: Path) -> History:
+def take_history(folder: Path, imported: Version | None = None) -> History:
+    """`imported` is where the main line ended at the last import."""
     if not work_tree_at(folder):
         raise InvalidError(
             "not_a_repository",
@@ -75,7 +80,7 @@ def take_history(folder: Path) -> History:
             "Import its documents with prism_ingest instead.",
         )
     try:
-        return _HistoryReader(folder).history()
+        return _HistoryReader(folder).history(imported)
     except GitError as error:
         raise InvalidError(
             "git_failed",
@@ -97,12 +102,16 @@ class _Node:
 
 
 class _HistoryReader(Repository):
-    def history(self) -> History:
+    def history(self, imported: Version | None) -> History:
         tip = self.default_commit() or self._head()
         nodes = self._graph(tip)
         line = _main_line(nodes, tip)
         limits.HISTORY_COMMITS.check(len(line))
-        history = History(is_shallow=bool(line) and line[0] in self._shallow_boundary())
+        history = History(
+            is_shallow=bool(line) and line[0] in self.shallow_boundary,
+            checkout=checkout_name(self.top),
+            is_behind=bool(imported and self._is_behind(tip, imported)),
+        )
         self._read_tags(history, nodes)
         earlier = _place_tags(history.tags, nodes, line)
 
@@ -116,6 +125,12 @@ class _HistoryReader(Repository):
         for tag, changes in zip(history.tags, diffs[len(line) :], strict=True):
             tag.paths = sorted({path for change in changes for path in change if path})
         return history
+
+    def _is_behind(self, tip: str | None, imported: Version) -> bool:
+        if not tip:
+            return True
+        checkout = Checkout(self.top, self.top, self.default_branch, tip, committed=True)
+        return not checkout.contains(imported.commit) and not checkout.is_withdrawn(imported)
 
     def _head(self) -> str | None:
         with suppress(GitError):

@@ -5,6 +5,7 @@ from pydantic import Field
 from prism_host.contract.arguments import Arguments, JsonObject, Name
 from prism_host.local import Place, Server, split_options
 from prism_host.snapshots.history import History, take_history
+from prism_host.snapshots.versions import imported_versions
 from prism_host.workspace.checkouts import folder_of, look_up
 
 
@@ -26,4 +27,5 @@ def prism_migrate_git(server: Server, place: Place, arguments: JsonObject) -> Js
 def history_of(server: Server, place: Place, pid: str | None) -> tuple[str, History]:
     """The project's PID, and the history of its checkout."""
     project = look_up(server, pid)
-    return project.pid, take_history(folder_of(project, place))
+    imported = imported_versions(server, project.pid).history
+    return project.pid, take_history(folder_of(project, place), imported)

@@ -2,8 +2,7 @@
 
 import os
 import stat
-import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,7 +13,8 @@ from prism_host.contract import limits
 from prism_host.git import work_tree_at
 from prism_host.snapshots import rules
 from prism_host.snapshots.repository import GitError, Repository
-from prism_host.snapshots.shapes import Method, Skipped, SourceFile, Tree
+from prism_host.snapshots.shapes import EarlierImport, Method, Skipped, SourceFile, Tree, spell
+from prism_host.snapshots.versions import Checkout, compare_with
 from prism_host.workspace.locate import find_root, pid_of
 from prism_host.workspace.signatures import PROJECT_FILE
 
@@ -37,9 +37,13 @@ class Reader:
     """Reads the trees of one snapshot, within the limits of one."""
 
     method: Method
-    # Read what is on the default branch, where there is one, and not the working files.
-    committed: bool = False
-    dated: bool = True
+    # The project that they are read for, and what it has imported so far.
+    pid: str | None = None
+    earlier: Sequence[EarlierImport] = ()
+    # Read this branch as committed, and not the working files. Empty for the default branch.
+    followed: str | None = None
+    # Whether to note the files' dates, former names and commit.
+    with_history: bool = True
     warnings: list[str] = field(default_factory=list)
     _files: int = 0
     _bytes: int = 0
@@ -50,20 +54,58 @@ class Reader:
         tree = Tree(root=spell(root), pid=pid_of(root), scope=spell(start, root))
         skipped: dict[Path, str] = {}
         repository = Repository.around(start)
+        checkout = self._checkout(start, root, repository)
+        exclude = self._without_projects(tree, start, exclude)
         found = list(self._walk(start, repository, exclude, skipped))
-        if self.committed and repository and (commit := default_commit(start)):
+        if repository and checkout and checkout.committed:
             # What git does not track is not gone just because the branch lacks it.
             for each in found:
                 if spell(each.path, repository.top) not in repository.tracked:
-                    skipped[each.path] = "not on the default branch"
-            files = self._committed(start, Repository(repository.top, commit), exclude, skipped)
+                    skipped[each.path] = "not on the followed branch"
+            files = self._committed(start, checkout, exclude, skipped)
         else:
             files = self._working(found, skipped)
-        tree.files = [file.model_copy(update={"path": spell(path, root)}) for path, file in files]
+        tree.files = [_named(file, path, root) for path, file in files]
         tree.skipped = [
             Skipped(path=spell(path, root), reason=reason) for path, reason in skipped.items()
         ]
+        if checkout:
+            checkout.describe(tree)
+        tree.comparisons = compare_with(self.earlier, root, checkout)
         return tree
+
+    def tip_around(self, path: Path) -> str | None:
+        """The tip of the followed or the default branch of the repository that `path` lies in."""
+        with suppress(GitError):
+            if repository := Repository.around(path):
+                return repository.followed_tip(self.followed or "").commit
+        return None
+
+    def _checkout(self, start: Path, root: Path, repository: Repository | None) -> Checkout | None:
+        if not repository or not self.with_history:
+            return None
+        try:
+            checkout = Checkout.at(start, root, self.followed)
+            return checkout if checkout and checkout.version else None
+        except GitError as error:
+            # The working files are no stand-in for a followed branch.
+            if self.followed is not None:
+                raise
+            self._give_up_on(repository, error)
+            return None
+
+    def _without_projects(self, tree: Tree, start: Path, exclude: Exclusion) -> Exclusion:
+        """Leaves out other projects, and further checkouts of this one, that lie in the folder."""
+
+        def reason(path: Path) -> str | None:
+            if path != start and path.is_dir() and (pid := pid_of(path)):
+                if pid == tree.pid:
+                    return "another checkout of this project"
+                if self.pid and pid != self.pid:
+                    return "another project's"
+            return exclude(path)
+
+        return reason
 
     def _walk(
         self,
@@ -171,7 +213,7 @@ class Reader:
         self, file: SourceFile, path: Path, repository: Repository | None, modified: float | None
     ) -> None:
         """A tracked file's modification time is that of a checkout, so it is no date."""
-        if not self.dated:
+        if not self.with_history:
             return
         if repository:
             if repository.top in self._unreadable:
@@ -179,8 +221,9 @@ class Reader:
             name = path.relative_to(repository.top).as_posix()
             try:
                 if modified is None or name in repository.tracked:
-                    file.dated = repository.added_at.get(name)
-                    file.date_basis = "git" if file.dated else None
+                    past = repository.past_of(name)
+                    file.dated, file.date_basis = past.added_at, past.added_at and "git"
+                    file.former_paths = [str(repository.top / each) for each in past.former_paths]
                     return
             except GitError as error:
                 self._give_up_on(repository, error)
@@ -202,12 +245,12 @@ class Reader:
         limits.SNAPSHOT_BYTES.check(self._bytes)
 
 
-def default_commit(path: Path) -> str | None:
-    """The tip of the default branch of the repository that `path` lies in."""
-    with suppress(GitError):
-        if repository := Repository.around(path):
-            return repository.default_commit()
-    return None
+def _named(file: SourceFile, path: Path, root: Path) -> SourceFile:
+    """With its paths from the root."""
+    former = [
+        spell(each, root) for each in map(Path, file.former_paths) if each.is_relative_to(root)
+    ]
+    return file.model_copy(update={"path": spell(path, root), "former_paths": former})
 
 
 def root_of(path: Path) -> Path:
@@ -217,10 +260,3 @@ def root_of(path: Path) -> Path:
         each for each in (folder, *folder.parents) if os.path.lexists(each / PROJECT_FILE)
     )
     return find_root(folder) or next(dfw_projects, folder)
-
-
-def spell(path: Path, root: Path | None = None) -> str:
-    """A path as every system would write it, and as a database can store it."""
-    name = (path.relative_to(root) if root else path).as_posix()
-    readable = os.fsencode(name).decode(errors="backslashreplace")
-    return "" if name == "." else unicodedata.normalize("NFC", readable)

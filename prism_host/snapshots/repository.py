@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from prism_host.contract.errors import PrismError
-from prism_host.git import ask_git, git_bytes, work_tree_around
+from prism_host.git import Head, ask_git, git_bytes, work_tree_around
 from prism_host.snapshots.rules import TEXT
 
-_DOCUMENTS = [f":(icase)*{suffix}" for suffix in TEXT]
-_COMMIT_MARK = "\x01"
+DOCUMENTS = [f":(icase)*{suffix}" for suffix in TEXT]
+COMMIT_MARK = "\x01"
+USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
+_LOCAL, _REMOTE = "refs/heads/", "refs/remotes/origin/"
 # As many as fit in a command line on Windows.
 _BLOBS_AT_ONCE = 400
 
@@ -28,6 +30,13 @@ class Blob(NamedTuple):
     id: str
     size: int
     is_link: bool
+
+
+class Past(NamedTuple):
+    # When the document was added, under any name. None if the history is cut off there.
+    added_at: datetime | None = None
+    # The latest first.
+    former_paths: tuple[str, ...] = ()
 
 
 class Repository:
@@ -63,43 +72,85 @@ class Repository:
         return {name.rstrip("/") for name in names}
 
     @cached_property
-    def added_at(self) -> dict[str, datetime | None]:
-        """When each document was added, under any name. None if the history is cut off there."""
-        boundary = self._shallow_boundary()
+    def pasts(self) -> dict[str, Past]:
+        """Of each document that was ever committed, by its last path."""
         words = self._names(
             *("log", "-z", "--reverse", "--topo-order"),
             *("--name-status", *self.rename_options, "--diff-filter=AR", "--ignore-missing"),
-            *(f"--format={_COMMIT_MARK}%H %aI", self.revision, "--", *_DOCUMENTS),
+            *(f"--format={COMMIT_MARK}%H %aI", self.revision, "--", *DOCUMENTS),
         )
-        added: dict[str, datetime | None] = {}
+        pasts: dict[str, Past] = {}
         moment = None
         for word in words:
-            if word.startswith(_COMMIT_MARK):
+            if word.startswith(COMMIT_MARK):
                 commit, date = word[1:].split()
-                moment = None if commit in boundary else datetime.fromisoformat(date)
+                moment = None if commit in self.shallow_boundary else datetime.fromisoformat(date)
             elif word.strip() == "A":
-                added.setdefault(next(words), moment)
+                pasts.setdefault(next(words), Past(moment))
             else:
                 old, new = next(words), next(words)
-                added[new] = added.pop(old, None)
-        return added
+                past = pasts.pop(old, Past())
+                pasts[new] = Past(past.added_at, (old, *past.former_paths))
+        return pasts
+
+    def past_of(self, path: str) -> Past:
+        """A rename that is only staged counts too."""
+        if self.revision == "HEAD" and (old := self.uncommitted.get(path)):
+            past = self.pasts.get(old, Past())
+            return Past(past.added_at, (old, *past.former_paths))
+        past = self.pasts.get(path, Past())
+        # A path that was used again since belongs to another document.
+        former = tuple(each for each in past.former_paths if each not in self.pasts)
+        return Past(past.added_at, former)
+
+    @cached_property
+    def uncommitted(self) -> dict[str, str | None]:
+        """The documents that differ from HEAD, each with the path that it was renamed from."""
+        options = ("--porcelain", "-z", "--untracked-files=all", self.rename_options[0])
+        words = self._names("status", *options, "--ignore-submodules", "--", *DOCUMENTS)
+        changed: dict[str, str | None] = {}
+        for word in words:
+            changed[word[3:]] = old = next(words) if "R" in word[:2] else None
+            if old:
+                changed.setdefault(old, None)
+        return changed
+
+    @cached_property
+    def shallow_boundary(self) -> set[str]:
+        listing = self.top / self._line("rev-parse", "--git-path", "shallow")
+        return set(listing.read_text().split()) if listing.exists() else set()
+
+    @cached_property
+    def default_branch(self) -> str:
+        """Empty if nothing tells which it is."""
+        declared = self._refs.get(f"{_REMOTE}HEAD", ("", ""))[1].removeprefix(_REMOTE)
+        branches = [name.removeprefix(_LOCAL) for name in self._refs if name.startswith(_LOCAL)]
+        only = branches if len(branches) == 1 else []
+        return next(filter(self.refs_of, (declared, *USUAL_DEFAULT_BRANCHES, *only)), "")
 
     def default_commit(self) -> str | None:
-        """The tip of the default branch: this clone's, or the fetched one if that is ahead."""
-        listing = self._run("for-each-ref", "--format=%(refname) %(objectname) %(symref)")
-        rows = [line.split(" ") for line in os.fsdecode(listing).splitlines()]
-        tips = {name: commit for name, commit, _ in rows}
-        remote, local = "refs/remotes/origin/", "refs/heads/"
-        declared = [to.removeprefix(remote) for name, _, to in rows if name == f"{remote}HEAD"]
-        branches = [name.removeprefix(local) for name in tips if name.startswith(local)]
-        only = branches if len(branches) == 1 else []
-        for branch in (*declared, "main", "master", "trunk", *only):
-            ours, theirs = tips.get(local + branch), tips.get(remote + branch)
-            if ours and theirs and not self._run("rev-list", "-1", f"{theirs}..{ours}"):
-                return theirs
-            if ours or theirs:
-                return ours or theirs
-        return None
+        return self.tip_of(self.default_branch)
+
+    def refs_of(self, branch: str) -> list[str]:
+        """This clone's own branch of that name, and then the fetched one, if they exist."""
+        return [ref for ref in (_LOCAL + branch, _REMOTE + branch) if ref in self._refs]
+
+    def tip_of(self, branch: str) -> str | None:
+        """This clone's own, or the fetched one if that is ahead."""
+        tips = [self._refs[ref][0] for ref in self.refs_of(branch)]
+        if len(set(tips)) > 1 and self.common_ancestor(*tips) == tips[0]:
+            return tips[1]
+        return next(iter(tips), None)
+
+    def followed_tip(self, branch: str) -> Head:
+        """The branch's tip, or the default branch's once that has merged it or it is deleted."""
+        tip, default = self.tip_of(branch), self.default_commit()
+        if tip and (not default or tip == default or self.common_ancestor(tip, default) != tip):
+            return Head(branch, tip)
+        return Head(self.default_branch, default)
+
+    def has_commit(self, commit: str) -> bool:
+        return bool(ask_git(self.top, "rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}"))
 
     def common_ancestor(self, one: str, other: str) -> str | None:
         """None, too, if this clone lacks either commit."""
@@ -120,9 +171,16 @@ class Repository:
             stream = BytesIO(self._run("show", *(blob.id for blob in batch)))
             yield from (stream.read(blob.size) for blob in batch)
 
-    def _shallow_boundary(self) -> set[str]:
-        listing = self.top / os.fsdecode(self._run("rev-parse", "--git-path", "shallow")).strip()
-        return set(listing.read_text().split()) if listing.exists() else set()
+    @cached_property
+    def _refs(self) -> dict[str, tuple[str, str]]:
+        """Each branch's commit, and the branch that it stands for if it is a symbolic one."""
+        fields = "--format=%(refname) %(objectname) %(symref)"
+        listing = os.fsdecode(self._run("for-each-ref", fields, _LOCAL, _REMOTE))
+        rows = (line.split(" ") for line in listing.split("\n") if line)
+        return {name: (commit, target) for name, commit, target in rows}
+
+    def _line(self, *words: str) -> str:
+        return os.fsdecode(self._run(*words)).strip()
 
     def _names(self, *words: str) -> Iterator[str]:
         return filter(None, os.fsdecode(self._run(*words)).split("\0"))

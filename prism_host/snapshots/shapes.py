@@ -1,10 +1,20 @@
 """A snapshot as it travels from the host to the server."""
 
 import hashlib
-from pathlib import PurePosixPath
+import os
+import unicodedata
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from prism_host.contract import limits
 from prism_host.contract.moments import storable
@@ -21,6 +31,7 @@ def _relative(path: str) -> str:
 
 # From a tree's root, with `/`. The root itself is "".
 RelativePath = Annotated[str, AfterValidator(_relative)]
+ObjectId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
 
 
 class Shape(BaseModel):
@@ -33,6 +44,8 @@ class SourceFile(Shape):
     # When git first saw it, or else its modification time, if that can be believed.
     dated: Annotated[AwareDatetime, AfterValidator(storable)] | None = None
     date_basis: Literal["git", "mtime"] | None = None
+    # What git says that it was called before, the latest first.
+    former_paths: list[RelativePath] = []
 
     @property
     def digest(self) -> str:
@@ -47,6 +60,73 @@ class Skipped(Shape):
     reason: str
 
 
+class Version(Shape):
+    """Where in a repository's history some files were read."""
+
+    commit: ObjectId
+    # When it was committed, in seconds.
+    at: int = Field(ge=0, lt=2**62)
+    # Empty if HEAD was detached.
+    branch: str = ""
+    # "MACHINE:FOLDER", the top of the work tree.
+    checkout: str = ""
+    # The way from there to the tree's root.
+    prefix: str = ""
+    # None in a shallow clone.
+    first_commit: ObjectId | None = None
+    # Their addresses, without credentials.
+    remotes: list[str] = []
+    # The files that differed from the commit.
+    uncommitted: list[RelativePath] = []
+
+    def begins_otherwise_than(self, other: Self) -> bool:
+        firsts = {self.first_commit, other.first_commit}
+        return None not in firsts and len(firsts) > 1
+
+
+class EarlierImport(Shape):
+    """An imported tree, as long as no later import has taken its place."""
+
+    id: str
+    machine: str
+    folder: str
+    scope: RelativePath = ""
+    # What the scope was called before it moved.
+    former_scopes: list[RelativePath] = []
+    digest: str = ""
+    version: Version | None = None
+    # The files that it left out, because an import before it had newer ones.
+    passed_over: list[RelativePath] = []
+
+    def covers(self, path: str) -> bool:
+        return any(is_within(path, scope) for scope in (self.scope, *self.former_scopes))
+
+
+class ImportedVersions(Shape):
+    """What a project's memory holds, for a checkout to be compared with."""
+
+    trees: list[EarlierImport]
+    # Where the imported git history ends.
+    history: Version | None
+
+
+class Comparison(Shape):
+    """How a tree stands to an earlier import."""
+
+    import_id: str
+    has_commit: bool = False
+    # That import's folder was on this machine, and no longer is.
+    is_folder_gone: bool = False
+    # This tree's root has nothing at that import's scope.
+    is_scope_gone: bool = False
+    # The files of which that import had a change that this tree lacks.
+    lacking: list[RelativePath] = []
+    # Set instead of `lacking` when this clone does not have that import's commit.
+    lacks_all_but_news: bool = False
+    # If the tree lacks anything: the files that it has changed itself since then.
+    news: list[RelativePath] = []
+
+
 class Tree(Shape):
     """All that lies in one scope of one root: a project, a repository, or a plain folder."""
 
@@ -56,6 +136,11 @@ class Tree(Shape):
     scope: RelativePath = ""
     files: list[SourceFile] = []
     skipped: list[Skipped] = []
+    # None outside git.
+    version: Version | None = None
+    # Documents anywhere in the root whose deletion is not committed yet.
+    deleted: list[RelativePath] = []
+    comparisons: list[Comparison] = []
 
     @property
     def name(self) -> str:
@@ -73,7 +158,7 @@ class Snapshot(Shape):
     path: str
     trees: list[Tree] = Field(min_length=1)
     legacy_pid: str | None = None
-    # Where the default branch stood, if the files are in a repository.
+    # Where the default or the followed branch stood, if the files are in a repository.
     commit: str | None = None
     warnings: list[str] = []
 
@@ -99,10 +184,21 @@ class WatchedSource(Shape):
     # Its path in any checkout of the project, if it lies in one.
     scope: RelativePath | None
     follow: bool
+    # The one that is followed. Empty for the default branch.
+    branch: str
     by_operator: bool
     commit: str | None
+    # The digest of a snapshot that lost most of its files, and waits for a person's approval.
+    waiting: str | None
     # Of its trees, when they were imported.
     digests: list[str]
+
+
+def spell(path: Path, root: Path | None = None) -> str:
+    """A path as every system would write it, and as a database can store it."""
+    name = (path.relative_to(root) if root else path).as_posix()
+    readable = os.fsencode(name).decode(errors="backslashreplace")
+    return "" if name == "." else unicodedata.normalize("NFC", readable)
 
 
 def is_within(path: str, scope: str) -> bool:

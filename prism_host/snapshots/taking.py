@@ -5,8 +5,8 @@ from pathlib import Path
 
 from prism_host.contract.errors import ForbiddenError, InvalidError, NotFoundError
 from prism_host.snapshots import vaults
-from prism_host.snapshots.reading import Reader, default_commit, spell
-from prism_host.snapshots.shapes import Snapshot, Tree
+from prism_host.snapshots.reading import Reader
+from prism_host.snapshots.shapes import Snapshot, Tree, spell
 from prism_host.workspace.signatures import identity_of, is_project
 
 # Raises `ForbiddenError` for a folder that the caller may not read.
@@ -33,7 +33,7 @@ def take_snapshot(
         path=spell(path),
         trees=trees,
         legacy_pid=legacy_pid,
-        commit=default_commit(path),
+        commit=reader.tip_around(path),
         warnings=reader.warnings,
     )
 

@@ -10,6 +10,7 @@ from prism_host.local import Place, Server, split_options
 from prism_host.snapshots.reading import Reader
 from prism_host.snapshots.shapes import Method, Snapshot
 from prism_host.snapshots.taking import take_snapshot
+from prism_host.snapshots.versions import imported_versions
 from prism_host.workspace.checkouts import folder_of, folders_of, look_up
 from prism_host.workspace.paths import confine
 
@@ -17,7 +18,7 @@ from prism_host.workspace.paths import confine
 class ImportArguments(Arguments):
     pid: str | None = Field(None, max_length=200)
     dry_run: bool = True
-    follow: bool = Field(False, description="Keep refreshing it from the default branch")
+    follow: bool = Field(False, description="Keep refreshing it from this branch")
 
 
 class IngestArguments(ImportArguments):
@@ -54,7 +55,8 @@ def snapshot_of(
         inside = (each / path for each in folders_of(project, place))
         folder = confine(place, next((each for each in inside if each.exists()), folder))
     guard = partial(confine, place)
-    return project.pid, take_snapshot(Reader(method), folder, names=[project.name], guard=guard)
+    reader = Reader(method, pid=project.pid, earlier=imported_versions(server, project.pid).trees)
+    return project.pid, take_snapshot(reader, folder, names=[project.name], guard=guard)
 
 
 def _send(

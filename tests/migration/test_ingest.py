@@ -146,7 +146,7 @@ def test_another_folder_of_the_same_name_retires_nothing(imports, home):
 def test_a_copy_on_another_machine_is_the_same_folder(imports, call, pid, folder, home):
     write(folder, NOTES)
     imports.ingest(folder)
-    copy = shutil.copytree(folder, home / "elsewhere")
+    copy = shutil.copytree(folder, home / "elsewhere/notes")
     write(
         copy, {"deploy.md": "Edited there.", "ops/pager.txt": b"The pager rotates on Mondays.\r\n"}
     )
