@@ -1,6 +1,8 @@
 """What the host and the server both say about projects."""
 
 import re
+import unicodedata
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
@@ -15,17 +17,35 @@ ProjectType = Literal["application", "research"]
 Strategy = Literal["create", "register", "bind", "join"]
 
 _LONGEST_FILE_NAME = 255
+_SENTENCES = re.compile(r"[.!?;](\s+\S+){3}|\S+(\s+\S+){10}")
+# Controls, line breaks, and what hides or reorders text. Emoji and some scripts need the joiners.
+_INVISIBLE = ("Cc", "Cf", "Zl", "Zp")
+_JOINERS = "\u200c\u200d"
 
 
 def check_project_name(name: str) -> str:
     """A project's name is its folder's too."""
-    if re.search(r"^[-.]|[/\\\x00-\x1f\x7f]", name):
+    if not name or re.search(r"^[-.]|[/\\]", name) or any(map(_is_invisible, name)):
         raise ValueError("a name holds no slash or control character, and begins with no . or -")
     if len(name.encode()) > _LONGEST_FILE_NAME:
         raise ValueError("the name is too long for a folder")
     if PID.fullmatch(name):
         raise ValueError("that is a PID, so give the project's name")
+    if _SENTENCES.search(name):
+        raise ValueError("a name is a few words, and no sentence")
     return name
+
+
+def as_project_name(found: str) -> str:
+    """A name that nobody chose, such as a folder's, changed as little as it takes to be one."""
+    for name in (found, "-".join(re.findall(r"\w+", found)[:3])[:60]):
+        with suppress(ValueError):
+            return check_project_name(name)
+    return "project"
+
+
+def _is_invisible(character: str) -> bool:
+    return unicodedata.category(character) in _INVISIBLE and character not in _JOINERS
 
 
 ProjectName = Annotated[Name, AfterValidator(check_project_name)]
@@ -111,6 +131,10 @@ class KnownProject(Shape):
     remote: str | None
     checkouts: list[KnownCheckout]
 
+    def checkout_at(self, machine: str, folder: str) -> KnownCheckout | None:
+        there = (each for each in self.checkouts if each.machine == machine)
+        return next((each for each in there if each.project_dir == folder), None)
+
 
 class Invariant(Shape):
     """The five facts that make a project whole on one machine."""
@@ -131,6 +155,7 @@ class Synced(Shape):
     reasons: dict[str, str] = {}
     # Where each overwritten hand edit was kept.
     copies: dict[str, str] = {}
+    warnings: list[str] = []
 
 
 class Allowed(Shape):

@@ -125,13 +125,13 @@ def _adopt(
     project = KnownProject.model_validate(bound["project"])
 
     call.report(1, 2, "Writing the instruction files")
-    synced = converge(project, folder, private=private)
+    synced = converge(project, folder)
     return Adopted(
         pid=project.pid,
         name=project.name,
         project_dir=str(folder),
         persona=project.persona,
-        private=private,
+        private=bound["private"],
         mode="clone" if cloned else "register",
         strategy=bound["strategy"],
         git_result=GitResult(cloned=cloned, remote=survey.remote, **head._asdict()),
@@ -143,7 +143,7 @@ def _adopt(
         ],
         offers=list_offers(folder, project.pid),
         invariant=check(project, folder),
-        warnings=bound["warnings"],
+        warnings=bound["warnings"] + synced.warnings,
     )
 
 

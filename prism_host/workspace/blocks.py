@@ -30,6 +30,11 @@ class Block:
         would_join_lines = after and not without_gap.endswith("\n")
         return (before if would_join_lines else without_gap) + after
 
+    def body(self, text: str) -> str:
+        """What stands between the markers, if they are there."""
+        start, end = self._find(text) or (0, 0)
+        return text[start:end].removeprefix(self.begin).removesuffix(self.end).strip()
+
     def _find(self, text: str) -> tuple[int, int] | None:
         begins, ends = (
             list(re.finditer(rf"(?:^|(?<=\ufeff)){re.escape(marker)}(?=[ \t]*\r?$)", text, re.M))

@@ -1,18 +1,19 @@
 """A checkout's instruction files: CLAUDE.md, AGENTS.md and PRISM.md."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from prism_host.contract.projects import KnownProject, Synced
 from prism_host.files import timestamp, write_atomically
-from prism_host.git import ask_git, run_git
-from prism_host.home import Home
+from prism_host.git import ask_git, run_git, work_tree_at
+from prism_host.home import Home, machine_name
 from prism_host.workspace import methodology
 from prism_host.workspace.blocks import Block, BrokenMarkersError, newline_of
 from prism_host.workspace.locate import private_pid
-from prism_host.workspace.methodology import Document, template
+from prism_host.workspace.methodology import Document, checksum, template
 
 PRISM_MD = "PRISM.md"
 _SHARED = {"claude": "CLAUDE.md", "agents": "AGENTS.md", "prism": PRISM_MD}
@@ -22,7 +23,15 @@ FILE_NAMES = tuple(dict.fromkeys([*_SHARED.values(), *_PRIVATE.values()]))
 _BLOCK = Block(
     "<!-- prism:begin (Prism rewrites this block; write outside it) -->", "<!-- prism:end -->"
 )
+# The checksum of each block that Prism has ever written. Any other holds a person's edit.
+# When a block's template changes, add the new checksums and keep the old.
+_OUR_BLOCKS = {"29ace42161be", "050e34d927f4", "f08974b5c3ec"}
 _EXCLUDES = Block("# prism:begin", "# prism:end")
+_EDITED = "It was edited by hand. With force, a sync overwrites it and keeps a copy."
+_BLOCK_EDITED = (
+    "Prism's block in it was edited by hand. With force, a sync rewrites the block and keeps a "
+    "copy of the file, from which you can move your words outside the block."
+)
 
 
 class UnwritableError(Exception):
@@ -50,7 +59,10 @@ def sync(
     force: bool = False,
 ) -> Synced:
     outcome = Synced(pid=project.pid)
-    for key, name in _targets(folder).items():
+    if private := _is_private(project, folder):
+        outcome.synced = list(_in_gits_sight(folder)) if dry_run else _hide(folder, project.pid)
+    targets = _targets(folder, private=private)
+    for key, name in targets.items():
         if files not in ("all", key):
             continue
         try:
@@ -67,45 +79,48 @@ def sync(
         elif revision.after != revision.before:
             outcome.synced.append(name)
     outcome.blocked = list(outcome.reasons)
+    if private:
+        outcome.warnings = [
+            f"{name} is not written in this private checkout, since git would show it."
+            for name in _PRIVATE.values()
+            if name not in targets.values()
+        ]
     return outcome
-
-
-def make_private(folder: Path, pid: str) -> None:
-    """Keep the PID, and the names of Prism's files, where git shares them with no one."""
-    excludes = _excludes_file(folder)
-    before = _read(excludes)
-    after = _EXCLUDES.put(before, "\n".join(f"/{name}" for name in _PRIVATE.values()))
-    if after != before:
-        _write(excludes, after)
-    if private_pid(folder) != pid:
-        run_git(folder, "config", "--local", "prism.pid", pid)
 
 
 def unwind(folder: Path) -> tuple[list[Path], list[str]]:
     """Take out all that Prism wrote. Returns the files that changed, and warnings."""
     changed, warnings = [], []
-    for name in _targets(folder).values():
+    private = bool(private_pid(folder))
+    for name in _targets(folder, private=private).values():
         try:
             before = _read_inside(folder, name)
             after = persons_part(name, before)
             if after != before:
                 _write(folder / name, after)
                 changed.append(folder / name)
-            elif name == PRISM_MD and after:
+            elif after and (name == PRISM_MD or _is_block_edited(after)):
                 raise UnwritableError("It was edited by hand.")
         except _PROBLEMS as problem:
             warnings.append(f"{folder / name} was left as it is. {problem}")
-    if private_pid(folder):
+    if private:
         run_git(folder, "config", "--local", "--remove-section", "prism")
-        _write(_excludes_file(folder), _EXCLUDES.remove(_read(_excludes_file(folder))))
+        # Git must not come to see a file that stays.
+        _exclude(folder, [name for name in _PRIVATE.values() if (folder / name).exists()])
     return changed, warnings
+
+
+def has_block(folder: Path) -> bool:
+    with suppress(*_PROBLEMS):
+        return any(_BLOCK.body(_read_inside(folder, name)) for name in FILE_NAMES)
+    return False
 
 
 def persons_part(name: str, text: str) -> str:
     """What is left of an instruction file without Prism's share in it."""
     if name == PRISM_MD:
         return text if Document.parse(text).is_hand_edited else ""
-    return _BLOCK.remove(text)
+    return text if _is_block_edited(text) else _BLOCK.remove(text)
 
 
 def differs_only_by_prism(folder: Path, name: str, committed: str) -> bool:
@@ -122,14 +137,58 @@ def read_methodology(folder: Path) -> Document:
     return Document({}, "")
 
 
-def _targets(folder: Path) -> dict[str, str]:
-    if private_pid(folder):
-        tracked = ask_git(folder, "ls-files", "--", *_PRIVATE.values()).split()
+def _is_private(project: KnownProject, folder: Path) -> bool:
+    """The server remembers it too, so that it outlasts a new clone in the same place."""
+    checkout = project.checkout_at(machine_name(), str(folder))
+    return bool(private_pid(folder) or (checkout and checkout.private and work_tree_at(folder)))
+
+
+def _hide(folder: Path, pid: str) -> list[str]:
+    """Keep the PID where git shares it with no one. Returns the files that lost Prism's words."""
+    _exclude(folder, _PRIVATE.values())
+    if private_pid(folder) != pid:
+        run_git(folder, "config", "--local", "prism.pid", pid)
+    shown = _in_gits_sight(folder)
+    for name, without_prism in shown.items():
+        _write(folder / name, without_prism)
+    return list(shown)
+
+
+def _in_gits_sight(folder: Path) -> dict[str, str]:
+    """The files in which git shows Prism's words as a change, and each one's text without them."""
+    shown = ask_git(folder, "ls-files", "-mo", "--exclude-standard", "--", *FILE_NAMES).split()
+    texts = {}
+    for name in (each for each in FILE_NAMES if each in shown):
+        with suppress(*_PROBLEMS):
+            before, staged = _read_inside(folder, name), ask_git(folder, "show", f":{name}")
+            # What a team has committed is not this checkout's to take out.
+            if persons_part(name, staged) == staged and persons_part(name, before) != before:
+                texts[name] = persons_part(name, before)
+    return texts
+
+
+def _exclude(folder: Path, names: Iterable[str]) -> None:
+    """List these of Prism's files, and no others, in the ignore file that git never shares."""
+    path = folder / run_git(folder, "rev-parse", "--git-path", "info/exclude")
+    before, ours = _read(path), [f"/{name}" for name in _PRIVATE.values()]
+    # With broken markers the file is left alone, and git then says which files it would show.
+    with suppress(BrokenMarkersError):
+        persons = [line for line in _EXCLUDES.body(before).splitlines() if line not in ours]
+        lines = "\n".join([*(f"/{name}" for name in names), *persons])
+        after = _EXCLUDES.put(before, lines) if lines else _EXCLUDES.remove(before)
+        if after != before:
+            _write(path, after)
+
+
+def _targets(folder: Path, *, private: bool) -> dict[str, str]:
+    if private:
+        # Git shows a file that is tracked, or that a .gitignore brings back with a line like !*.md.
+        hidden = ask_git(folder, "check-ignore", "--", *_PRIVATE.values()).split()
         # Written through a link, the block could end up in a tracked file.
         return {
             key: name
             for key, name in _PRIVATE.items()
-            if name not in tracked and not (folder / name).is_symlink()
+            if name in hidden and not (folder / name).is_symlink()
         }
     # Many repositories make one a link to the other, and one file takes one block.
     if os.path.realpath(folder / "CLAUDE.md") == os.path.realpath(folder / "AGENTS.md"):
@@ -140,14 +199,21 @@ def _targets(folder: Path) -> dict[str, str]:
 def _revise(project: KnownProject, folder: Path, name: str, *, force: bool) -> _Revision:
     before = _read_inside(folder, name)
     if name != PRISM_MD:
-        return _Revision(before, _BLOCK.put(before, _block_body(name)))
+        is_edited = _is_block_edited(before)
+        if is_edited and not force:
+            return _Revision(before, before, refusal=_BLOCK_EDITED)
+        return _Revision(before, _BLOCK.put(before, _block_body(name)), is_edited)
     current = Document.parse(before)
     if current.is_hand_edited and not force:
-        refusal = "It was edited by hand. With force, a sync overwrites it and keeps a copy."
-        return _Revision(before, methodology.correct_identity(before, project.pid), refusal=refusal)
+        return _Revision(before, methodology.correct_identity(before, project.pid), refusal=_EDITED)
     composed = methodology.compose(project, current)
     after = composed.replace("\n", newline_of(before)) if composed else before
     return _Revision(before, after, current.is_hand_edited)
+
+
+def _is_block_edited(text: str) -> bool:
+    body = _BLOCK.body(text)
+    return bool(body) and checksum(body) not in _OUR_BLOCKS
 
 
 def _block_body(name: str) -> str:
@@ -180,7 +246,7 @@ def _write(path: Path, text: str) -> None:
     if text:
         write_atomically(path, text.encode(errors="surrogateescape"))
     else:
-        path.resolve().unlink()
+        path.resolve().unlink(missing_ok=True)
 
 
 def _keep_copy(project: KnownProject, path: Path) -> Path:
@@ -188,7 +254,3 @@ def _keep_copy(project: KnownProject, path: Path) -> Path:
     copy = Home.from_environment().path / "backups" / f"{project.pid}-{timestamp()}-{path.name}"
     write_atomically(copy, path.read_bytes())
     return copy
-
-
-def _excludes_file(folder: Path) -> Path:
-    return folder / run_git(folder, "rev-parse", "--git-path", "info/exclude")

@@ -7,15 +7,13 @@ from prism_host.home import machine_name
 from prism_host.local import Place
 from prism_host.workspace import allowlist, instructions
 from prism_host.workspace.checkouts import folders_of
-from prism_host.workspace.locate import is_folder, private_pid
+from prism_host.workspace.locate import is_folder
 from prism_host.workspace.repository import is_repository
 
 
-def converge(project: KnownProject, folder: Path, *, private: bool) -> Synced:
-    """Where every way to a project ends. A checkout that is private stays so."""
+def converge(project: KnownProject, folder: Path) -> Synced:
+    """Where every way to a project ends."""
     allowlist.allow(folder)
-    if (private and is_repository(folder)) or private_pid(folder):
-        instructions.make_private(folder, project.pid)
     return instructions.sync(project, folder)
 
 
@@ -28,14 +26,11 @@ def check(project: KnownProject, folder: Path | None) -> Invariant:
             allowlisted=str(folder) in allowlist.allowed_folders(),
             bios_synced=False,
         )
-    was_repository = any(
-        (each.machine, each.project_dir, each.is_repository) == (machine_name(), str(folder), True)
-        for each in project.checkouts
-    )
+    checkout = project.checkout_at(machine_name(), str(folder))
     pending = instructions.sync(project, folder, dry_run=True)
     return Invariant(
         dir_exists=True,
-        git_repo=is_repository(folder) or not was_repository,
+        git_repo=is_repository(folder) or not (checkout and checkout.is_repository),
         pid_exists=True,
         allowlisted=str(folder) in allowlist.allowed_folders(),
         bios_synced=not pending.synced and not pending.blocked,

@@ -14,8 +14,14 @@ from prism_host.frontmatter import split_frontmatter
 from prism_host.home import TEMPLATES
 
 _SEAL = "<!-- Written by Prism ({}). Put your own rules in AGENTS.md. -->"
+_COMMENT = re.compile(r"""^(?:[^'"\n]*[ \t])?#""", re.MULTILINE)
 _PERSONA_LINE = re.compile(r"^persona[ \t]*:.*\n", re.IGNORECASE | re.MULTILINE)
 _PID_VALUE = re.compile(r"""^(pid:[ \t]*["']?)PID-[A-Z0-9]{5}""", re.IGNORECASE | re.MULTILINE)
+_PROJECT_LINES = re.compile(r"^project[ \t]*:.*\n(?:[ \t].*\n|\r?\n)*", re.MULTILINE)
+# The end of a sentence, markup, and the @ with which Claude Code imports a file.
+_NOT_PLAIN = re.compile(r"[.!?;]\s|[<>`@/\\]")
+_MOST_NAME_WORDS = 3
+_LONGEST_NAME = 64
 _OUR_KEYS = {
     *("project", "pid", "ptype", "methodology_version"),
     *("composed_from", "composed_at", "override_chain"),
@@ -29,6 +35,8 @@ class Document:
     # Every value is text, as it was written. None if the frontmatter does not parse.
     fields: dict[str, Any] | None
     body: str
+    # Prism writes none in the frontmatter.
+    has_comment: bool = False
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -40,7 +48,8 @@ class Document:
             fields = yaml.load(parts.frontmatter, yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError):
             fields = None
-        return cls(fields if isinstance(fields, dict) else None, parts.body.strip())
+        has_comment = bool(_COMMENT.search(parts.frontmatter))
+        return cls(fields if isinstance(fields, dict) else None, parts.body.strip(), has_comment)
 
     def field(self, name: str) -> str | None:
         value = (self.fields or {}).get(name)
@@ -51,7 +60,8 @@ class Document:
         """The file carries its own checksum, so every machine can tell."""
         if self.fields is None or not {key.lower() for key in self.fields} <= _OUR_KEYS:
             return True
-        return bool(self.body) and not self.reads_as(_sealed(self.body.partition("\n")[2]))
+        is_sealed = not self.body or self.reads_as(_sealed(self.body.partition("\n")[2]))
+        return self.has_comment or not is_sealed
 
     def reads_as(self, body: str) -> bool:
         """Spacing is no edit: editors and formatters change it unasked."""
@@ -63,7 +73,7 @@ def compose(project: KnownProject, current: Document) -> str | None:
     sources = ["prism-base.md", f"prism-{project.ptype}.md"]
     base, overlay = map(template, sources)
     fields: dict[str, Any] = {
-        "project": project.name,
+        **({"project": project.name} if _is_plain(project.name) else {}),
         "pid": project.pid,
         "ptype": project.ptype,
         "methodology_version": base.field("methodology_version"),
@@ -73,7 +83,7 @@ def compose(project: KnownProject, current: Document) -> str | None:
         "override_chain": [*sources, "ORG.md"],
     }
     body = _sealed(f"{base.body}\n\n{overlay.body}")
-    if fields == current.fields and current.reads_as(body):
+    if fields == current.fields and current.reads_as(body) and not current.has_comment:
         return None
     fields["composed_at"] = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     fields["methodology_version"] = int(fields["methodology_version"])
@@ -84,9 +94,11 @@ def compose(project: KnownProject, current: Document) -> str | None:
 
 
 def correct_identity(text: str, pid: str) -> str:
-    """A hand-edited file with only the two lines mended that would mislead an agent."""
+    """A hand-edited file with only the lines mended that would mislead an agent."""
     parts = split_frontmatter(text)
     mended = _PID_VALUE.sub(rf"\g<1>{pid}", _PERSONA_LINE.sub("", parts.frontmatter))
+    if not _is_plain(Document.parse(text).field("project") or ""):
+        mended = _PROJECT_LINES.sub("", mended)
     return "".join(parts._replace(frontmatter=mended))
 
 
@@ -95,6 +107,16 @@ def template(name: str) -> Document:
     return Document.parse((TEMPLATES / name).read_text(encoding="utf-8"))
 
 
+def checksum(body: str) -> str:
+    """Spacing does not count."""
+    return hashlib.sha256(" ".join(body.split()).encode(errors="replace")).hexdigest()[:12]
+
+
 def _sealed(body: str) -> str:
-    checksum = hashlib.sha256(" ".join(body.split()).encode(errors="replace")).hexdigest()[:12]
-    return f"{_SEAL.format(checksum)}\n\n{body}"
+    return f"{_SEAL.format(checksum(body))}\n\n{body}"
+
+
+def _is_plain(name: str) -> bool:
+    """Agents obey PRISM.md, so it leaves out a name that could pass for an instruction."""
+    is_short = len(name) <= _LONGEST_NAME and len(name.split()) <= _MOST_NAME_WORDS
+    return is_short and name.isprintable() and not _NOT_PLAIN.search(name)

@@ -8,7 +8,13 @@ from prism_core.caller import Caller
 from prism_core.services.audit import audit
 from prism_host.contract.arguments import Arguments, Name
 from prism_host.contract.errors import ConflictError
-from prism_host.contract.projects import DEFAULT_PERSONA, ProjectType, Strategy, Survey
+from prism_host.contract.projects import (
+    DEFAULT_PERSONA,
+    ProjectType,
+    Strategy,
+    Survey,
+    as_project_name,
+)
 from prism_host.workspace.addresses import Address
 from projects import matching, selectors
 from projects.models import Checkout, Project
@@ -36,6 +42,7 @@ class Binding(Arguments):
 class Bound:
     project: Project
     strategy: Strategy
+    private: bool
     warnings: list[str]
 
 
@@ -57,10 +64,11 @@ def bind_folder(caller: Caller, binding: Binding) -> Bound:
         caller.require_untied("Creating a project")
         strategy = _strategy_for_new(binding)
         kept_pid = {"pid": survey.claimed_pid} if strategy == "register" else {}
-        details = {"name": survey.name, "ptype": binding.ptype, "persona": binding.persona}
+        name = as_project_name(survey.name)
+        details = {"name": name, "ptype": binding.ptype, "persona": binding.persona}
         project = add_project(caller, **details, **remote, **kept_pid)
-    _save_checkout(caller, project, binding)
-    return Bound(project, strategy, _warnings(caller, project, survey))
+    checkout = _save_checkout(caller, project, binding)
+    return Bound(project, strategy, checkout.private, _warnings(caller, project, survey))
 
 
 def _strategy_for_new(binding: Binding) -> Strategy:
@@ -79,16 +87,27 @@ def _strategy_for_new(binding: Binding) -> Strategy:
     return detected
 
 
-def _save_checkout(caller: Caller, project: Project, binding: Binding) -> None:
+def _save_checkout(caller: Caller, project: Project, binding: Binding) -> Checkout:
     survey = binding.survey
     place = {"machine": caller.origin.machine or "", "project_dir": survey.project_dir}
-    state = {"is_repository": survey.is_repository, "private": binding.private}
     earlier = Checkout.objects.filter(**place, project__in=selectors.visible_projects(caller))
-    if not earlier.filter(project=project, **state).exists():
-        earlier.delete()
-        signature = caller.signature | {"commit": binding.commit or "", "branch": ""}
-        checkout = Checkout.objects.create(project=project, **signature | place, **state)
+    earlier.exclude(project=project).delete()
+    checkout = earlier.first() or Checkout(
+        project=project, **caller.signature | place | {"branch": ""}
+    )
+    # A new clone of a private project is private, unless the project's files were committed to it.
+    kin = earlier if earlier.exists() else project.checkouts.all()
+    inherits = not survey.claimed_pid and kin.filter(private=True).exists()
+    state = {
+        "is_repository": survey.is_repository,
+        "private": survey.is_repository and (binding.private or inherits),
+        "commit": binding.commit or "",
+    }
+    if not earlier.filter(**state).exists():
+        vars(checkout).update(state)
+        checkout.save()
         audit(caller, "checkout.add", [checkout], project.pid)
+    return checkout
 
 
 def _warnings(caller: Caller, project: Project, survey: Survey) -> list[str]:

@@ -8,7 +8,8 @@ from django.utils import timezone
 from prism_core.caller import Caller, Role
 from prism_core.locks import lock_until_commit
 from prism_core.services.audit import audit
-from prism_host.contract.errors import InvalidError
+from prism_host.contract.errors import ConflictError, InvalidError
+from prism_host.contract.projects import check_project_name
 from projects import hooks, selectors
 from projects.models import Project
 
@@ -37,14 +38,19 @@ def add_project(caller: Caller, **fields: Any) -> Project:
 
 
 @transaction.atomic
-def rename_project(caller: Caller, project: Project, name: str) -> Project:
+def rename_project(
+    caller: Caller, project: Project, name: str, former_names: list[str] | None = None
+) -> Project:
     """Its former names go on resolving, and its folder stays where it is."""
-    if not (name := name.strip()):
-        raise InvalidError("invalid_name", "The name is blank.", "Give the project's new name.")
     project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
-    if name == project.name:
+    held = [*project.former_names, project.name]
+    former = [each for each in held if each != name] if former_names is None else former_names
+    if (name, former) == (project.name, project.former_names):
         return project
-    former = [each for each in (*project.former_names, project.name) if each != name]
+    caller.require(Role.OPERATOR, "Renaming a project")
+    for new in {name, *former}.difference(held):
+        caller.require_untied("Giving a project a new name")
+        _require_free_name(caller, project, new)
     return change_project(caller, project, "project.rename", name=name, former_names=former)
 
 
@@ -69,6 +75,20 @@ def change_project(caller: Caller, project: Project, action: str, **fields: Any)
     project.save(update_fields=list(fields))
     _announce(caller, action, project)
     return project
+
+
+def _require_free_name(caller: Caller, project: Project, name: str) -> None:
+    try:
+        check_project_name(name)
+    except ValueError as error:
+        raise InvalidError(
+            "invalid_name", f"{name!r} cannot name a project: {error}.", "Choose another name."
+        ) from None
+    others = selectors.visible_projects(caller).exclude(id=project.id)
+    if namesake := others.filter(name__iexact=name).first():
+        raise ConflictError(
+            "name_taken", f"{namesake.pid} is called {namesake.name}.", "Choose another name."
+        )
 
 
 def _announce(caller: Caller, action: str, project: Project) -> None:

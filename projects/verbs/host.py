@@ -62,6 +62,7 @@ def prism_briefing(caller: Caller, args: BriefingRequest) -> Briefing:
 class BoundOut(Result):
     project: ProjectWithCheckouts
     strategy: Strategy
+    private: bool
     warnings: list[str]
 
 
@@ -70,7 +71,9 @@ def prism_bind(caller: Caller, args: Binding) -> BoundOut:
     """Record a folder on the caller's machine as a checkout of a known or a new project."""
     bound = bind_folder(caller, args)
     project = ProjectWithCheckouts.of(bound.project)
-    return BoundOut(project=project, strategy=bound.strategy, warnings=bound.warnings)
+    return BoundOut(
+        project=project, strategy=bound.strategy, private=bound.private, warnings=bound.warnings
+    )
 
 
 @verb(Role.AGENT, toolset=None, destroys=True)

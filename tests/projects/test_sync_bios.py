@@ -5,7 +5,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from prism_host.workspace import instructions
 from prism_host.workspace.blocks import Block
+from prism_host.workspace.methodology import Document
 from tests.projects.repositories import WHOLE, contents, make_repository
 
 
@@ -30,7 +32,8 @@ def test_the_files_hold_nothing_of_this_machine_or_a_persona(agent, root):
 
 
 @pytest.mark.parametrize(
-    "change", [(b"## Offline", b"Mine.\n\n## Offline"), (b"pid:", b"a: b\npid:")]
+    "change",
+    [(b"## Offline", b"Mine.\n\n## Offline"), (b"pid:", b"a: b\npid:"), (b"pid:", b"# Mine\npid:")],
 )
 def test_a_hand_edit_blocks_until_forced_and_is_then_kept(agent, folder, change):
     edit(folder / "PRISM.md", *change)
@@ -109,3 +112,32 @@ def test_a_block_comes_and_goes_without_a_trace(text):
 
     assert block.put(written, "one\ntwo") == written
     assert block.remove(block.put(written, "three")) == text
+
+
+@pytest.mark.parametrize("name", ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"])
+def test_only_force_removes_a_hand_edit_in_a_block_and_it_keeps_a_copy(agent, remote, root, name):
+    agent("prism_clone", github_repo=str(remote), private="local" in name)
+    path = root / "harbor" / name
+    edit(path, b"<!-- prism:end", b"Mine.\n<!-- prism:end")
+    edited = path.read_bytes()
+
+    assert agent("prism_sync_bios", pid="harbor")["blocked"] == [name]
+    assert agent("prism_clone", name="harbor")["sync_result"]["blocked"] == [name]
+    assert f"{name} was left" in agent("prism_destroy", pid="harbor")["warnings"][0]
+    assert path.read_bytes() == edited
+
+    agent("prism_clone", name="harbor", private="local" in name)
+    copies = agent("prism_sync_bios", pid="harbor", force=True)["copies"]
+    assert (Path(copies[name]).read_bytes(), b"Mine." in path.read_bytes()) == (edited, False)
+
+
+def test_a_hand_edit_in_a_block_is_unsaved_work(agent, folder):
+    edit(folder / "AGENTS.md", b"<!-- prism:end", b"Mine.\n<!-- prism:end")
+    assert agent.refused("prism_destroy", pid="harbor", delete_dir=True).code == "unsaved_work"
+
+
+def test_a_block_of_an_earlier_release_is_upgraded(agent, folder, monkeypatch):
+    monkeypatch.setattr(instructions, "template", lambda name: Document({}, "Newer words."))
+
+    assert agent("prism_sync_bios", pid="harbor")["synced"] == ["CLAUDE.md", "AGENTS.md"]
+    assert b"Newer words." in (folder / "AGENTS.md").read_bytes()

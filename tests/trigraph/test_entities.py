@@ -73,12 +73,12 @@ def test_a_new_project_has_its_entity(graph):
 
 
 def test_renaming_the_entity_renames_the_project_and_the_old_name_resolves(graph, call):
-    renamed = graph.fact("harbor", "name", "Quay")
+    renamed = graph.by(OPERATOR).fact("harbor", "name", "Quay")
 
     assert call("prism_status", pid="harbor")["name"] == "Quay"
     assert graph.props("harbor") == {"name": "Quay"}
 
-    call("prism_retract", assertion_id=renamed["assertion_id"])
+    call.by(OPERATOR)("prism_retract", assertion_id=renamed["assertion_id"])
     assert call("prism_status", pid=graph.pid)["name"] == "harbor"
     assert call.refused("prism_status", pid="Quay").code == "project_not_found"
 

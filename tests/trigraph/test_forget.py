@@ -21,7 +21,7 @@ def test_no_table_keeps_the_words_of_a_forgotten_record(graph):
     graph("prism_fact", subject_uuid="api", predicate="url", value="http://zanzibar.lan", **sourced)
     graph("prism_fact", subject_uuid="api", predicate="port", value=80, request_id="2")
     graph("prism_wip", entity_uuid="api", props={"mode": "zanzibar"}, request_id="3", **sourced)
-    graph.fact("harbor", "name", "Zanzibar", source=source)
+    graph.by(OPERATOR).fact("harbor", "name", "Zanzibar", source=source)
     graph.alias("zanzibar-api", "api", **sourced)
     graph.link("ADR-1", "FORMALIZES", "api", request_id="4")
     graph.entity("zanzibar-host", "Location", source=source)

@@ -3,19 +3,19 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from prism_core.dispatch import call_verb
-from tests.fixtures import AGENT
+from tests.fixtures import AGENT, OPERATOR
 from tests.trigraph.graph import APRIL, FEBRUARY, JANUARY, MARCH, NEW_URL, OLD_URL
 
 
 @pytest.fixture
 def renamed(graph):
-    graph.fact("harbor", "name", "Skiff")
+    graph.by(OPERATOR).fact("harbor", "name", "Skiff")
     notes = {
         "install": graph.note("Skiff installation: run make, then copy the unit file."),
         "old name": graph.note("This project is called Skiff."),
         "rename": graph.note("From today we go by Harbor, and no longer by Skiff."),
     }
-    graph.fact("Skiff", "name", "Harbor")
+    graph.by(OPERATOR).fact("Skiff", "name", "Harbor")
     return notes
 
 

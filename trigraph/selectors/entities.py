@@ -23,6 +23,7 @@ from trigraph.models import (
     Merge,
     Standing,
     Term,
+    Tier,
     Wip,
     derived_id,
 )
@@ -113,7 +114,10 @@ def get_merge(caller: Caller, merge_id: UUID) -> Merge:
 
 
 def projects_with_alias(projects: QuerySet[Project], name: str) -> Sequence[Project]:
-    aliases = Alias.objects.filter(entity__type_name=PROJECT, surface_form__iexact=name)
+    """An alias names a project as a rename does, so only an operator's counts."""
+    aliases = Alias.objects.filter(
+        entity__type_name=PROJECT, surface_form__iexact=name, tier=Tier.OPERATOR
+    )
     return list(projects.filter(id__in=aliases.values("entity__project")))
 
 

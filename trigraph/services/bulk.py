@@ -65,6 +65,8 @@ def add(
     """
     changes.lock(project)
     warnings = [each for assertion in additions.assertions for each in _clean(assertion)]
+    if batch:
+        follow.keep_project_name(project, additions.assertions)
     for alias in additions.aliases:
         _clean_alias(project, alias)
     for reference in additions.references:

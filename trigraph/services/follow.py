@@ -1,13 +1,13 @@
 """Carries a fact about a project's name or a record's status back to the project or the record."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from memory.models import Record
 from memory.services.change import revise_record
 from prism_core.caller import Caller
 from projects.models import Project
-from projects.services.lifecycle import change_project
-from trigraph.models import Entity
+from projects.services.lifecycle import rename_project
+from trigraph.models import Assertion, Entity
 from trigraph.ontology import PROJECT
 from trigraph.profiles import load_profile
 from trigraph.props import NAME
@@ -16,7 +16,7 @@ from trigraph.selectors.entities import project_entity_id
 
 def follow(caller: Caller, entity: Entity, props: Collection[str]) -> None:
     """Call it when something about these props was stated or retracted."""
-    if entity.type_name == PROJECT:
+    if entity.type_name == PROJECT and NAME in props:
         follow_project(caller, entity.project)
     elif entity.record_id and "status" in props:
         record = Record.objects.listed().filter(first_revision_id=entity.record_id).first()
@@ -26,11 +26,22 @@ def follow(caller: Caller, entity: Entity, props: Collection[str]) -> None:
 
 
 def follow_project(caller: Caller, project: Project) -> None:
-    """Give the project its entity's names. One that was retracted or forgotten stops resolving."""
+    """Give the project its entity's names. One that was retracted or forgotten stops resolving.
+
+    Every change to those names ends here, where it fails unless the caller may make it.
+    """
     profile = load_profile(project_entity_id(project.id, project.pid))
     project.refresh_from_db()
     name = profile.props_at().get(NAME) or project.name
     held = dict.fromkeys(state.props.get(NAME) for state in profile.timeline)
     former = [each for each in held if each and each != name]
     if (name, former) != (project.name, project.former_names):
-        change_project(caller, project, "project.rename", name=name, former_names=former)
+        rename_project(caller, project, name, former)
+
+
+def keep_project_name(project: Project, imported: Sequence[Assertion]) -> None:
+    """An import says what a project was called before Prism knew it, and never renames it."""
+    for assertion in imported:
+        is_known = assertion.valid_from >= project.created_at
+        if assertion.entity.type_name == PROJECT and is_known:
+            assertion.props.pop(NAME, None)

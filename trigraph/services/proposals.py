@@ -13,6 +13,7 @@ from projects.models import Project
 from trigraph import phrases
 from trigraph.gazetteer import Entry, Graph
 from trigraph.models import AliasCandidate, Event, FactCandidate
+from trigraph.ontology import PROJECT
 from trigraph.profiles import Profile
 from trigraph.props import LONGEST_NAME, NAME, same
 from trigraph.selectors.entities import project_entity_id
@@ -101,7 +102,8 @@ def _fact(profile: Profile, prop: str, change: Change, record: Record) -> dict[s
         "predicate": prop,
         "value": value,
         "valid_from": _took_effect(profile, prop, change, record),
-        "needs_operator": prop in profile.immutable_props,
+        "needs_operator": prop in profile.immutable_props
+        or (profile.type_name, prop) == (PROJECT, NAME),
     }
 
 
