@@ -2,11 +2,12 @@
 
 from functools import partial
 
+from migration import selectors
 from migration.documents import sources
 from migration.documents.payloads import Reading
 from migration.documents.planning import propose
 from migration.history.entries import METHOD as GIT
-from migration.models import Plan, Source
+from migration.models import Change, Plan, Source
 from migration.pipeline import plans, running
 from migration.pipeline.importers import Report
 from prism_core.caller import Caller
@@ -48,7 +49,8 @@ def plan_refresh(caller: Caller, source: Source, snapshot: Snapshot) -> Plan | N
         watched.update(commit=snapshot.commit or "", waiting_plan=None)
         return None
     plan = plans.store_plan(caller, propose(caller, source.project, snapshot))
-    if Reading.model_validate(plan.details).is_mass_loss:
+    retires = selectors.work_of(plan).filter(change=Change.RETIRED)
+    if Reading.model_validate(plan.details).is_mass_loss and retires.exists():
         watched.update(waiting_plan=plan)
         return None
     return plan

@@ -36,6 +36,8 @@ def anchor_tree(
     # Another repository inherits nothing, though it has the same files or lies in the same place.
     foreign = {each.anchor.origin for each in earlier if _is_other_repository(anchor, each)}
     here = [root for root in roots if root.machine == machine and root.origin not in foreign]
+    if tree.is_upload:
+        here = [root for root in here if _has_all_files(anchor, root, words, ledger)]
     anchor.origin = (
         next(checkouts, None) or next(clones, None) or _origin_by_folder(here, anchor.folder) or ""
     )
@@ -80,6 +82,20 @@ def _is_other_repository(anchor: Anchor, earlier: Compared) -> bool:
     if ours.checkout != theirs.checkout and ours.remotes and theirs.remotes:
         return True
     return ours.begins_otherwise_than(theirs) and not earlier.comparison.has_commit
+
+
+def _has_all_files(
+    anchor: Anchor, root: Root, paths: Collection[str], ledger: Collection[Entry]
+) -> bool:
+    """Any zip may be called docs.zip, so its name alone does not make it the earlier one."""
+    if not is_within(anchor.folder, root.folder):
+        return False
+    origin = root.origin + anchor.folder.removeprefix(root.folder)
+    scope = f"{origin}/{anchor.scope}".rstrip("/")
+    places = (entry.place for entry in ledger if not entry.statement.is_gone)
+    return all(
+        place.removeprefix(f"{origin}/") in paths for place in places if is_within(place, scope)
+    )
 
 
 def _origin_by_folder(roots: Sequence[Root], folder: str) -> str | None:

@@ -1,6 +1,6 @@
 """Comparing a snapshot with the memory. Nothing here writes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from memory.models import Kind, Record
@@ -11,8 +11,8 @@ from migration.documents.matching import Known, Stated
 from migration.documents.moves import find_moves, folders_of
 from migration.documents.origins import anchor_tree
 from migration.documents.payloads import Anchor, Entry, Reading, Statement, words_of
-from migration.models import Imported, Plan
-from migration.pipeline.plans import Proposal
+from migration.models import Change, Imported, Plan, PlanItem
+from migration.pipeline.plans import Proposal, declined_items
 from migration.readers.drafts import Draft, UnreadableError
 from migration.readers.files import read_file
 from prism_core.caller import Caller
@@ -76,6 +76,7 @@ def propose(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
         "legacy_pid": snapshot.legacy_pid or "",
     }
     lines = [items.item_for(each, provenance, directory.references_of(each)) for each in stated]
+    _untick_moved(project, zip(stated, lines, strict=True), findings)
     gone = [each for each in unmatched if not each.entry.statement.is_gone]
     lines += map(items.item_for_gone, gone)
     reading = Reading(path=snapshot.path, commit=snapshot.commit, anchors=findings.anchors)
@@ -261,6 +262,18 @@ def _without_forgotten(project: Project, findings: _Findings) -> list[Stated]:
         else:
             kept.append(each)
     return kept
+
+
+def _untick_moved(
+    project: Project, lines: Iterable[tuple[Stated, PlanItem]], findings: _Findings
+) -> None:
+    """What a person left out stays out when its file is renamed."""
+    declined = [item for item in declined_items(project) if item.change == Change.NEW]
+    marks = {mark for item in declined for mark in (item.key, item.payload.get("text_digest"))}
+    for each, item in lines if marks else ():
+        if item.change == Change.NEW:
+            own = [item.payload["text_digest"], *_keys_of(each, findings)]
+            item.is_ticked = marks.isdisjoint(own)
 
 
 def _keys_of(each: Stated, findings: _Findings) -> list[str]:

@@ -24,17 +24,20 @@ def standing_imports(project: Project) -> dict[str, Anchor]:
     """By id, oldest first: the imported trees that no later import has taken the place of."""
     is_applied = (Plan.Status.PUBLISHED, Plan.Status.APPLIED)
     plans = project.plans.filter(method__in=get_args(Method), status__in=is_applied)
-    rows = plans.order_by("applied_at").values_list("id", "details", "created_at")
+    rows = plans.order_by("applied_at").values_list("id", "details", "created_at", "applied_at")
     standing: dict[str, Anchor] = {}
-    for plan_id, details, created_at in rows:
+    applied: dict[str, datetime] = {}
+    for plan_id, details, created_at, applied_at in rows:
         for position, anchor in enumerate(_anchors(Reading.model_validate(details), created_at)):
             stays = anchor.lacks[-_MOST_OF_ONE_FOLDER:]
+            # A plan was not compared with what was applied after its preview.
             standing = {
                 name: each
                 for name, each in standing.items()
-                if name in stays or not _replaces(anchor, each)
+                if name in stays or applied[name] > created_at or not _replaces(anchor, each)
             }
-            standing[f"{plan_id}:{position}"] = anchor
+            name = f"{plan_id}:{position}"
+            standing[name], applied[name] = anchor, applied_at or created_at
     return standing
 
 

@@ -28,10 +28,10 @@ def store_plan(caller: Caller, proposal: Proposal) -> Plan:
     for field, value in caller.signature.items():
         setattr(plan, field, value)
     plan.save()
-    declined = _declined(plan.project)
+    declined = {_decision(item) for item in declined_items(plan.project)}
     for item in proposal.items:
         item.plan = plan
-        item.is_ticked = item.change != Change.NEW or item.key not in declined
+        item.is_ticked = item.is_ticked and _decision(item) not in declined
     PlanItem.objects.bulk_create(proposal.items, batch_size=500)
     audit(caller, "import.preview", [plan], plan.project.pid)
     return plan
@@ -60,7 +60,16 @@ def preview_required(message: str) -> ConflictError:
     return ConflictError("preview_required", message, hint)
 
 
-def _declined(project: Project) -> set[str]:
-    """What a person unticked before stays unticked, or following a folder would bring it in."""
+def declined_items(project: Project) -> list[PlanItem]:
+    """What a person unticked before stays unticked, or following a folder would apply it."""
     applied = PlanItem.objects.filter(plan__project=project, plan__status=Plan.Status.APPLIED)
-    return set(applied.filter(is_ticked=False).values_list("key", flat=True))
+    keys = applied.filter(is_ticked=False).values("key")
+    decided = applied.filter(key__in=keys).exclude(change=Change.UNCHANGED)
+    latest = {item.key: item for item in decided.order_by("plan__applied_at")}
+    return [item for item in latest.values() if not item.is_ticked]
+
+
+def _decision(item: PlanItem) -> tuple[str, str, str]:
+    """A declined record stays out whatever it comes to say. A declined change is that one only."""
+    change = "" if item.change == Change.NEW else item.payload.get("text_digest", "") + item.diff
+    return item.key, item.change, change

@@ -135,7 +135,14 @@ def _preview(folder: Path | None, pid: str | None, *, dfw: bool, git: bool) -> d
         )
     path = folder and folder.expanduser().absolute()
     # Files go into their own project, and only those that have none into the one that you are in.
-    pid = pid or (find_pid(path.resolve()) if path else None) or find_pid(Path.cwd())
+    pid = pid or find_pid(path.resolve() if path else Path.cwd())
+    if git and path and not pid:
+        raise InvalidError(
+            "pid_required",
+            f"{path} belongs to no project.",
+            "Make it one with `prism clone .` at the top of that repository.",
+        )
+    pid = pid or find_pid(Path.cwd())
     if git:
         verb, where = "prism_migrate_git", {}
     elif dfw:

@@ -36,7 +36,7 @@ def take_zip_snapshot(
         start = _find_start(folder, method)
         snapshot = take_snapshot(Reader(method, with_history=False), start, names=names)
     for tree in snapshot.trees:
-        tree.root = name + tree.root.removeprefix(spell(folder))
+        tree.root, tree.is_upload = name + tree.root.removeprefix(spell(folder)), True
     # What could not be unpacked is still there, so it must retire nothing.
     for entry, reason in refused.items():
         trees = [tree for tree in snapshot.trees if f"{name}/{entry}".startswith(f"{tree.root}/")]

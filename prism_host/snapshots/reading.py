@@ -150,7 +150,10 @@ class Reader:
             return rules.reason_to_skip_content(file.read(OPENING_BYTES))
 
     def _is_ignored(self, path: Path, repository: Repository | None, start: Path) -> bool:
-        if repository is None or repository.top in self._unreadable:
+        if repository is None:
+            return False
+        has_rules = (repository.top / ".gitignore").exists()
+        if repository.top in self._unreadable and not has_rules:
             return False
         name = path.relative_to(repository.top).as_posix()
         try:
@@ -159,6 +162,9 @@ class Reader:
             # Naming an ignored folder is asking for what it holds.
             is_wanted = start.relative_to(repository.top).as_posix() in repository.ignored
         except GitError as error:
+            # What git ignores is often private, so it is never guessed at.
+            if has_rules:
+                raise
             self._give_up_on(repository, error)
             return False
         is_dfw = self.method == "dfw" and _DFW_FOLDERS & set(name.lower().split("/"))

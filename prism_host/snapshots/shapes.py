@@ -136,6 +136,8 @@ class Tree(Shape):
     scope: RelativePath = ""
     files: list[SourceFile] = []
     skipped: list[Skipped] = []
+    # Its root is then only the name of a zip.
+    is_upload: bool = False
     # None outside git.
     version: Version | None = None
     # Documents anywhere in the root whose deletion is not committed yet.

@@ -5,10 +5,12 @@ from functools import partial
 from pydantic import Field
 
 from prism_host.contract.arguments import Arguments, JsonObject
+from prism_host.contract.errors import InvalidError
 from prism_host.home import project_root
 from prism_host.local import Place, Server, split_options
 from prism_host.snapshots.reading import Reader
-from prism_host.snapshots.shapes import Method, Snapshot
+from prism_host.snapshots.repository import GitError
+from prism_host.snapshots.shapes import Method, Snapshot, spell
 from prism_host.snapshots.taking import take_snapshot
 from prism_host.snapshots.versions import imported_versions
 from prism_host.workspace.checkouts import folder_of, folders_of, look_up
@@ -56,7 +58,14 @@ def snapshot_of(
         folder = confine(place, next((each for each in inside if each.exists()), folder))
     guard = partial(confine, place)
     reader = Reader(method, pid=project.pid, earlier=imported_versions(server, project.pid).trees)
-    return project.pid, take_snapshot(reader, folder, names=[project.name], guard=guard)
+    try:
+        return project.pid, take_snapshot(reader, folder, names=[project.name], guard=guard)
+    except GitError as error:
+        raise InvalidError(
+            "git_failed",
+            f"git could not read the repository of {spell(folder)}: {error}",
+            "Make `git status` work there, or import a copy of the folder.",
+        ) from None
 
 
 def _send(

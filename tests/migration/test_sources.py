@@ -1,19 +1,23 @@
 """A source is known by its repository and its history, and an older one turns nothing back."""
 
 import shutil
+from io import BytesIO
 from pathlib import Path
 
 import pytest
 
-from migration.models import Plan, Source
+from migration.models import Plan, PlanItem, Source
+from migration.services import plan_snapshot
 from migration.tasks import refresh_followed_folders
 from prism_core.dispatch import InProcessServer
 from prism_host import git as runner
 from prism_host.dispatch import dispatch
 from prism_host.local import Place
+from prism_host.snapshots.archives import take_zip_snapshot
 from tests.fixtures import AGENT, run_jobs
 from tests.migration.repositories import Repo
 from tests.migration.support import commit, git, reasons, write
+from tests.migration.test_review import zipped
 
 CRON = "# Use cron\n\nStatus: Accepted\n\nJobs run from cron, once an hour, on the first host.\n"
 QUEUE = "# Use a queue\n\nStatus: Accepted. Supersedes ADR-1\n\nJobs go through a queue.\n"
@@ -306,6 +310,51 @@ def test_a_mass_disappearance_waits_for_a_person(imports, call, folder, left):
     lose_them()
     call("prism_import", action="apply", plan_id=str(Source.objects.get().waiting_plan_id))
     assert (len(notes(imports)), reminders(imports)) == (left, [])
+
+
+def test_what_a_person_unticked_is_not_applied_by_following(imports, call, checkout):
+    def apply_without(name):
+        plan_id = imports.preview("docs")["plan_id"]
+        PlanItem.objects.filter(plan=plan_id, source_file=name).update(is_ticked=False)
+        call("prism_import", action="apply", plan_id=plan_id, follow=True)
+
+    commit(checkout, {"docs/private.md": "Not for agents."})
+    apply_without("docs/private.md")
+    git(checkout, "rm", "docs/b.md")
+    commit(checkout)
+    apply_without("docs/b.md")
+    git(checkout, "mv", "docs/private.md", "docs/mine.md")
+    commit(checkout, {"docs/a.md": "Second."})
+    refresh()
+    assert notes(imports) == ["Other.", "Second."]
+
+
+def test_a_stale_preview_does_not_open_the_way_back(imports, call, checkout):
+    imports.ingest("docs")
+    stale = imports.preview("docs")["plan_id"]
+    commit(checkout, {"docs/c.md": "Added."})
+    imports.ingest("docs")
+    call("prism_import", action="apply", plan_id=stale)
+    git(checkout, "checkout", "HEAD^")
+    assert imports.ingest("docs")["changes"] == {"unchanged": 3}
+
+
+def test_zips_of_one_name_are_one_source_only_if_their_files_say_so(imports, call, project):
+    def upload(pages):
+        snapshot = take_zip_snapshot(BytesIO(zipped(pages)), "docs", "folder", [])
+        plan = plan_snapshot(AGENT, project, snapshot, dry_run=True)
+        return call("prism_import", action="apply", plan_id=str(plan.id))["changes"]
+
+    billing = {"README.md": "Read me.", "setup.md": "Billing.", "refunds.md": "Refunds."}
+    upload(billing)
+    assert upload(billing | {"setup.md": "New.", "refunds.md": "None."})["changed"] == 2
+    assert upload({"README.md": "Read me.", "setup.md": "Search."}) == {"new": 2}
+
+
+def test_what_git_may_ignore_is_not_imported_when_git_cannot_tell(call, pid, folder):
+    commit(folder, {".gitignore": "private.md", "private.md": "Mine.", "a.md": "Ours."})
+    write(folder, {".git/config": "[damaged"})
+    assert call.refused("prism_ingest", pid=pid, path=str(folder)).code == "git_failed"
 
 
 def test_a_new_todo_inherits_nothing_from_one_that_reads_alike(imports, call, pid, folder):
