@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from itertools import chain, count
 
 from django.db import transaction
 from django.utils import timezone
@@ -25,10 +26,12 @@ def capture(
 ) -> Written:
     """Keep a text for later triage. The item's id is the written record's `first_revision_id`."""
     written = create_record(caller, INBOX, Record(text=text, tags=list(tags)))
-    if not written.is_duplicate:
-        record = written.record
-        context, warnings = mask_json(session_context)
-        written.warnings += warnings
+    record = written.record
+    context, warnings = mask_json(session_context)
+    written.warnings += warnings
+    if written.is_duplicate:
+        _add_context(InboxItem.objects.get(id=record.first_revision_id), context)
+    else:
         InboxItem.objects.create(
             id=record.id, record=record, session_context=context, created_at=record.created_at
         )
@@ -103,6 +106,17 @@ def forget_other_copies(caller: Caller, namespace: Namespace, records: Sequence[
     copies = Record.objects.filter(id__in=items) | Record.objects.filter(inbox_id__in=items)
     for copy in copies.filter(revision=1).exclude(id__in=[record.id for record in records]):
         forget.forget_record(caller, copy)
+
+
+def _add_context(item: InboxItem, context: JsonValue) -> None:
+    """A text that is captured again in another setting keeps both, as `note` and `note 2`."""
+    known = dict(item.session_context or {})
+    for name, value in context.items() if isinstance(context, dict) else ():
+        names = chain([name], (f"{name} {number}" for number in count(2)))
+        known[next(each for each in names if known.get(each, value) == value)] = value
+    if known and known != item.session_context:
+        item.session_context = known
+        item.save(update_fields=["session_context"])
 
 
 def _locked(caller: Caller, item: InboxItem) -> InboxItem:

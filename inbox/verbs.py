@@ -34,7 +34,7 @@ def prism_capture(caller: Caller, args: CaptureArguments) -> Stored:
     written = services.capture(
         caller, text=args.text, tags=args.tags, session_context=args.session_context
     )
-    return Stored.of(written).model_copy(update={"id": written.record.first_revision_id})
+    return Stored.of(caller, written).model_copy(update={"id": written.record.first_revision_id})
 
 
 class InboxArguments(PageArguments):

@@ -3,6 +3,7 @@ from django_filters import rest_framework as filters
 
 from memory import selectors
 from memory.models import Record
+from memory.models.records import RecordQuerySet
 from memory.schemas import RecordOut
 from prism_core.caller import Caller
 from prism_core.reads import ProjectFilter, ReadViewSet
@@ -16,11 +17,15 @@ class Scope(Arguments):
 class RecordFilters(filters.FilterSet):  # type: ignore[misc]
     pid = ProjectFilter(field_name="project__pid")
     tags = filters.BaseCSVFilter(lookup_expr="contains", help_text="Has all of these.")
+    status = filters.CharFilter(method="with_status")
+
+    def with_status(self, records: RecordQuerySet, name: str, words: str) -> RecordQuerySet:
+        return selectors.with_status(records, words.lower())
 
     class Meta:
         model = Record
         fields = {
-            **{name: ["exact"] for name in ("namespace", "kind", "number", "status", "priority")},
+            **{name: ["exact"] for name in ("namespace", "kind", "number", "priority")},
             **{name: ["exact"] for name in ("thread", "author", "machine", "branch", "legacy_pid")},
             **{
                 name: ["exact"] for name in ("migration_source", "source_file", "source_date_basis")

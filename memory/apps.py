@@ -10,6 +10,7 @@ class MemoryConfig(AppConfig):
         from memory.index import writer
         from memory.kit import selectors as kit_selectors
         from memory.kit import sessions
+        from memory.services import supersession
         from projects import hooks
 
         hooks.count_contents.add(selectors.count_by_kind)
@@ -18,4 +19,5 @@ class MemoryConfig(AppConfig):
         hooks.briefing_reminders.add(briefing.reminders)
         hooks.briefing_reminders.add(kit_selectors.reminders)
         records_forgotten.add(sessions.forget_queries)
+        records_forgotten.add(supersession.release_before_forgetting)
         hooks.health_checks.add(health.check_model)

@@ -8,6 +8,7 @@ from memory import selectors, wraps
 from memory.models import Kind, Record
 from memory.models.records import RecordQuerySet
 from memory.schemas import Provenance
+from memory.statuses import EFFECTIVE
 from prism_core.caller import Caller
 from prism_host.contract.arguments import JsonObject
 from projects.models import Checkpoint, Project
@@ -15,8 +16,6 @@ from projects.models import Checkpoint, Project
 _MOST_ITEMS = 20
 _MOST_RECENT = 3
 _EXCERPT_CHARACTERS = 160
-_NOT_BINDING = ("proposed", "draft", "rejected", "deprecated", "superseded", "withdrawn")
-_CLOSED = ("done", "completed", "dropped", "abandoned", "superseded")
 _SOURCE = {
     "migration_source",
     "source_file",
@@ -28,19 +27,19 @@ _SOURCE = {
 _WHEN = Coalesce(
     "occurred_at", "source_created_at", Case(When(migration_source="", then="created_at"))
 )
+_RECENT_FIRST = (_WHEN.desc(nulls_last=True), "-number")
 
 
 def sections(caller: Caller, project: Project) -> JsonObject:
-    in_force = Record.objects.filter(namespace=project.namespace).in_force()
-    recent = in_force.order_by(_WHEN.desc(nulls_last=True), "-number")
+    records = Record.objects.filter(namespace=project.namespace)
+    recent = records.in_force().order_by(*_RECENT_FIRST)
+    # A finished retro is still worth reading.
+    retros = records.filter(kind=Kind.RETRO).in_force(statuses=EFFECTIVE)
     lists = {
         "todos": (selectors.list_todos(project), _MOST_ITEMS),
-        "decisions": (
-            recent.filter(kind=Kind.DECISION).exclude(status__in=_NOT_BINDING),
-            _MOST_ITEMS,
-        ),
-        "plans": (recent.filter(kind=Kind.PLAN).exclude(status__in=_CLOSED), _MOST_RECENT),
-        "retros": (recent.filter(kind=Kind.RETRO), _MOST_RECENT),
+        "decisions": (recent.filter(kind=Kind.DECISION), _MOST_ITEMS),
+        "plans": (recent.filter(kind=Kind.PLAN), _MOST_RECENT),
+        "retros": (retros.order_by(*_RECENT_FIRST), _MOST_RECENT),
     }
     wrap = wraps.last_wrap(project, caller.origin.branch)
     checkpoint = _checkpoint(caller, project)
@@ -80,7 +79,7 @@ def _item(record: Record) -> JsonObject:
         "number": record.number,
         "title": _excerpt(record.title),
         "text": _excerpt(words),
-        "status": record.status,
+        "status": record.shown_status,
         "priority": record.priority,
     }
     if record.migration_source:

@@ -3,13 +3,17 @@
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
+from memory.labels import label_for
 from memory.models import Kind, Record
 from memory.services.create import Written
+from prism_core.caller import Caller
 from prism_core.schemas import Moment, Result
 
 Title = Annotated[str, StringConstraints(max_length=1000)]
+# Few records have these, so the rest do not spend an agent's tokens on them.
+Seldom = Annotated[str | None, Field(exclude_if=lambda value: value is None)]
 
 # A list shows how each text begins; `get` gives the whole.
 EXCERPT_CHARACTERS = 400
@@ -45,6 +49,8 @@ class RecordOut(Result):
     text: str
     truncated: bool
     status: str
+    stated_status: Seldom = None
+    closing_remark: Seldom = None
     priority: str | None
     tags: list[str]
     thread: str | None
@@ -62,7 +68,9 @@ class RecordOut(Result):
             "title": record.title or None,
             "text": record.text,
             "truncated": False,
-            "status": "retired" if record.retired_at else record.status,
+            "status": record.shown_status,
+            "stated_status": record.stated_status or None,
+            "closing_remark": record.closing_remark or None,
             "priority": record.priority or None,
             "tags": record.tags,
             "thread": record.thread or None,
@@ -73,8 +81,13 @@ class RecordOut(Result):
 
     @classmethod
     def excerpt(cls, record: Record, characters: int = EXCERPT_CHARACTERS) -> Self:
-        text = record.text
-        return cls.of(record, text=text[:characters], truncated=len(text) > characters)
+        text, remark = record.text, record.closing_remark
+        return cls.of(
+            record,
+            text=text[:characters],
+            closing_remark=remark[:characters] or None,
+            truncated=max(len(text), len(remark)) > characters,
+        )
 
 
 class WrittenRecord(RecordOut):
@@ -97,13 +110,13 @@ class Stored(Result):
     warnings: list[str]
 
     @classmethod
-    def of(cls, outcome: Written) -> Self:
+    def of(cls, caller: Caller, outcome: Written) -> Self:
         record = outcome.record
         return cls(
             id=record.id,
             pid=record.pid,
             namespace=record.namespace,
-            label=record.label,
+            label=label_for(caller, record, record.pid),
             duplicate=outcome.is_duplicate,
             warnings=outcome.warnings,
         )

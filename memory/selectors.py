@@ -1,17 +1,18 @@
-import re
 from uuid import UUID
 
 from django.db.models import Count, Q
 
+from memory.labels import Label, ending_of
 from memory.models import Kind, Record, TodoStatus
-from memory.models.records import FINISHED, RecordQuerySet
+from memory.models.records import RecordQuerySet
 from memory.namespaces import INBOX, PERSONAL, Namespace
+from memory.statuses import Status, status_named
 from prism_core.caller import Caller
 from prism_host.contract.errors import ConflictError, InvalidError, NotFoundError
 from projects.models import Project
 from projects.selectors import get_project, visible_projects
 
-_LABEL = re.compile(r"(?P<prefix>[A-Za-z]*)[ #-]*(?P<number>[0-9]{1,9})")
+_PLACES = {"personal": PERSONAL.name, "inbox": INBOX.name}
 
 
 def visible_records(caller: Caller) -> RecordQuerySet:
@@ -51,18 +52,23 @@ def get_record(
     pid: str | None = None,
     kind: Kind | None = None,
     even_withheld: bool = False,
+    strictly: bool = False,
 ) -> Record:
-    """By id, or within a project by label (ADR-7), or by number alone if `kind` is given."""
+    """By id or by label (ADR-7), or by number alone if `kind` is given.
+
+    Of records that share a label, the one that is still listed is meant, unless `strictly`.
+    """
     records = visible_records(caller).select_related("project")
     if not even_withheld:
         records = records.filter(is_withheld=False)
-    label = _LABEL.fullmatch(str(reference).strip())
+    label = Label.parse(str(reference))
     try:
         if label:
-            kind = Kind(label["prefix"] or kind or "")
-            namespace = get_project(caller, pid).namespace
-            records = records.newest().filter(
-                namespace=namespace, kind=kind, number=label["number"]
+            records = records.filter(
+                kind=Kind(label.prefix or kind or ""),
+                namespace=_namespace_named(caller, label, pid),
+                number=label.number,
+                is_newest=True,
             )
         else:
             records = records.filter(id=UUID(str(reference)))
@@ -72,7 +78,12 @@ def get_record(
             f"{reference!r} is neither a record's id nor a label such as ADR-7.",
             "semantic_recall and prism_record's list give ids.",
         ) from None
-    return _only(list(records), str(reference))
+    ending = label.ending if label else ""
+    matches = [record for record in records if record.first_revision_id.hex.endswith(ending)]
+    matches = [record for record in matches if not record.is_withheld] or matches
+    if not strictly:
+        matches = [record for record in matches if not record.retired_at] or matches
+    return _only(matches, str(reference))
 
 
 def namespace_of(record: Record) -> Namespace:
@@ -89,24 +100,50 @@ def list_records(
     status = status and status.lower()
     if status == "retired":
         records = records.newest().exclude(retired_at=None)
+    elif status:
+        records = with_status(records.listed(), status)
     else:
-        records = records.listed().filter(status=status) if status else records.listed()
+        records = records.listed()
     if kind:
         records = records.filter(kind=kind)
     return records.filter(tags__contains=tags) if tags else records
+
+
+def with_status(records: RecordQuerySet, words: str) -> RecordQuerySet:
+    """A status means itself. A synonym means whatever it names for each kind."""
+    if words in Status.values:
+        return records.with_status(words)
+    found = records.none()
+    for kind in Kind:
+        if status := status_named(kind, words):
+            found |= records.filter(kind=kind).with_status(status)
+    return found | records.filter(stated_status=words)
 
 
 def list_todos(project: Project, status: str = TodoStatus.OPEN) -> RecordQuerySet:
     """Most pressing first. "open" means all that is left to do, begun and blocked work too."""
     todos = Record.objects.filter(namespace=project.namespace, kind=Kind.TODO).by_priority()
     if status == TodoStatus.OPEN:
-        return todos.in_force().exclude(status__in=FINISHED)
+        return todos.in_force()
     return todos.listed() if status == "all" else todos.listed().filter(status=status)
 
 
 def count_by_kind(project: Project) -> dict[str, int]:
     records = Record.objects.filter(namespace=project.namespace).listed()
     return dict(records.order_by("kind").values_list("kind").annotate(Count("id")))
+
+
+def _namespace_named(caller: Caller, label: Label, pid: str | None) -> str:
+    if label.place:
+        return get_namespace(caller, _PLACES.get(label.place.lower(), label.place)).name
+    if not (pid or caller.tied_to):
+        short = f"{label.prefix or 'NOTE'}-{label.number}"
+        raise InvalidError(
+            "pid_required",
+            "A label without a place counts within a project, and none was named.",
+            f"Pass `pid`, or give the label as Prism shows it, such as personal/{short}.",
+        )
+    return get_project(caller, pid).namespace
 
 
 def _only(matches: list[Record], reference: str) -> Record:
@@ -117,11 +154,11 @@ def _only(matches: list[Record], reference: str) -> Record:
             "Look for it with semantic_recall, or with prism_record's list.",
         )
     # An import may bring in a number that was taken.
-    matches = [record for record in matches if not record.retired_at] or matches
     if len(matches) > 1:
+        choices = (f"{r.label}{ending_of(r)} or {r.id} ({r.headline})" for r in matches[:5])
         raise ConflictError(
             "ambiguous_record",
             f"Several records are labelled {matches[0].label}.",
-            "Use an id: " + "; ".join(f"{each.id} ({each.headline})" for each in matches[:5]),
+            f"Nothing was done. Name one: {'; '.join(choices)}",
         )
     return matches[0]

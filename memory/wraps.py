@@ -5,12 +5,13 @@ from datetime import datetime
 from itertools import takewhile
 
 from django.db import transaction
-from django.utils import timezone
+from django.db.models import OuterRef, Subquery
 
 from memory.models import Kind, Record
 from memory.models.records import RecordQuerySet
 from memory.namespaces import Namespace
 from memory.services.create import Written, create_record
+from memory.statuses import EFFECTIVE
 from prism_core.caller import Caller
 from prism_core.masking import mask_secrets
 from projects.models import Project
@@ -21,7 +22,9 @@ _WRAPS_CONSULTED = 50
 
 def wraps_of(project: Project) -> RecordQuerySet:
     wraps = Record.objects.filter(namespace=project.namespace, kind=Kind.WRAP)
-    return wraps.in_force().order_by("-number")
+    # Correcting an old wrap does not make it the last one.
+    first = Record.objects.filter(id=OuterRef("first_revision_id")).values("created_at")
+    return wraps.in_force(statuses=EFFECTIVE).order_by(Subquery(first).desc(), "-number")
 
 
 def last_wrap(project: Project, branch: str | None) -> Record | None:
@@ -42,10 +45,10 @@ def split(text: str) -> tuple[str, list[str]]:
 def write_wrap(caller: Caller, project: Project, summary: str, steps: Sequence[str]) -> Written:
     text = summary + (_NEXT_STEPS + "\n- ".join(steps) if steps else "")
     # With its time, a wrap is never taken for the twin of an earlier one in the same words.
-    wrap = Record(kind=Kind.WRAP, text=text, occurred_at=timezone.now())
+    wrap = Record(kind=Kind.WRAP, text=text, occurred_at=caller.written_at)
     written = create_record(caller, Namespace.of(project), wrap)
     covered = {"branch": wrap.branch} if wrap.branch else {}
-    project.checkpoints.filter(**covered).delete()
+    project.checkpoints.filter(**covered, created_at__lte=wrap.created_at).delete()
     return written
 
 

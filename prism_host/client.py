@@ -39,7 +39,7 @@ from prism_host.home import Home, machine_name
 from prism_host.local import Place
 from prism_host.offline import briefings
 from prism_host.server import running_url
-from prism_host.workspace.locate import project_head
+from prism_host.workspace.locate import find_pid, project_head
 
 _CONNECT_SECONDS = 5.0
 _ANSWER_SECONDS = 600.0
@@ -239,7 +239,7 @@ class Client:
 
 def current_origin(folder: Path, identity: str | None = None) -> Origin:
     identity = identity or os.environ.get("PRISM_AGENT_IDENTITY")
-    return Origin(machine_name(), *project_head(folder), identity)
+    return Origin(machine_name(), *project_head(folder), identity, project=find_pid(folder))
 
 
 def with_request_id(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -54,6 +54,8 @@ def recall_page(request: HttpRequest) -> HttpResponse:
         else:
             for hit in answer["results"]:
                 hit["place"] = places.get(hit["pid"] or hit["namespace"])
+                marks = [word.strip("[]") for word in hit["label"].split()[1:]]
+                hit["marks"] = dict.fromkeys([hit["temporal"], *marks])
             answer["facts"] = list(map(_sealed_beside_tried, answer["facts"]))
     return page(request, "memory/recall.html", "Recall", form=form, answer=answer, error=error)
 

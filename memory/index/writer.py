@@ -135,7 +135,7 @@ def _record_terms(record: Record, headline: str) -> list[str]:
 
 
 def _label_terms(record: Record) -> bytes:
-    labels = terms.numbered(f"{record.label} {record.kind}-{record.number}")
+    labels = terms.numbered(f"{record.short_label} {record.kind}-{record.number}")
     return terms.hashed(map(terms.as_label, labels)).tobytes()
 
 

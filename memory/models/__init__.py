@@ -1,10 +1,20 @@
 from memory.models.index import Erasure, Passage
 from memory.models.kit import Document, DocumentStatus, Lookup
-from memory.models.records import Kind, NumberSequence, Priority, Record, TodoStatus, Tombstone
+from memory.models.records import (
+    Edit,
+    Kind,
+    NumberSequence,
+    Priority,
+    Record,
+    Supersession,
+    TodoStatus,
+    Tombstone,
+)
 
 __all__ = [
     "Document",
     "DocumentStatus",
+    "Edit",
     "Erasure",
     "Kind",
     "Lookup",
@@ -12,6 +22,7 @@ __all__ = [
     "Passage",
     "Priority",
     "Record",
+    "Supersession",
     "TodoStatus",
     "Tombstone",
 ]

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
@@ -5,7 +6,9 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import Case, Q, When
+from django.utils import timezone
 
+from memory.statuses import EFFECTIVE, IN_FORCE, UNDECIDED, Status, statuses_of
 from prism_core.models import AuthoredRow, Row
 from projects.models import Project
 
@@ -30,7 +33,7 @@ class Kind(models.TextChoices):
 
     @property
     def first_status(self) -> str:
-        return {Kind.TODO: "open", Kind.DECISION: "accepted"}.get(self, "active")
+        return statuses_of(self)[0].value
 
     @classmethod
     def _missing_(cls, value: object) -> "Kind | None":
@@ -46,9 +49,6 @@ class TodoStatus(models.TextChoices):
     DROPPED = "dropped"
 
 
-FINISHED = (TodoStatus.DONE, TodoStatus.DROPPED)
-
-
 class Priority(models.TextChoices):
     """From the most pressing down."""
 
@@ -56,6 +56,10 @@ class Priority(models.TextChoices):
     IMPORTANT = "important"
     NORMAL = "normal"
     LOW = "low"
+
+
+# On the day that a record's successor starts, these read as `superseded`.
+_GIVE_WAY = (*EFFECTIVE, *UNDECIDED)
 
 
 class RecordQuerySet(models.QuerySet["Record"]):
@@ -66,8 +70,20 @@ class RecordQuerySet(models.QuerySet["Record"]):
     def listed(self) -> Self:
         return self.newest().filter(retired_at=None)
 
-    def in_force(self) -> Self:
-        return self.listed().filter(superseded_at=None)
+    def in_force(self, statuses: Sequence[str] = IN_FORCE) -> Self:
+        """Those that hold now: begun, not replaced, and with one of these statuses."""
+        now = timezone.now()
+        holds = Q(status__in=statuses, superseded_at=None)
+        still_holds = Q(status__in=(*statuses, Status.SUPERSEDED), superseded_at__gt=now)
+        return self.listed().filter(holds | still_holds).exclude(occurred_at__gt=now)
+
+    def with_status(self, status: str) -> Self:
+        """By the status that they show now."""
+        is_replaced = Q(superseded_at__lte=timezone.now())
+        if status == Status.SUPERSEDED:
+            return self.filter(is_replaced | Q(status=status, superseded_at=None))
+        gives_way = is_replaced & Q(status__in=_GIVE_WAY) & ~Q(kind=Kind.TODO)
+        return self.filter(status=status).exclude(gives_way)
 
     def recallable(self, as_of: datetime | None = None) -> Self:
         not_retired = Q(retired_at=None) | Q(retired_at__gt=as_of) if as_of else Q(retired_at=None)
@@ -90,6 +106,13 @@ class Record(AuthoredRow):
     title = models.TextField(blank=True)
     text = models.TextField()
     status = models.CharField(blank=True)
+    status_before = models.CharField(
+        blank=True, help_text="What it goes back to without its successor, if not its kind's first."
+    )
+    stated_status = models.CharField(
+        blank=True, help_text="The words that were stored as its status, if they are not one."
+    )
+    closing_remark = models.TextField(blank=True, help_text="What was said on completing a todo.")
     priority = models.CharField(choices=Priority, blank=True)
     tags = ArrayField(models.CharField(), default=list, blank=True)
     thread = models.CharField(blank=True, help_text="Records that are read in order share one.")
@@ -101,7 +124,7 @@ class Record(AuthoredRow):
     first_revision_id = models.UUIDField(db_index=True, editable=False)
     revision = models.PositiveIntegerField(default=1)
     is_newest = models.BooleanField(default=True)
-    # The next revision, or the record that replaced this one.
+    # The next revision, or the record that replaces this one: see `Supersession`.
     superseded_by = models.ForeignKey(
         "self", null=True, blank=True, on_delete=models.SET_NULL, related_name="supersedes"
     )
@@ -125,7 +148,8 @@ class Record(AuthoredRow):
     objects = RecordQuerySet.as_manager()
 
     class Meta:
-        ordering = ["-id"]
+        # A write that waited in a spool has a later id than its time.
+        ordering = ["-created_at", "-id"]
         constraints = [
             models.UniqueConstraint(
                 fields=["first_revision_id", "revision"], name="record_revisions_form_one_line"
@@ -133,6 +157,7 @@ class Record(AuthoredRow):
         ]
         indexes = [
             models.Index(fields=["namespace", "kind", "number"], name="record_label"),
+            models.Index(fields=["created_at", "id"], name="record_created"),
             models.Index(fields=["fingerprint"], name="record_fingerprint"),
             models.Index(fields=["source_key"], condition=~Q(source_key=""), name="record_source"),
             GinIndex(fields=["tags"], name="record_tags"),
@@ -142,8 +167,51 @@ class Record(AuthoredRow):
         return f"{self.label} {self.headline}"
 
     @property
-    def label(self) -> str:
+    def short_label(self) -> str:
         return f"{Kind(self.kind).prefix}-{self.number}"
+
+    @property
+    def full_label(self) -> str:
+        """With its place, as in PID-7K2MQ/ADR-7 or personal/NOTE-1."""
+        place = self.pid or ("inbox" if self.namespace.startswith("inbox:") else "personal")
+        return f"{place}/{self.short_label}"
+
+    @property
+    def label(self) -> str:
+        """As it is known within a project, where a label without a place is that project's."""
+        return self.short_label if self.project_id else self.full_label
+
+    @property
+    def own_status(self) -> str:
+        """Its status but for any successor."""
+        if self.status == Status.SUPERSEDED:
+            return self.status_before or self.status
+        return self.status
+
+    @property
+    def shown_status(self) -> str:
+        is_waiting = self.superseded_at is not None and self.superseded_at > timezone.now()
+        return (
+            self.status_until_replaced if is_waiting and not self.retired_at else self.final_status
+        )
+
+    @property
+    def final_status(self) -> str:
+        """What it shows once any successor has taken over."""
+        if self.retired_at:
+            return "retired"
+        is_replaced = self.superseded_at is not None and self.is_newest and self.kind != Kind.TODO
+        return Status.SUPERSEDED.value if is_replaced and self.status in _GIVE_WAY else self.status
+
+    @property
+    def status_until_replaced(self) -> str:
+        """Imports and the kit say only that a record was replaced. Until then, it held."""
+        was_ended = self.status == Status.SUPERSEDED or (
+            self.status == Status.DEPRECATED and self.is_newest
+        )
+        if was_ended and self.superseded_at and not self.status_before:
+            return Kind(self.kind).first_status
+        return self.own_status
 
     @property
     def headline(self) -> str:
@@ -159,6 +227,46 @@ class Record(AuthoredRow):
         """When it came to hold, if that is known. The time of an import says nothing about it."""
         written_at = None if self.migration_source and self.revision == 1 else self.created_at
         return self.occurred_at or written_at
+
+    @property
+    def effective_at(self) -> datetime:
+        return self.occurred_at or self.created_at
+
+
+class Supersession(AuthoredRow):
+    """That one record replaces another, for as long as it is itself in force.
+
+    Both ends are first revisions. The replaced record's `superseded_by` and `superseded_at` are
+    derived from these rows, unless an import or the kit set them outright.
+    """
+
+    record = models.ForeignKey(Record, on_delete=models.CASCADE, related_name="+")
+    successor = models.ForeignKey(Record, on_delete=models.CASCADE, related_name="+")
+    since = models.DateTimeField(help_text="The earliest time from which it can count.")
+    undone_at = models.DateTimeField(null=True, blank=True)
+    is_imported = models.BooleanField(default=False, help_text="The successor's file states it.")
+
+    class Meta:
+        ordering = ["created_at", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.successor.label} supersedes {self.record.label}"
+
+
+class Edit(AuthoredRow):
+    """A field that was set in place. `created_at` is when that was asked for, not delivered."""
+
+    # The first revision.
+    record = models.ForeignKey(Record, on_delete=models.CASCADE, related_name="+")
+    field = models.CharField()
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["created_at", "id"]
+
+    def __str__(self) -> str:
+        return f"The {self.field} of {self.record.label}"
 
 
 class NumberSequence(models.Model):

@@ -30,6 +30,8 @@ class Hit:
     score: float
     legs: list[str]
     temporal: Temporal = "current"
+    # Its own status at the moment asked about, whatever has replaced it.
+    status: str = ""
     notes: list[str] = field(default_factory=list)
 
 

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
 from uuid import UUID
 
 from django.db import connection
+from django.utils import timezone
 
+from memory.history import END_OF_TIME, History, StatusHistory, Succession
 from memory.models import Record
 from memory.recall.hooks import Hit, Question, Reading, Temporal
+from memory.statuses import EFFECTIVE, UNDECIDED
 
 # The share of its score that a hit keeps: enough to stay, behind current hits of like relevance.
 KEEPS: dict[Temporal, float] = {"current": 1.0, "wip": 1.0, "historical": 0.8, "future": 0.6}
+# A proposal stays behind what is in force too.
+UNDECIDED_KEEPS = 0.8
 
 _SUCCESSIONS = """
     WITH RECURSIVE chain AS (
@@ -24,32 +28,46 @@ _SUCCESSIONS = """
 """
 
 
-class Succession(NamedTuple):
-    successor: UUID
-    at: datetime
-
-
 class Timeline:
     def __init__(self, hits: Sequence[Hit], question: Question) -> None:
-        self._question = question
-        self._superseded = [hit.record.id for hit in hits if hit.record.superseded_by_id]
-        self._successions = _successions(self._superseded)
+        self._is_past = question.as_of is not None
+        self._moment = question.as_of or timezone.now()
+        records = [hit.record for hit in hits]
+        # A record's own fields say how it stands now. What counted at another time may differ.
+        self._restated = _restated(records, self._moment) if self._is_past else {}
+        starts = [record.id for record in records if record.superseded_by_id]
+        starts += [each.successor for each in self._restated.values() if each]
+        self._successions = {
+            record_id: succession
+            for record_id, succession in (_successions(starts) | self._restated).items()
+            if succession
+        }
+        self._superseded = [record.id for record in records if record.id in self._successions]
 
     def successors(self) -> set[UUID]:
         """The records that stand in place of the superseded hits."""
         return {self._in_force(each) for each in self._superseded} - set(self._superseded)
 
     def mark(self, hits: Sequence[Hit]) -> None:
-        as_of = self._question.as_of
+        past = (
+            StatusHistory(hit.record.first_revision_id for hit in hits) if self._is_past else None
+        )
         for hit in hits:
-            if as_of and (happened_at := hit.record.happened_at) and happened_at > as_of:
+            record = hit.record
+            hit.status = (
+                past.status_at(record, self._moment) if past else record.status_until_replaced
+            )
+            if (happened_at := record.happened_at) and happened_at > self._moment:
                 hit.temporal = "future"
-            elif self._is_superseded(hit.record):
-                hit.temporal = "historical"
+            else:
+                hit.temporal = self._standing(hit)
 
     def ordered(self, hits: Sequence[Hit], reading: Reading) -> list[Hit]:
         """Best first, with whatever was in force above what it replaced, or will be replaced by."""
         known = {hit.record.id: hit for hit in hits}
+        # The graph may have found that a later record tells of an earlier time.
+        for hit in (hit for hit in hits if hit.temporal == "current"):
+            hit.temporal = self._standing(hit)
         for hit in hits:
             if successor := known.get(self._in_force(hit.record.id)):
                 successor.score = max(successor.score, hit.score)
@@ -59,16 +77,26 @@ class Timeline:
             states_the_fact = reading.records.get(hit.record.id, 0) >= 1
             hit.score = max([hit.score, *later, best_outdated if states_the_fact else 0])
         for hit in hits:
-            hit.score *= KEEPS[hit.temporal]
+            hit.score *= min(KEEPS[hit.temporal], UNDECIDED_KEEPS if hit.status in UNDECIDED else 1)
         # The graph may have marked a successor historical too; it still comes first.
         ranked = sorted(hits, key=lambda hit: (-hit.score, self._is_superseded(hit.record)))
         return list(_without_spare_revisions(ranked))
 
+    def _standing(self, hit: Hit) -> Temporal:
+        if self._is_superseded(hit.record):
+            return "historical"
+        if hit.status in UNDECIDED:
+            return "wip"
+        return "current" if hit.status in EFFECTIVE else "historical"
+
     def _is_superseded(self, record: Record) -> bool:
-        return record.superseded_at is not None and self._has_passed(record.superseded_at)
+        since = record.superseded_at
+        if record.id in self._restated:
+            since = succession.at if (succession := self._restated[record.id]) else None
+        return since is not None and self._has_passed(since)
 
     def _has_passed(self, moment: datetime) -> bool:
-        return self._question.as_of is None or moment <= self._question.as_of
+        return moment <= self._moment
 
     def _in_force(self, record_id: UUID) -> UUID:
         """The last in its line that had taken over by then."""
@@ -84,6 +112,23 @@ class Timeline:
             record_id = step.successor
             line[record_id] = None
         return list(line)
+
+
+def _restated(records: Sequence[Record], moment: datetime) -> dict[UUID, Succession | None]:
+    """By newest revision: what replaced these records then, or was to, and so on down each line."""
+    restated: dict[UUID, Succession | None] = {}
+    seen: set[UUID] = set()
+    unseen = {record.first_revision_id for record in records}
+    while unseen:
+        history = History(unseen)
+        seen |= unseen
+        for record in map(history.newest, list(history.supersessions)):
+            found = history.succession_at(record, moment)
+            if not history.is_replaced_outright(record):
+                later = history.succession_at(record, END_OF_TIME)
+                restated[record.id] = found or (later if later and later.at > moment else None)
+        unseen = history.successors() - seen
+    return restated
 
 
 def _successions(superseded: list[UUID]) -> dict[UUID, Succession]:

@@ -8,11 +8,10 @@ from django.db import transaction
 from memory import hooks
 from memory.index.writer import Indexing
 from memory.models import Record
-from memory.models.records import FINISHED, RecordQuerySet
 from memory.namespaces import Namespace
-from memory.services import change, rows
+from memory.services import change, rows, supersession
+from memory.services.repeats import Twins
 from prism_core.caller import Caller
-from prism_core.prepared import prepared
 from prism_core.services.audit import audit
 from prism_host.contract.errors import PrismError
 
@@ -40,12 +39,16 @@ def create_record(
 
 @transaction.atomic(savepoint=False)
 def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry]) -> list[Written]:
-    """Store each entry, or answer with its twin if the same words already stand there."""
+    """Store each entry, or answer with its twin if the same words are still the last word."""
     namespace.require_access(caller)
+    given = [_details_given(entry.record) for entry in entries]
     outcomes = _prepare(caller, namespace, entries)
     indexing = Indexing([entry.record for entry in entries])
     namespace.lock()
-    _point_at_twins(entries, outcomes)
+    twins = Twins(caller, [entry.record for entry in entries])
+    for entry, outcome in zip(entries, outcomes, strict=True):
+        outcome.record = twins.find_or_add(entry.record, entry.supersedes)
+        outcome.is_duplicate = outcome.record is not entry.record
 
     if new := [outcome.record for outcome in outcomes if not outcome.is_duplicate]:
         rows.store(namespace, new)
@@ -53,11 +56,11 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
         hooks.records_written(caller, namespace, new)
         outcomes[0].warnings += indexing.finish(new)
 
-    for entry, outcome in zip(entries, outcomes, strict=True):
+    for entry, outcome, names in zip(entries, outcomes, given, strict=True):
         if outcome.is_duplicate:
-            _keep_new_details(caller, outcome, entry.record)
+            _keep_new_details(caller, outcome, entry.record, names)
         for replaced in entry.supersedes:
-            outcome.warnings += change.supersede_record(caller, replaced, by=outcome.record)
+            outcome.warnings += supersession.supersede_record(caller, replaced, by=outcome.record)
     return outcomes
 
 
@@ -74,28 +77,17 @@ def _prepare(caller: Caller, namespace: Namespace, entries: Sequence[Entry]) -> 
     return outcomes
 
 
-@prepared
-def _standing(*, fingerprints: list[str]) -> RecordQuerySet:
-    unfinished = Record.objects.in_force().exclude(status__in=FINISHED)
-    return unfinished.filter(document=None, fingerprint__any=fingerprints)
+def _details_given(record: Record) -> list[str]:
+    """Asked before the defaults are filled in, which must not overwrite a twin's own."""
+    return [name for name in ("status", "priority") if getattr(record, name)]
 
 
-def _point_at_twins(entries: Sequence[Entry], outcomes: Sequence[Written]) -> None:
-    fingerprints = [entry.record.fingerprint for entry in entries]
-    twins = {twin.fingerprint: twin for twin in _standing(fingerprints=fingerprints)}
-    for entry, outcome in zip(entries, outcomes, strict=True):
-        for replaced in entry.supersedes:
-            twins.pop(replaced.fingerprint, None)
-        outcome.record = twins.setdefault(entry.record.fingerprint, entry.record)
-        outcome.is_duplicate = outcome.record is not entry.record
-
-
-def _keep_new_details(caller: Caller, outcome: Written, repeat: Record) -> None:
+def _keep_new_details(caller: Caller, outcome: Written, repeat: Record, given: list[str]) -> None:
     twin = outcome.record
+    if not twin.is_newest:
+        twin = outcome.record = rows.lock_newest(twin)
+    details = {name: getattr(repeat, name) for name in given}
     if new_tags := [tag for tag in repeat.tags if tag not in twin.tags]:
-        # Set on the twin itself, which later repeats in this call share.
-        twin.tags = change.update_record(caller, twin, tags=twin.tags + new_tags).tags
-    if repeat.status != twin.status:
-        outcome.warnings.append(
-            f"{twin.label} already says this, and stays {twin.status}. Revise it to change that."
-        )
+        details["tags"] = twin.tags + new_tags
+    # Set on the twin itself, which later repeats in this call share.
+    outcome.warnings += change.set_details(caller, twin, **details)

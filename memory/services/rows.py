@@ -1,20 +1,24 @@
-"""The steps that every new row goes through, whether it is a record or a revision."""
+"""The steps that every write of a row goes through, whether it is a record or a revision."""
 
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import connection
 
+from memory import hooks, selectors
 from memory.index import writer
-from memory.models import Kind, Priority, Record, TodoStatus
+from memory.models import Document, Kind, Priority, Record
 from memory.namespaces import Namespace
+from memory.statuses import status_if_unknown, status_named, statuses_of
 from prism_core.caller import Caller
 from prism_core.hashing import digest
 from prism_core.masking import mask_secrets
+from prism_core.services.audit import audit
 from prism_host.contract import limits
 from prism_host.contract.arguments import suggest
-from prism_host.contract.errors import InvalidError
+from prism_host.contract.errors import ForbiddenError, InvalidError, NotFoundError
 
 
 def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:
@@ -22,10 +26,12 @@ def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:
     if not record.text.strip():
         raise InvalidError("blank_text", "The text is blank.", "Send something to remember.")
     limits.RECORD_BYTES.check(len(record.text.encode()))
+    limits.RECORD_BYTES.check(len(record.closing_remark.encode()))
     record.text, text_warnings = mask_secrets(record.text)
     record.title, title_warnings = mask_secrets(record.title.strip())
     record.tags, tag_warnings = clean_tags(record.tags)
-    record.status = clean_status(record, record.status or Kind(record.kind).first_status)
+    record.closing_remark, remark_warnings = mask_secrets(record.closing_remark.strip())
+    _clean_status(caller, record)
     if record.kind == Kind.TODO:
         record.priority = record.priority or Priority.NORMAL
     record.project, record.namespace = namespace.project, namespace.name
@@ -34,7 +40,7 @@ def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:
     record.created_at = caller.written_at
     for field, value in caller.signature.items():
         setattr(record, field, value)
-    return text_warnings + title_warnings + tag_warnings
+    return text_warnings + title_warnings + tag_warnings + remark_warnings
 
 
 def insert(namespace: Namespace, records: Sequence[Record]) -> list[str]:
@@ -51,13 +57,53 @@ def store(namespace: Namespace, records: Sequence[Record]) -> None:
     Record.objects.bulk_create(records, batch_size=500)
 
 
-def clean_status(record: Record, status: str) -> str:
-    status = status.strip().lower()
-    if record.kind == Kind.TODO and status not in TodoStatus.values:
-        raise InvalidError(
-            "invalid_status", f"A todo cannot be {status!r}.", suggest(status, TodoStatus.values)
+def lock_newest(record: Record) -> Record:
+    """Take the namespace's lock, and read the record's newest revision as it then stands."""
+    selectors.namespace_of(record).lock()
+    if newest := selectors.revisions_of(record).last():
+        return newest
+    raise NotFoundError(
+        "record_not_found", f"{record.label} was just forgotten.", "Write a new record."
+    )
+
+
+def save_fields(caller: Caller, action: str, record: Record, **fields: Any) -> None:
+    """Change a stored row in place, with its audit row."""
+    for field, value in fields.items():
+        setattr(record, field, value)
+    record.save(update_fields=list(fields))
+    namespace = selectors.namespace_of(record)
+    audit(caller, action, [record], namespace.pid)
+    hooks.records_updated(caller, namespace, [record])
+
+
+def refuse_document(record: Record) -> None:
+    if document := Document.objects.filter(record=record).first():
+        raise ForbiddenError(
+            "approval_required",
+            f"{record.label} is one of the kit's documents, which only an approval changes.",
+            f"Send a new version with inject_to_rag (doc_type {document.doc_type}, "
+            f"slug {document.slug}), and ask the person to run `prism approve`.",
         )
-    return status
+
+
+def known_status(kind: str, words: str) -> str:
+    if status := status_named(kind, words):
+        return status.value
+    raise InvalidError(
+        "invalid_status",
+        f"A {kind} cannot be {words!r}.",
+        suggest(words, [status.value for status in statuses_of(kind)]),
+    )
+
+
+def _clean_status(caller: Caller, record: Record) -> None:
+    words = record.status or Kind(record.kind).first_status
+    # The writer of a spooled or imported record cannot be asked what was meant.
+    if (caller.origin.written_at or record.is_withheld) and not status_named(record.kind, words):
+        record.stated_status, _ = mask_secrets(words)
+        words = status_if_unknown(record.kind)
+    record.status = known_status(record.kind, words)
 
 
 def clean_tags(tags: Sequence[str]) -> tuple[list[str], list[str]]:

@@ -25,7 +25,7 @@ class DecideArguments(Arguments):
     rationale: str = ""
     # Prose, so that its commas do not split it; a list is welcome too.
     alternatives: Annotated[str, BeforeValidator(_as_bullets)] = ""
-    status: Name = "accepted"
+    status: Name = Field("accepted", description="Or proposed, rejected, deprecated")
     supersedes: list[Name] = Field([], max_length=100, description="Ids or labels, as ADR-7")
     occurred_at: Moment | None = None
     pid: Name | None = None

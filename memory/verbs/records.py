@@ -1,11 +1,13 @@
 from typing import Literal
 from uuid import UUID
 
+from pydantic import Field
+
 from memory import selectors
 from memory.models import Kind, Record
 from memory.namespaces import Namespace
 from memory.schemas import RecordOut, Title, WrittenRecord
-from memory.services import change, create, forget
+from memory.services import change, create, forget, rows, supersession
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments, Result, Tags
@@ -17,14 +19,19 @@ ROLES = {
     "get": Role.READER,
     "list": Role.READER,
     "revise": Role.AGENT,
+    "supersede": Role.AGENT,
+    "unsupersede": Role.AGENT,
     "retire": Role.AGENT,
     "forget": Role.OPERATOR,
 }
 
 
 class RecordArguments(PageArguments):
-    action: Literal["create", "get", "list", "revise", "retire", "forget"]
+    action: Literal[
+        "create", "get", "list", "revise", "supersede", "unsupersede", "retire", "forget"
+    ]
     id: Name | None = None
+    by: Name | None = Field(None, description="The successor's id")
     pid: Name | None = None
     kind: Kind | None = None
     title: Title | None = None
@@ -44,7 +51,7 @@ class ForgottenRecord(Result):
 def prism_record(
     caller: Caller, args: RecordArguments
 ) -> WrittenRecord | RecordOut | Page[RecordOut] | ForgottenRecord:
-    """Write, read in full, list, revise or retire a spec, plan, retro or any other record.
+    """Write, read in full, list, revise, supersede or retire a spec, plan, retro or other record.
     `id` also takes a label such as ADR-7.
     """
     if args.action == "create":
@@ -53,7 +60,12 @@ def prism_record(
         return _list(caller, args)
 
     record = selectors.get_record(
-        caller, args.required("id"), pid=args.pid, kind=args.kind, even_withheld=True
+        caller,
+        args.required("id"),
+        pid=args.pid,
+        kind=args.kind,
+        even_withheld=True,
+        strictly=args.action == "forget",
     )
     match args.action:
         case "get":
@@ -66,11 +78,23 @@ def prism_record(
             changes = args.model_dump(include={"title", "text", "status", "tags"})
             revision, warnings = change.revise_record(caller, record, **changes)
             return WrittenRecord.of(revision, warnings=warnings)
+        case "supersede":
+            by = _successor(caller, args, record)
+            warnings = supersession.supersede_record(caller, record, by=by)
+            return WrittenRecord.of(rows.lock_newest(record), warnings=warnings)
+        case "unsupersede":
+            named = _successor(caller, args, record) if args.by else None
+            return RecordOut.excerpt(supersession.unsupersede_record(caller, record, by=named))
         case "retire":
             return RecordOut.excerpt(change.retire_record(caller, record))
         case "forget":
             revisions = forget.forget_record(caller, record)
             return ForgottenRecord(id=record.id, pid=record.pid, revisions=revisions)
+
+
+def _successor(caller: Caller, args: RecordArguments, record: Record) -> Record:
+    pid, kind = args.pid or record.pid, Kind(record.kind)
+    return selectors.get_record(caller, args.required("by"), pid=pid, kind=kind)
 
 
 def _create(caller: Caller, args: RecordArguments) -> WrittenRecord:

@@ -49,7 +49,7 @@ class RememberArguments(Note):
 def prism_remember(caller: Caller, args: RememberArguments) -> Stored:
     """Store something that a later conversation will need: a finding, a preference, a how-to."""
     namespace = _destination(caller, args.pid, args.scope)
-    return Stored.of(create_records(caller, namespace, [args.entry(caller, namespace)])[0])
+    return Stored.of(caller, create_records(caller, namespace, [args.entry(caller, namespace)])[0])
 
 
 class RememberManyArguments(Arguments):
@@ -102,7 +102,8 @@ class DeltaArguments(Arguments):
 def store_session_delta(caller: Caller, args: DeltaArguments) -> Stored:
     """Log what just changed in the project, partway through a conversation."""
     namespace = Namespace.of(get_project(caller, args.pid))
-    return Stored.of(create_record(caller, namespace, Record(kind=Kind.DELTA, text=args.text)))
+    delta = Record(kind=Kind.DELTA, text=args.text)
+    return Stored.of(caller, create_record(caller, namespace, delta))
 
 
 def _destination(caller: Caller, pid: str | None, scope: Scope | None) -> Namespace:

@@ -38,7 +38,7 @@ def prism_wrap(caller: Caller, args: WrapArguments) -> Stored:
     steps = [
         line for step in args.next_steps if (line := " ".join(step.split()).removeprefix("- "))
     ]
-    return Stored.of(wraps.write_wrap(caller, project, args.summary, steps))
+    return Stored.of(caller, wraps.write_wrap(caller, project, args.summary, steps))
 
 
 class CheckpointArguments(Arguments):

@@ -13,6 +13,7 @@ from memory.models import Record
 from migration.backup import automatic, ownership, schema
 from migration.backup.archive import LEFT_OUT, unpacked
 from migration.backup.scratch import Scratch
+from migration.first_format import upgrade_records
 from prism_core import invariants, jobs
 from prism_core.models import Job, Token
 from prism_core.schemas import Moment, Result
@@ -97,6 +98,7 @@ def _replace_if_quiet(run: jobs.Run, scratch: Scratch, restored: Restored, *, fo
     _advance_sequences()
     _keep(tokens)
     schema.execute(f"ANALYZE {schema.quoted(tables)}")
+    upgrade_records(run.caller)
     _resume_background_work()
     after = {*Project.objects.only("id"), *Record.objects.only("id")}
     audit(run.caller, ownership.RESTORING, [row for row in before if row not in after])

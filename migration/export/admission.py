@@ -18,7 +18,7 @@ from trigraph.props import NAME
 from trigraph.selectors.entities import project_entity_id
 
 # All that changes in a record when another takes its place.
-SUCCESSION = ("is_newest", "superseded_by_id", "superseded_at")
+SUCCESSION = ("is_newest", "superseded_by_id", "superseded_at", "status_before")
 
 
 @dataclass

@@ -1,20 +1,24 @@
 """Exporting, and rebuilding with or without an export."""
 
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
 from memory.index import rebuilding, writer
 from memory.models import Record
 from memory.namespaces import INBOX, Namespace
+from memory.services import supersession
+from migration import first_format
 from migration.backup import schema
 from migration.export import contents, writing
 from migration.export.admission import admit
-from migration.export.reading import read
+from migration.export.reading import Incoming, read
 from migration.export.storing import store
 from migration.export.tables import FORMAT, PROJECTS, RECORDS, TABLES
 from prism_core import invariants, jobs
+from prism_core.caller import Caller
 from prism_core.locks import lock_until_commit
 from prism_core.schemas import Result
 from prism_core.services.audit import audit
@@ -23,6 +27,7 @@ from projects.models import Project
 from trigraph.services import reading as graph_reading
 
 _READING_SECONDS = 30
+_FIRST_FORMAT = re.compile(rb"^prism_format: 1\s", re.MULTILINE)
 
 
 class Rebuilt(Result):
@@ -64,6 +69,7 @@ def rebuild_from(run: jobs.Run, files: Mapping[str, bytes]) -> Rebuilt:
         added = store(admission)
         records = [each.row for each in reading.rows[RECORDS]]
         warnings = reading.warnings + writer.add_records(records)
+        _settle_records(run.caller, reading.rows[RECORDS], files)
         audit(run.caller, "export.load", [each.row for each in reading.rows[PROJECTS]])
     schema.execute(f"ANALYZE {schema.quoted([table.model._meta.db_table for table in TABLES])}")
     warnings += [
@@ -75,6 +81,15 @@ def rebuild_from(run: jobs.Run, files: Mapping[str, bytes]) -> Rebuilt:
         added=added, indexed=len(records), conflicts=admission.conflicts, warnings=warnings
     )
     return _checked(run, outcome)
+
+
+def _settle_records(caller: Caller, added: Sequence[Incoming], files: Mapping[str, bytes]) -> None:
+    old = [each.row.id for each in added if _FIRST_FORMAT.search(files[each.path])]
+    first_format.mark_unexamined(Record.objects.filter(id__any=old))
+    # A status may also have been edited by hand.
+    first_format.upgrade_records(caller)
+    for name in {each.row.namespace for each in added}:
+        supersession.settle_namespace(caller, Namespace(name))
 
 
 def rebuild_index(run: jobs.Run) -> Rebuilt:

@@ -101,7 +101,7 @@ def _path(table: Table, row: Row) -> str:
     else:
         record = Record(**{name: row[name] for name in ("kind", "number", "title", "text")})
         revision = f"r{row['revision']}" if row["revision"] > 1 else ""
-        folder, words = row["kind"], [record.label, revision, _slug(record.headline)]
+        folder, words = row["kind"], [record.short_label, revision, _slug(record.headline)]
     name = "-".join([*filter(None, words), row["id"].hex[-_ID_DIGITS:]])
     return f"{row['in_folder']}/{folder}/{name}.md"
 

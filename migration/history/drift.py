@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memory.models import Record
+from memory.statuses import EFFECTIVE
 from migration.history.entries import CANDIDATE, Entry, Payload, Subject
 from migration.history.known import Known
 from prism_core.hashing import digest
@@ -55,7 +56,7 @@ class Claim(NamedTuple):
 def find_disagreements(project: Project, known: Known) -> list[Claim]:
     """The latest claim of each disputed value, but for the value that the graph holds."""
     values: dict[tuple[Subject, str], dict[str, Claim]] = defaultdict(dict)
-    for record in project.records.in_force().order_by("id").iterator():
+    for record in project.records.in_force(statuses=EFFECTIVE).order_by("id").iterator():
         text = f"{record.title}\n\n{record.text}"
         named = {each for alike in known.named_in(phrases.Text(text)).values() for each in alike}
         if entities := [each for each in named if each.props]:

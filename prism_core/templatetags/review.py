@@ -18,10 +18,10 @@ register.filter("markdown", render_markdown)
 
 _TONES = {
     "good": ("current", "accepted", "done", "succeeded", "promoted"),
-    "caution": ("historical", "superseded", "blocked"),
-    "bad": ("failed", "revoked", "destroyed"),
+    "caution": ("historical", "superseded", "blocked", "deprecated", "dropped"),
+    "bad": ("failed", "revoked", "destroyed", "rejected"),
     "accent": ("wip", "running", "in_progress"),
-    "info": ("future", "queued", "open", "proposed"),
+    "info": ("future", "queued", "open", "proposed", "draft"),
 }
 
 

@@ -26,6 +26,8 @@ class Origin:
     identity: str | None = None
     # ISO 8601. Set only for a write that waited in a spool.
     written_at: str | None = None
+    # The PID of the folder that the call comes from, which a label without a place means.
+    project: str | None = None
 
     def as_headers(self) -> dict[str, str]:
         # Percent-encoded, since a branch or a persona may be named in any script.

@@ -4,6 +4,10 @@ import re
 from typing import Any
 
 _OTHER_PRIORITIES = {"urgent": "critical", "high": "important", "medium": "normal"}
+_LABEL = re.compile(
+    r"(?:(?P<place>[^/]++)/)?(?:todo[ #-]*+|#)?(?P<number>[0-9]++)(?: \[[a-z_]++\])*+",
+    re.IGNORECASE,
+)
 
 
 def as_priority(word: Any) -> Any:
@@ -11,4 +15,11 @@ def as_priority(word: Any) -> Any:
 
 
 def as_number(label: Any) -> Any:
-    return re.sub(r"(?i)^(todo[ #-]*|#)", "", label) if isinstance(label, str) else label
+    found = _LABEL.fullmatch(label.strip()) if isinstance(label, str) else None
+    return found["number"] if found else label
+
+
+def with_labels_project(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A number given as PID-7K2MQ/TODO-3 is that project's, whichever project is open."""
+    found = _LABEL.fullmatch(str(arguments.get("number")).strip())
+    return arguments | {"pid": found["place"]} if found and found["place"] else arguments

@@ -44,7 +44,7 @@ def _send_all(link: Link, spool: Spool, deadline: float) -> int:
             continue
         if (writer := (write.editor, write.token_key)) in held_back:
             continue
-        if refusal := _send(link, write, path):
+        if refusal := _send(link, write, spool, path):
             if _another_token_may_do(link, write, refusal):
                 held_back.add(writer)
             else:
@@ -54,16 +54,20 @@ def _send_all(link: Link, spool: Spool, deadline: float) -> int:
     return delivered
 
 
-def _send(link: Link, write: Write, path: Path) -> PrismError | None:
+def _send(link: Link, write: Write, spool: Spool, path: Path) -> PrismError | None:
     """The server's refusal, if it is about this write. One that is about every write is raised."""
     as_writer = replace(link, editor=write.editor, timeout=PATIENCE_SECONDS)
     try:
-        as_writer.call(write.verb, write.arguments, write.origin)
+        answer = as_writer.call(write.verb, write.arguments, write.origin)
     except PrismError as error:
         if error.status in (429, 503) or error.code == VERSION_MISMATCH:
             raise
         if error.code != "already_done":
             return error
+    else:
+        # Such as that newer work was kept in its place.
+        if warnings := answer.get("warnings"):
+            spool.leave_notice(path, f"A spooled {write.verb} was delivered. {' '.join(warnings)}")
     path.unlink()
     return None
 

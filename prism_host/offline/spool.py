@@ -52,8 +52,10 @@ class Spool:
     def set_aside(self, path: Path, reason: object) -> None:
         """Keep a write that the server will never take, and a notice for the next caller."""
         kept = path.replace(path.with_suffix(".refused"))
-        notice = f"A spooled write was refused, and is kept in {kept}: {reason}"
-        write_atomically(kept.with_suffix(".notice"), notice.encode(errors="replace"), private=True)
+        self.leave_notice(kept, f"A spooled write was refused, and is kept in {kept}: {reason}")
+
+    def leave_notice(self, path: Path, notice: str) -> None:
+        write_atomically(path.with_suffix(".notice"), notice.encode(errors="replace"), private=True)
 
     def take_notices(self) -> list[str]:
         notices = []

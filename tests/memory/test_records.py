@@ -40,7 +40,7 @@ def test_new_words_are_a_revision_that_keeps_the_number(record, spec):
 def test_a_status_alone_is_no_revision(record, spec):
     changed = record("revise", id=spec["id"], status="Approved", text=spec["text"])
 
-    assert (changed["id"], changed["status"]) == (spec["id"], "approved")
+    assert (changed["id"], changed["status"]) == (spec["id"], "active")
     assert Record.objects.count() == 1
 
 

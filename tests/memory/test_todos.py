@@ -56,3 +56,11 @@ def test_a_todo_is_understood_as_people_write_it(call, pid):
     )
     assert call("prism_todo", action="complete", pid=pid, number="TODO-1")["status"] == "done"
     assert call("prism_record", action="list", pid=pid, status="Done")["total"] == 1
+
+
+def test_completing_keeps_the_wording_and_stores_a_closing_remark(todo):
+    added = todo("add", text="Patch the parser")
+    done = todo("complete", number=1, text="Done upstream")
+
+    assert (done["id"], done["text"], done["status"]) == (added["id"], "Patch the parser", "done")
+    assert todo("list", status_filter="done")["items"][0]["closing_remark"] == "Done upstream"

@@ -1,18 +1,22 @@
 """Gives projects, personas and typed records their entities, and keeps those in step."""
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from uuid import UUID
 
+from django.db.models import F, Value
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from memory.models import Kind, Record
+from memory.statuses import Status
 from prism_core.caller import Caller
 from projects.models import Persona, Project
 from trigraph.models import Assertion, Entity, Event, Reference, State
 from trigraph.ontology import PERSONA, PROJECT, SUPERSEDES, ontology_of
 from trigraph.profiles import load_profiles
 from trigraph.props import LONGEST_NAME, NAME, Props, differing
-from trigraph.services import bulk
+from trigraph.services import bulk, changes
 
 
 def mirror_project(caller: Caller, project: Project) -> None:
@@ -60,7 +64,15 @@ def mirror_records(
             additions.entities.append(entity)
             additions.assertions += _beginning(record, entity)
         elif props := differing(_props(record), state.props):
-            additions.assertions.append(_change(record, entity, props, state))
+            additions.assertions.append(_change(record, entity, props, state, caller.written_at))
+    # A record that is new to the graph, or was never replaced, has no such reference.
+    replaceable = [
+        entity.id
+        for record, entity in typed
+        if entity.id in states
+        and (record.kind == Kind.TODO or states[entity.id].props.get("status") == Status.SUPERSEDED)
+    ]
+    _end_lapsed_supersessions(project, replaceable, additions.references)
     bulk.add(caller, project, additions)
 
 
@@ -80,7 +92,7 @@ def _props(record: Record) -> Props:
     return {
         "number": record.number,
         "title": record.headline[:LONGEST_NAME],
-        "status": "retired" if record.retired_at else record.status,
+        "status": record.final_status,
         "version": record.revision,
     }
 
@@ -97,20 +109,42 @@ def _beginning(record: Record, entity: Entity) -> Iterator[Assertion]:
             event_type=Event.SUPERSEDED,
             source=record,
         )
-        props["status"] = Kind(record.kind).first_status
+        props["status"] = record.status_until_replaced
     yield Assertion(
         entity=entity, props=props, valid_from=began, event_type=Event.CREATED, source=record
     )
 
 
-def _change(record: Record, entity: Entity, props: Props, latest: State) -> Assertion:
-    event, moment = Event.STATUS_CHANGED, timezone.now()
+def _change(
+    record: Record, entity: Entity, props: Props, latest: State, made_at: datetime
+) -> Assertion:
+    event, moment = Event.STATUS_CHANGED, made_at
     if "version" in props:
         event, moment = Event.REVISED, record.happened_at or moment
     elif record.superseded_at and props.get("status") == "superseded":
         event, moment = Event.SUPERSEDED, record.superseded_at
-    moment = max(moment, latest.valid_from)
+    # A supersession that is still to come holds up nothing but another change of status.
+    if "status" in props or latest.valid_from <= timezone.now():
+        moment = max(moment, latest.valid_from)
     return Assertion(entity=entity, props=props, valid_from=moment, event_type=event, source=record)
+
+
+def _end_lapsed_supersessions(
+    project: Project, target_ids: Sequence[UUID], standing: Sequence[Reference]
+) -> None:
+    """Those that were made from records. What prism_link stated is left as it is."""
+    mirrored = Reference.objects.filter(
+        target__any=target_ids,
+        relation=SUPERSEDES,
+        valid_until=None,
+        source__first_revision_id=F("subject__record_id"),
+    )
+    kept = {(each.subject_id, each.target_id) for each in standing}
+    if lapsed := [each for each in mirrored if (each.subject_id, each.target_id) not in kept]:
+        changes.lock(project)
+        ended = Reference.objects.filter(id__any=[each.id for each in lapsed])
+        ended.update(valid_until=Greatest("valid_from", Value(timezone.now())))
+        changes.publish(project, {end for r in lapsed for end in (r.subject_id, r.target_id)})
 
 
 def _supersessions(project: Project, typed: Sequence[tuple[Record, Entity]]) -> list[Reference]:

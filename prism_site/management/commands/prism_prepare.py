@@ -7,6 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from memory.index.embedder import fetch_model
 from migration.backup import automatic, schema
+from migration.first_format import upgrade_records
 from prism_core.caller import Caller, Role
 from prism_core.locks import hold_lock
 from prism_core.services import tokens
@@ -25,6 +26,7 @@ class Command(BaseCommand):
             # Several web processes may start at once.
             with hold_lock("prepare"):
                 self.migrate()
+                upgrade_records(Caller.on_server())
                 self.store_secrets()
         except DatabaseError as error:
             raise CommandError(
