@@ -92,6 +92,26 @@ def test_impact_gives_each_dependant_its_path_at_a_time(graph):
     assert (paths(), paths(as_of=FEBRUARY)) == ({}, {"api": ["db"]})
 
 
+def test_impact_leaves_out_what_was_gone_by_then(graph):
+    for key in ("db", "api", "web"):
+        graph.entity(key, at=JANUARY)
+    graph.link("api", "DEPENDS_ON", "db", valid_from=JANUARY)
+    graph.link("web", "DEPENDS_ON", "api", valid_from=JANUARY)
+    decision = graph("prism_decide", title="One database", decision="Use db.")["id"]
+    graph.link(decision, "REFERENCES", "db", valid_from=JANUARY)
+    graph.fact("api", "status", "removed", at=MARCH)
+    graph("prism_record", action="retire", id=decision)
+
+    def names(**options):
+        return {
+            each["name"] for each in graph("prism_impact", entity_uuid="db", **options)["items"]
+        }
+
+    assert names(as_of=FEBRUARY) == {"api", "web", "ADR-1"}
+    assert names(as_of=MARCH) == {"ADR-1"}
+    assert names() == set()
+
+
 def test_a_merge_joins_names_facts_and_references_and_can_be_undone(graph):
     kept = graph.entity("billing", at=JANUARY, name="Billing", port=80)
     twin = graph.entity("invoicing", at=MARCH, name="Invoicing", owner="payments")

@@ -67,7 +67,7 @@ def dependants(
     def leading_to(frontier: Collection[UUID]) -> list[Step]:
         return [step for _, step in sorted(each for uuid in frontier for each in by_target[uuid])]
 
-    return shortest_paths(entity_id, depth, leading_to)
+    return shortest_paths(entity_id, depth, moment, leading_to)
 
 
 def links(version: UUID, ids: Collection[UUID]) -> dict[UUID, list[Link]] | None:
