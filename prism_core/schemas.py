@@ -1,7 +1,8 @@
 """Building blocks for verbs' arguments and results."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime, time
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 from uuid import UUID
 
@@ -24,7 +25,7 @@ from prism_host.contract.moments import storable
 
 
 def parse_moment(value: Any) -> datetime:
-    """An ISO 8601 time or date. Without an offset, it is in the server's time zone."""
+    """An ISO 8601 time or date. Without an offset, it is in the caller's time zone."""
     try:
         moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip())
     except (AttributeError, ValueError):
@@ -32,11 +33,18 @@ def parse_moment(value: Any) -> datetime:
     return storable(moment if timezone.is_aware(moment) else timezone.make_aware(moment))
 
 
+def parse_as_of(text: str) -> datetime:
+    """As `parse_moment`, but a bare date is the end of that day, so that all of it counts."""
+    with suppress(ValueError):
+        text = datetime.combine(date.fromisoformat(text.strip()), time.max).isoformat()
+    return parse_moment(text)
+
+
 def _distinct(tags: list[str]) -> list[str]:
     return list(dict.fromkeys(tag for tag in tags if tag))
 
 
-# Shown in the server's time zone, so that a bare date reads back as the same day.
+# Shown in the caller's time zone, so that a bare date reads back as the same day.
 Moment = Annotated[
     datetime,
     BeforeValidator(parse_moment),

@@ -11,7 +11,7 @@ from memory.recall.hooks import Hit, Question, Temporal, graph
 from memory.schemas import RecordOut
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
-from prism_core.schemas import Moment, Name, Result, Tags, parse_moment
+from prism_core.schemas import Moment, Name, Result, Tags, parse_as_of
 from prism_host.contract import limits
 from prism_host.contract.arguments import Arguments, JsonObject
 from prism_host.contract.errors import InvalidError
@@ -109,7 +109,7 @@ def check_query(query: str) -> None:
 
 def _moment(text: str, namespaces: Sequence[str]) -> datetime:
     try:
-        return parse_moment(text)
+        return parse_as_of(text)
     except ValueError as error:
         if moment := graph.find_moment(text, namespaces):
             return moment

@@ -42,7 +42,9 @@ def test_as_of_turns_supersession_back(memory, line):
 @pytest.mark.parametrize(
     ("as_of", "mark"),
     [
-        ("2020-01-01", "future"),
+        ("2019-12-31", "future"),
+        ("2020-01-01", "current"),
+        ("2020-01-01T00:00", "future"),
         ("2020-01-01T12:00Z", "current"),
         ("2020-01-01T13:00+02:00", "future"),
     ],

@@ -183,3 +183,17 @@ def test_text_that_spells_the_value_held_opens_no_state(graph, held, text, value
     graph.fact("database", "setting", text)
 
     assert graph.values("database", "setting") == values
+
+
+@pytest.mark.parametrize("day", ["2025-03-01", " 20250301 "])
+def test_a_bare_date_takes_in_the_whole_day(graph, settings, day):
+    settings.TIME_ZONE = "Asia/Tokyo"
+    api = graph.entity("api", at=JANUARY, port=80)
+    graph.fact(api, "port", 81, at="2025-03-01T23:59:30")
+    graph.fact(api, "port", 82, at="2025-03-02")
+    graph.link(graph.entity("web"), "DEPENDS_ON", api, valid_from="2025-03-01T15:00")
+
+    assert graph.props(api, as_of=day) == {"port": 81}
+    assert graph.recall("api port", as_of=day)["facts"][0]["state"]["props"] == {"port": 81}
+    assert graph("prism_impact", entity_uuid=api, as_of=day)["total"] == 1
+    assert graph("prism_history", since=day, as_of=day)["total"] == 1

@@ -1,12 +1,12 @@
 """A project's past."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from prism_core.schemas import parse_moment
+from prism_core.schemas import parse_as_of, parse_moment
 from prism_host.contract.errors import InvalidError
 from projects.models import Project
 from trigraph.models import Assertion, State
@@ -29,10 +29,20 @@ def find_tag(name: str, namespaces: Sequence[str]) -> datetime | None:
     return moments.pop() if len(moments) == 1 else None
 
 
-def get_moment(text: str | None, project: Project) -> datetime | None:
+def get_as_of(text: str | None, project: Project) -> datetime | None:
+    return _get_moment(text, project, parse_as_of)
+
+
+def get_since(text: str | None, project: Project) -> datetime | None:
+    return _get_moment(text, project, parse_moment)
+
+
+def _get_moment(
+    text: str | None, project: Project, parse: Callable[[str], datetime]
+) -> datetime | None:
     """A time, or the time of one of the project's git tags."""
     try:
-        return parse_moment(text) if text else None
+        return parse(text) if text else None
     except ValueError as error:
         if moment := find_tag(str(text), [project.namespace]):
             return moment

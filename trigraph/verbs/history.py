@@ -67,8 +67,8 @@ def prism_history(
     if args.entity_uuid:
         return _of_entity(caller, args.entity_uuid, args)
     project = get_project(caller, args.pid)
-    as_of = history.get_moment(args.as_of, project)
-    if since := history.get_moment(args.since, project):
+    as_of = history.get_as_of(args.as_of, project)
+    if since := history.get_since(args.since, project):
         states = history.changes_between(project, since, as_of)
         if args.type_name:
             states = states.filter(entity__type_name=_type_name(project, args.type_name))
@@ -101,7 +101,7 @@ class Dependant(Result):
 def prism_impact(caller: Caller, args: ImpactArguments) -> Page[Dependant]:
     """Before you change something, see what depends on it, and by which path."""
     entity = get_entity(caller, args.entity_uuid, args.pid)
-    as_of = history.get_moment(args.as_of, entity.project)
+    as_of = history.get_as_of(args.as_of, entity.project)
     paths = walks.dependants(entity, args.depth, as_of or timezone.now())
     shown = list(paths.items())[args.offset : args.offset + args.limit]
     profiles = load_profiles({entity.id, *(step.subject_id for _, path in shown for step in path)})
@@ -121,10 +121,10 @@ def prism_impact(caller: Caller, args: ImpactArguments) -> Page[Dependant]:
 
 def _of_entity(caller: Caller, reference: str, args: HistoryArguments) -> EntityHistory:
     entity = get_entity(caller, reference, args.pid)
-    as_of = history.get_moment(args.as_of, entity.project)
+    as_of = history.get_as_of(args.as_of, entity.project)
     profile = load_profile(entity.id)
     timeline = profile.timeline
-    if since := history.get_moment(args.since, entity.project):
+    if since := history.get_since(args.since, entity.project):
         timeline = [state for state in timeline if state.valid_from >= since]
     count = args.limit if "limit" in args.model_fields_set else USUAL_TIMELINE
     return EntityHistory.of(
