@@ -1,5 +1,6 @@
 """What every app's pages in the review UI share."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,9 +15,10 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from unfold.admin import ModelAdmin
 
+from prism_core.hashing import digest
 from prism_core.models import Row
 from prism_core.templatetags.review import when
-from prism_host.contract.errors import PrismError
+from prism_host.contract.errors import ConflictError, PrismError
 
 Group = Literal["", "Review", "Memory", "Server"]
 
@@ -58,6 +60,21 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         yield
     except PrismError as error:
         messages.error(request, str(error))
+
+
+def fingerprint(content: Any) -> str:
+    """Stands for what a page shows. Its button posts this back, for `require_as_seen`."""
+    return digest(json.dumps(content, sort_keys=True, default=str))
+
+
+def require_as_seen(request: HttpRequest, content: Any, field: str = "seen") -> None:
+    """Refuse to act on what has changed since the page was loaded. Hold its lock meanwhile."""
+    if request.POST.get(field) not in (None, fingerprint(content)):
+        raise ConflictError(
+            "changed_since_shown",
+            "This has changed since the page was loaded, so nothing was done.",
+            "Look at it as it is now, and decide again.",
+        )
 
 
 class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]

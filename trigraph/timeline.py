@@ -20,7 +20,7 @@ def derive_states(entity: Entity, assertions: Iterable[Assertion]) -> list[State
         causes: dict[str, Assertion] = {}
         at_once = list(group)
         for assertion in at_once:
-            said |= (props := _props_of(assertion))
+            said |= (props := props_of(assertion))
             causes |= dict.fromkeys(props, assertion)
         changed = differing(said, before)
         openers = {causes[prop] for prop in changed}
@@ -42,7 +42,7 @@ def derive_states(entity: Entity, assertions: Iterable[Assertion]) -> list[State
     return states
 
 
-def _props_of(assertion: Assertion) -> Props:
+def props_of(assertion: Assertion) -> Props:
     if assertion.entity.standing == Standing.DUPLICATE:
         # What a duplicate was called is one more name, and no renaming of the one that was kept.
         return {prop: value for prop, value in assertion.props.items() if prop != NAME}

@@ -3,13 +3,15 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib import admin
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from memory.admin.diff import Block, compare
 from memory.kit import selectors, services
 from memory.models import Document
-from prism_core.admin_base import Menu
+from memory.selectors import namespace_of
+from prism_core.admin_base import Menu, fingerprint, require_as_seen
 from prism_core.admin_queue import Decision, QueueAdmin
 from prism_core.authentication import reviewer
 from projects.selectors import project_choices
@@ -21,6 +23,10 @@ class Item:
     row: Document
     replaces: Sequence[Document]
     changes: Sequence[Block]
+
+    @property
+    def seen(self) -> str:
+        return fingerprint(_later_versions(self.row, self.replaces))
 
 
 @admin.register(Document)
@@ -55,10 +61,23 @@ class DraftAdmin(QueueAdmin):
 
     def decide(self, request: HttpRequest, row: Document, decision: str) -> str:
         if decision == "approve":
-            services.approve_draft(reviewer(request), row)
+            _approve(request, row)
         else:
             services.reject_draft(reviewer(request), row, request.POST.get(f"{row.id}-reason", ""))
         return str(row)
+
+
+@transaction.atomic
+def _approve(request: HttpRequest, draft: Document) -> None:
+    """It never displaces a later version unless the page said that it would."""
+    namespace_of(draft.record).lock()
+    replaces = selectors.replaced_by([draft])[draft.id]
+    require_as_seen(request, _later_versions(draft, replaces), f"{draft.id}-seen")
+    services.approve_draft(reviewer(request), draft)
+
+
+def _later_versions(draft: Document, others: Sequence[Document]) -> list[int]:
+    return sorted(each.version for each in others if each.version > draft.version)
 
 
 def _item(row: Document, replaces: Sequence[Document]) -> Item:

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,7 +14,7 @@ from memory.models.records import RecordQuerySet
 from memory.namespaces import INBOX, PERSONAL
 from memory.services.change import retire_record
 from memory.services.forget import forget_record
-from prism_core.admin_base import Menu, ReadOnlyAdmin
+from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_seen
 from prism_core.authentication import reviewer
 from prism_core.templatetags.review import badge
 from projects.admin.filters import ProjectFilter
@@ -79,20 +80,32 @@ class RecordAdmin(ReadOnlyAdmin):
             "is_prose": row.text.count("\n") <= MOST_LINES,
             "revisions": revisions[::-1],
             "newest": newest,
+            "newest_seen": fingerprint(newest.revision),
             "changes": compare(_words(earlier), _words(row)) if earlier else None,
             "replaced": Record.objects.filter(superseded_by__in=revisions).exclude(
                 first_revision_id=row.first_revision_id
             ),
         }
 
+    @transaction.atomic
     def retire(self, request: HttpRequest, record: Record) -> None:
+        _require_no_new_revision(request, record)
         retire_record(reviewer(request), record)
         messages.success(request, f"Retired {record.label}.")
 
+    @transaction.atomic
     def forget(self, request: HttpRequest, record: Record) -> HttpResponse:
+        _require_no_new_revision(request, record)
         forget_record(reviewer(request), record)
         messages.success(request, f"Forgot {record.label}, for good.")
         return redirect(self.list_url)
+
+
+def _require_no_new_revision(request: HttpRequest, record: Record) -> None:
+    selectors.namespace_of(record).lock()
+    require_as_seen(
+        request, selectors.revisions_of(record).values_list("revision", flat=True).last()
+    )
 
 
 def _status(record: Record) -> str:

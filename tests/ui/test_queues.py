@@ -21,13 +21,31 @@ def props(call, pid):
 
 
 @pytest.mark.parametrize(
-    ("typed", "stored"), [("81", 81), ("8080", 8080), ("any", "any"), ("", 81)]
+    ("typed", "stored"),
+    [
+        ("81", 81),
+        ("8080", 8080),
+        ("any", "any"),
+        ("", 81),
+        ("3.5", 3.5),
+        ("true", True),
+        ("[1, 3.10]", [1, "3.10"]),
+    ]
+    + [(text, text) for text in ("3.10", "1e10", "1e999", "007", "-0", "NaN")],
 )
 def test_an_edited_value_keeps_its_type_where_it_can(visitor, call, pid, port, typed, stored):
     visitor.post(FACTS, decision=f"promote:{port.id}", **{f"{port.id}-value": typed})
 
     assert props(call, pid).get("port") == stored
     assert AuditEvent.objects.get(action="candidate.promoted").author == "operator"
+
+
+def test_a_value_of_several_lines_is_not_edited_by_being_shown(visitor, call, pid, port):
+    FactCandidate.objects.update(value="80\n443")
+
+    visitor.post(FACTS, decision=f"promote:{port.id}", **{f"{port.id}-value": "80443"})
+
+    assert props(call, pid)["port"] == "80\n443"
 
 
 def test_a_bad_edit_is_explained_and_the_candidate_still_waits(visitor, port):

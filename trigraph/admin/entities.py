@@ -2,22 +2,26 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from memory.models import Record
-from prism_core.admin_base import Menu, ReadOnlyAdmin
+from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_seen
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_core.json_values import shown
+from prism_host.contract.arguments import JsonObject
 from projects.admin.filters import ProjectFilter
 from trigraph.admin import drawing
-from trigraph.models import Entity, Standing, State, Term
+from trigraph.models import Entity, Event, Standing, State, Term
 from trigraph.profiles import Profile, StateWithCause, load_profile, load_profiles
 from trigraph.props import NAME, differing
 from trigraph.selectors.entities import as_uuid, visible_entities
+from trigraph.services import changes
 
 MOST_CHANGES = 100
 
@@ -29,6 +33,11 @@ class Change:
     # Each prop that changed, with its old value and its new one.
     props: list[tuple[str, Any, Any]]
     cause: Record | None
+    can_retract: bool
+
+    @property
+    def seen(self) -> str:
+        return fingerprint(self.props)
 
 
 @admin.register(Entity)
@@ -81,6 +90,7 @@ class EntityAdmin(ReadOnlyAdmin):
             "former_names": [n for n in dict.fromkeys(former) if n and n != profile.name_at()],
             "timeline": drawing.timeline(profile),
             "changes": _changes(profile),
+            "wip_seen": fingerprint(profile.wip and profile.wip.props),
             "wip_records": Record.objects.filter(id__in=wip_ids),
             "picture": drawing.neighbourhood(links, load_profiles({k.other_id for k in links})),
         }
@@ -93,20 +103,37 @@ class EntityAdmin(ReadOnlyAdmin):
         alias = {"canonical_uuid": str(entity.id), "remove": True}
         _call(request, "Removed the alias.", "prism_alias", "surface_form", **alias)
 
-    def retract(self, request: HttpRequest, entity: Entity) -> None:
-        _call(request, "Retracted.", "prism_retract", "assertion_id")
+    @transaction.atomic
+    def retract(self, request: HttpRequest, entity: Entity) -> HttpResponse:
+        standing = _changes(load_profile(changes.locked(entity).id))
+        props = {str(change.state.assertion_id): change.props for change in standing}
+        require_as_seen(request, props.get(request.POST.get("target", "")))
+        answer = _call(request, "Retracted.", "prism_retract", "assertion_id", whole_change=True)
+        # With its former key, it has its former id again.
+        return redirect("admin:trigraph_entity_change", answer["entity_uuid"])
 
     def seal(self, request: HttpRequest, entity: Entity) -> None:
-        _call(request, "Sealed: it holds from now on.", "prism_seal", "wip_state_uuid")
+        _end_wip(request, entity, "Sealed: it holds from now on.", abandon=False)
 
     def abandon(self, request: HttpRequest, entity: Entity) -> None:
-        _call(request, "Abandoned.", "prism_seal", "wip_state_uuid", abandon=True)
+        _end_wip(request, entity, "Abandoned.", abandon=True)
 
 
-def _call(request: HttpRequest, outcome: str, verb: str, target: str, **arguments: Any) -> None:
+def _call(
+    request: HttpRequest, outcome: str, verb: str, target: str, **arguments: Any
+) -> JsonObject:
     """Call a verb, with what the button was about as its `target` argument."""
-    call_verb(reviewer(request), verb, arguments | {target: request.POST.get("target", "")})
+    arguments[target] = request.POST.get("target", "")
+    answer = call_verb(reviewer(request), verb, arguments)
     messages.success(request, outcome)
+    return answer
+
+
+@transaction.atomic
+def _end_wip(request: HttpRequest, entity: Entity, outcome: str, *, abandon: bool) -> None:
+    wip = load_profile(changes.locked(entity).id).wip
+    require_as_seen(request, wip and wip.props)
+    _call(request, outcome, "prism_seal", "wip_state_uuid", abandon=abandon)
 
 
 def _changes(profile: Profile) -> list[Change]:
@@ -123,6 +150,7 @@ def _changes(profile: Profile) -> list[Change]:
                 for prop, value in differing(dict.fromkeys(old) | state.props, old).items()
             ],
             causes.get(state.cause_memory_id),
+            can_retract=state is not profile.timeline[0] or state.event_type != Event.CREATED,
         )
         for old, state in steps
     ]

@@ -1,6 +1,5 @@
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 from uuid import UUID
@@ -96,12 +95,11 @@ class CandidateAdmin(QueueAdmin):
         edits: JsonObject = {}
         for field in self.get_editable(row):
             text = request.POST.get(f"{row.id}-{field.name}", "").strip()
-            if text not in ("", field.text):
+            # A browser drops the line breaks of a value that it shows in a field.
+            if text not in ("", field.text.replace("\r", "").replace("\n", "").strip()):
                 edits[field.name] = text
-        # A number or a truth value stays one.
         if isinstance(row, FactCandidate) and "value" in edits and not isinstance(row.value, str):
-            with suppress(ValueError, RecursionError):
-                edits["value"] = json.loads(edits["value"])
+            edits["value"] = _value(edits["value"])
         return edits
 
 
@@ -121,8 +119,12 @@ class FactCandidateAdmin(CandidateAdmin):
 
     def get_editable(self, row: FactCandidate) -> list[Field]:
         since = f"{timezone.localtime(row.valid_from):%Y-%m-%d %H:%M}" if row.valid_from else ""
+        value = Field("value", "Value", _text(row.value), "Not set")
+        if row.needs_operator:
+            # A key changes at the moment of the decision.
+            return [value]
         return [
-            Field("value", "Value", _text(row.value), "Not set"),
+            value,
             Field("predicate", "Property", row.predicate),
             Field("valid_from", "True since", since, "Now, or YYYY-MM-DD"),
         ]
@@ -146,3 +148,17 @@ class AliasCandidateAdmin(CandidateAdmin):
 
 def _text(value: Any) -> str:
     return "" if value is None else shown(value)
+
+
+def _value(typed: str) -> Any:
+    """A number, a truth value or a list stays one, and anything else is text."""
+    try:
+        return json.loads(typed, parse_int=_number, parse_float=_number, parse_constant=str)
+    except (ValueError, RecursionError):
+        return typed
+
+
+def _number(typed: str) -> Any:
+    """Only if it reads back as it was typed: 3.10 is a version, and 1e10 may be a hash."""
+    number = json.loads(typed)
+    return number if shown(number) == typed else typed

@@ -1,4 +1,4 @@
-"""Stating what is true of one entity, and withdrawing what never was."""
+"""Stating what is true of one entity."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -67,18 +67,6 @@ def state_facts(
     candidates.settle_facts(caller, assertion)
     follow.follow(caller, entity, assertion.props)
     return Stated.of(assertion, warnings)
-
-
-@transaction.atomic(savepoint=False)
-def retract(caller: Caller, assertion: Assertion) -> Profile:
-    """The timeline becomes what it would have been without this assertion."""
-    entity = changes.locked(assertion.entity)
-    standing = Assertion.objects.filter(id=assertion.id, retracted_at=None)
-    if standing.update(retracted_at=timezone.now()):
-        changes.rederive(entity.project, [entity.id])
-        audit(caller, "fact.retract", [entity, assertion], entity.project.pid)
-        follow.follow(caller, entity, assertion.props)
-    return load_profile(entity.id)
 
 
 def _check_project_name(assertion: Assertion) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from memory.models import Record
@@ -11,7 +12,18 @@ from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
 from prism_host.contract.errors import ConflictError, InvalidError
 from projects.models import Project
-from trigraph.models import Assertion, Entity, Event, Merge, Standing
+from trigraph.models import (
+    Alias,
+    AliasCandidate,
+    Assertion,
+    Entity,
+    Event,
+    FactCandidate,
+    Merge,
+    Reference,
+    Standing,
+    Wip,
+)
 from trigraph.ontology import SUPERSEDES, ontology_of
 from trigraph.props import Props
 from trigraph.services import bulk, changes, facts
@@ -80,6 +92,38 @@ def succeed(
     regroup(project, [successor.id, entity.id])
     audit(caller, "entity.succeed", [joined, successor, entity], project.pid)
     return facts.Stated.of(assertion, [])
+
+
+@transaction.atomic(savepoint=False)
+def withdraw_succession(caller: Caller, successor: Entity) -> Entity:
+    """As if the key had never changed: the predecessor takes over all that was said since.
+
+    Returns the canonical entity.
+    """
+    canonical = changes.locked(successor)
+    succession = Merge.objects.filter(kept=successor, is_succession=True, undone_at=None).first()
+    if succession is None:
+        return canonical
+    caller.require(Role.OPERATOR, "Retracting a change of identity")
+    predecessor, pair = succession.merged, [successor.id, succession.merged_id]
+    audit(caller, "entity.unmerge", [succession, successor, predecessor], canonical.project.pid)
+    Merge.objects.filter(kept__any=pair, merged__any=pair).delete()
+    _hand_over(successor, predecessor)
+    regroup(canonical.project, [canonical.id])
+    successor.delete()
+    return changes.locked(predecessor)
+
+
+def _hand_over(giver: Entity, taker: Entity) -> None:
+    """Move the rows that point at one entity to the other. An alias that it has stays behind."""
+    known = taker.aliases.filter(surface_form=OuterRef("surface_form"))
+    Alias.objects.filter(~Exists(known), entity=giver).update(entity=taker)
+    for model in (Assertion, Wip, FactCandidate, AliasCandidate):
+        model.objects.filter(entity=giver).update(entity=taker)
+    Reference.objects.filter(subject=giver).update(subject=taker)
+    Reference.objects.filter(target=giver).update(target=taker)
+    Merge.objects.filter(kept=giver).update(kept=taker)
+    Merge.objects.filter(merged=giver).update(merged=taker)
 
 
 def regroup(project: Project, canonical_ids: Collection[UUID]) -> None:

@@ -12,7 +12,7 @@ from prism_host.contract.arguments import Arguments
 from trigraph.props import Props, clean_name
 from trigraph.schemas import Queued, StatedOut, StateNow
 from trigraph.selectors.entities import get_assertion, get_entity, get_source, get_wip
-from trigraph.services import candidates, facts, wip
+from trigraph.services import candidates, facts, retraction, wip
 
 Remark = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
 
@@ -65,13 +65,18 @@ def prism_transition(caller: Caller, args: TransitionArguments) -> StatedOut:
 
 class RetractArguments(Arguments):
     assertion_id: UUID
+    whole_change: bool = Field(False, description="All that changed then, and its repeats")
     pid: Name | None = None
 
 
 @verb(Role.AGENT)
 def prism_retract(caller: Caller, args: RetractArguments) -> StateNow:
     """Withdraw a fact that was never true. If it only changed, use prism_fact."""
-    return StateNow.of(facts.retract(caller, get_assertion(caller, args.assertion_id)))
+    assertion = get_assertion(caller, args.assertion_id)
+    if args.whole_change:
+        return StateNow.of(retraction.retract_change(caller, assertion))
+    profile, warnings = retraction.retract(caller, assertion)
+    return StateNow.of(profile, warnings=warnings)
 
 
 class WipArguments(Arguments):

@@ -20,7 +20,11 @@ const prism = {
   async renew(url, options) {
     const response = await fetch(url, options);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (fresh.querySelector(".sign-in")) location.reload();
+    if (fresh.querySelector(".sign-in")) {
+      // After a POST the page stays, since it may hold what the person typed.
+      if (!options) location.reload();
+      throw new Error("You are signed out. Run `prism open`.");
+    }
     if (!response.ok) throw new Error(`Prism answered with status ${response.status}.`);
     for (const part of document.querySelectorAll("[data-live]")) {
       const next = fresh.getElementById(part.id);
@@ -44,20 +48,32 @@ const prism = {
 
 {
   const POLL_MILLISECONDS = 500;
+  const LEAVING_MILLISECONDS = 5000;
   let isGoing = false;
+  let leftAt = -Infinity;
+
+  function goTo(key) {
+    const link = [...document.querySelectorAll("[data-go]")].find((each) => each.dataset.go === key);
+    if (link) leftAt = performance.now();
+    link?.click();
+  }
 
   function shortcut(event) {
-    if (isGoing) {
-      isGoing = false;
-      const links = [...document.querySelectorAll("[data-go]")];
-      links.find((link) => link.dataset.go === event.key)?.click();
+    // What is typed while the next page loads is meant for that page.
+    if (performance.now() - leftAt < LEAVING_MILLISECONDS) return false;
+    const namesPage = isGoing && !prism.isTyping(event.target);
+    isGoing = false;
+    if (namesPage) {
+      goTo(event.key);
       return true;
     }
+    // The browser would press the form's first button, which may import or revoke what is ticked.
+    if (event.key === "Enter" && event.target.matches("[type=checkbox]")) return true;
     if (prism.keyHandlers.some((handle) => handle(event))) return true;
     if (event.ctrlKey || event.metaKey || prism.isTyping(event.target)) return false;
     if (event.key === "g") return (isGoing = true);
     if (event.key === "/" && !document.querySelector("[data-key='/'], #searchbar")) {
-      document.querySelector("[data-go=r]")?.click();
+      goTo("r");
       return true;
     }
     return ["/", "?"].includes(event.key) && prism.press(document, event.key);
@@ -71,6 +87,8 @@ const prism = {
       document.getElementById("toasts")?.replaceChildren();
     }
   });
+
+  window.addEventListener("pageshow", () => (leftAt = -Infinity));
 
   for (const type of ["click", "animationend"]) {
     document.addEventListener(type, (event) => event.target.closest(".toast")?.remove());

@@ -8,7 +8,8 @@ document.addEventListener("DOMContentLoaded", () => {
   const list = document.getElementById("items");
   const bulk = document.getElementById("bulk");
 
-  const AT_WORK = ".is-touched, :has(.edits:enabled, select:focus, [name=selected]:checked)";
+  const WAS_WORKED_ON = ".is-touched, :has(.edits:enabled, [name=selected]:checked)";
+  const FIELDS = "input:not([type=hidden]), select";
 
   const items = () => [...list.querySelectorAll(".item:not([hidden])")];
   const box = (item) => item.querySelector("[name=selected]");
@@ -41,25 +42,45 @@ document.addEventListener("DOMContentLoaded", () => {
     select(items(), selected().length < items().length);
   }
 
-  function toggleEdits(item) {
+  function showEdits(item, isShown) {
     const edits = item.querySelector(".edits");
-    edits.disabled = !edits.disabled;
+    edits.disabled = !isShown;
     if (edits.disabled) return moveTo(item);
     edits.querySelector("input").focus();
     edits.querySelector("input").select();
   }
 
-  /* Take the server's items, but leave alone any that the person is at work on. */
+  /* Whether one of its fields or buttons has the focus. */
+  const isInUse = (item) => item !== document.activeElement && item.contains(document.activeElement);
+
+  /* The server's version of an item, with what the person has typed or chosen in it. */
+  function renewed(item) {
+    const shown = document.getElementById(item.id);
+    if (!shown?.matches(WAS_WORKED_ON)) return item;
+    for (const field of shown.querySelectorAll(FIELDS)) {
+      const twin = item.querySelector(`[name="${field.name}"]`);
+      if (twin) Object.assign(twin, { value: field.value, checked: field.checked });
+    }
+    item.classList.add("is-touched");
+    if (shown.querySelector(".edits:enabled")) item.querySelector(".edits").disabled = false;
+    return item;
+  }
+
+  /* Take the server's items. One that is in use is never replaced or moved, which would end the
+     typing, and one that was typed in stays even if the server no longer lists it. */
   function reconcile(fresh) {
-    const wanted = [...fresh.querySelectorAll("#items .item")].map((item) => {
-      const shown = document.getElementById(item.id);
-      return shown?.matches(AT_WORK) ? Object.assign(shown, { hidden: false }) : item;
+    const listed = [...fresh.querySelectorAll("#items .item")];
+    const inUse = items().find(isInUse);
+    const wanted = listed.map((item) => (item.id === inUse?.id ? inUse : renewed(item)));
+    items().forEach((item, index) => {
+      const isListed = listed.some(({ id }) => id === item.id);
+      if (!isListed && (item === inUse || item.matches(".is-touched"))) wanted.splice(index, 0, item);
     });
     const hadFocus = current === document.activeElement;
-    for (const item of [...list.children]) if (!wanted.includes(item)) item.remove();
-    wanted.forEach((item, index) => {
-      if (list.children[index] !== item) list.insertBefore(item, list.children[index] ?? null);
-    });
+    for (const item of [...list.children]) if (item !== inUse) item.remove();
+    const place = wanted.indexOf(inUse);
+    list.prepend(...wanted.slice(0, Math.max(place, 0)));
+    list.append(...wanted.slice(place + 1));
     moveTo(wanted.find((item) => item.id === current?.id) ?? wanted[0], { scroll: hadFocus });
     select([], false);
   }
@@ -74,7 +95,7 @@ document.addEventListener("DOMContentLoaded", () => {
         if (fresh.querySelector(".toast.error")) onFailure?.();
       } catch (error) {
         list.querySelectorAll(".item").forEach((item) => (item.hidden = false));
-        moveTo(current ?? items()[0]);
+        moveTo(current ?? items()[0], { scroll: !prism.isTyping(document.activeElement) });
         onFailure?.();
         prism.complain(`That may not have been saved: ${error.message} Try it again.`);
       } finally {
@@ -101,17 +122,20 @@ document.addEventListener("DOMContentLoaded", () => {
     event.preventDefault();
     const body = new FormData(capture);
     const field = capture.querySelector("textarea");
-    send(capture.action, body, () => (field.value = `${body.get("text")}\n${field.value}`.trim()));
+    // A refused text goes back in above the next one, and the caret stays where it is.
+    send(capture.action, body, () => field.setRangeText(body.get("text") + (field.value && "\n"), 0, 0));
     capture.reset();
   });
 
-  form.addEventListener("change", (event) => {
-    if (event.target.matches("select")) event.target.closest(".item").classList.add("is-touched");
+  form.addEventListener("input", (event) => {
+    if (prism.isTyping(event.target)) event.target.closest(".item").classList.add("is-touched");
     select([], false);
   });
 
   form.addEventListener("click", (event) => {
-    if (event.target.closest("[data-edit]")) toggleEdits(event.target.closest(".item"));
+    const item = event.target.closest(".item");
+    // A click opens or closes the fields. The key only opens them, since typing follows it.
+    if (event.target.closest("[data-edit]")) showEdits(item, !event.detail || item.querySelector(".edits").disabled);
     if (event.target.closest("[data-select-all]")) selectAll();
     // The second half of a double click would land on the item that has just come up.
     if (event.detail > 1 && event.target.closest("[name=decision]")) event.preventDefault();
@@ -120,11 +144,17 @@ document.addEventListener("DOMContentLoaded", () => {
   list.addEventListener("focusin", (event) => moveTo(event.target.closest(".item"), { scroll: false }));
   window.addEventListener("beforeunload", (event) => unanswered && event.preventDefault());
 
+  /* Each field names the one decision that it belongs to. A reason must be given first. */
+  function decideFrom(field, item) {
+    if (!field.value.trim() && !field.closest(".edits")) return;
+    item.querySelector(`[name=decision][value^="${field.dataset.enter}:"]`)?.click();
+  }
+
   function keyInField({ key, target, shiftKey }) {
     const item = target.closest(".item");
     if (key === "Enter" && target.form === capture && !shiftKey) capture.requestSubmit();
-    else if (key === "Enter" && item) item.querySelector("[name=decision]").click();
-    else if (key === "Escape" && item) target.closest(".edits") ? toggleEdits(item) : moveTo(item);
+    else if (key === "Enter" && item) decideFrom(target, item);
+    else if (key === "Escape" && item) target.closest(".edits") ? showEdits(item, false) : moveTo(item);
     else return false;
     return true;
   }
@@ -146,7 +176,7 @@ document.addEventListener("DOMContentLoaded", () => {
     }
     // A key that is held down decides once.
     if (event.repeat) return false;
-    const scopes = [bulk.hidden ? current : bulk, capture].filter(Boolean);
+    const scopes = [!bulk.hidden && bulk, current, capture].filter(Boolean);
     return scopes.some((scope) => prism.press(scope, event.key));
   });
 
