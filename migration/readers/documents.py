@@ -4,12 +4,23 @@ import re
 from pathlib import PurePosixPath
 
 from memory.models import Kind
+from memory.statuses import Status, status_named
 from migration.readers.dates import DATE, date_in_file_name, find_date
 from migration.readers.drafts import Dated, Draft
-from migration.readers.frontmatter import Fields
+from migration.readers.frontmatter import Fields, Frontmatter
+from migration.readers.links import Label, label_of
 from migration.readers.outline import Outline, plain_title
-from migration.readers.statuses import banners, read_status, status_lines
+from migration.readers.statuses import (
+    ENDED,
+    banners,
+    ending_in,
+    read_status,
+    status_in_group,
+    status_lines,
+)
 from prism_host.snapshots.rules import MARKDOWN
+
+CREATION_KEYS = ("created", "date", "created at")
 
 _TYPES = {
     **dict.fromkeys(("adr", "decision"), Kind.DECISION),
@@ -27,12 +38,6 @@ _FOLDERS = {
     r"retros|retrospectives": Kind.RETRO,
     r"specs": Kind.SPEC,
 }
-_NUMBERED_NAME = re.compile(r"(?P<adr>adr[-_ ]?)?(?P<number>[0-9]{1,6})(?:[-_. ]++(?P<rest>.*))?")
-_TITLE_NUMBER = re.compile(
-    r"\[?(?:ADR[ #_-]*(?P<number>[0-9]{1,6})\b|[0-9]{1,6}(?=[.:]\s| [-\u2013\u2014] )|0[0-9]+\b)"
-    r"\]?[\s.:)\u2013\u2014-]*",
-    re.IGNORECASE,
-)
 _YEAR = re.compile(r"(19|20)[0-9]{2}(?![0-9])")
 # A short line that stands apart and is no sentence or field, with any rule above or below it.
 _OPENING_LINE = re.compile(
@@ -40,77 +45,172 @@ _OPENING_LINE = re.compile(
 )
 _FIRST_PART = re.compile(r"\W*(status|context( and problem statement)?|date)\W*(:|$)", re.I)
 _INDEXES = ("readme", "index", "_index", "toc")
+# Files about a folder, which are none of what it holds.
+_HOUSEKEEPING = re.compile(
+    rf"({'|'.join(_INDEXES)}|contributing|changelog|license|code.of.conduct|owners|summary|overview"
+    r"|about|faq|glossary|(adrs?.)?(process|guide|guidelines|conventions)|how.to.*)(\.[a-z-]{2,5})?"
+)
+_CHOICE = re.compile(r"\bwe('ll| will| shall| have)? (use|adopt|decided?|chose|choose)", re.I)
+# A retro or a journal entry tells what happened: a status in it is that of its subject.
+_KINDS_WITH_STATUS = (Kind.DECISION, Kind.PLAN, Kind.SPEC, Kind.NOTE)
 _DATE_FIELDS = ("date", "decision date", "decided", "created", "date created", "created at")
 # A document's own fields stand at its top.
 _HEADER_LINES = 40
+_HEADER_SECTIONS = 4
 _BANNER_LINES = 10
 _LINES_ABOVE_TITLE = 5
 
 
 def read_document(
-    path: PurePosixPath, frontmatter: Fields, outline: Outline, warnings: list[str]
+    path: PurePosixPath, frontmatter: Frontmatter, outline: Outline, warnings: list[str]
 ) -> Draft:
     """`path` starts with the name of the folder that was imported, since that may be `adr`."""
-    title = " ".join(frontmatter.get("title", []))[:1000] or _title_of(path, outline)
-    header = _header_fields(outline)
-    stated = [(name, ", ".join(values)) for name, values in frontmatter.items()]
-    status = status_lines(outline, outline.sections, [*stated, *header])
+    fields, header = frontmatter.fields, _header_fields(outline)
+    title = " ".join(fields.get("title", []))[:1000] or _title_of(path, outline)
+    stated = [(name, ", ".join(values)) for name, values in fields.items()] + header
 
     name = _name_of(path)
-    numbered = None if date_in_file_name(name[:10]) else _NUMBERED_NAME.fullmatch(name)
-    kind = _declared_kind(frontmatter, numbered, path) or _kind_by_place(path, name)
-    if not kind and numbered and (numbered["adr"] or (status and _has_decision(outline))):
-        kind = Kind.DECISION
+    label = _label_of_name(name)
+    kind = _declared_kind(fields, label, path) or _kind_by_place(path, name)
+    if not kind and label:
+        has_status = status_lines(Kind.DECISION, outline, outline.sections, stated)
+        kind = Kind.DECISION if label.prefix or (has_status and _has_decision(outline)) else None
 
-    text = outline.text(0, len(outline.lines))
-    described = [each for each in frontmatter.get("description", [])[:100] if each not in text]
-    draft = Draft(kind or Kind.NOTE, "\n\n".join([text, *described]).strip(), title or path.stem)
-    tags = (tag.lstrip("#") for tags in frontmatter.get("tags", []) for tag in _split_tags(tags))
+    draft = Draft(kind or Kind.NOTE, outline.text(0, len(outline.lines)), title or path.stem)
+    tags = (tag.lstrip("#") for tags in fields.get("tags", []) for tag in _split_tags(tags))
     draft.tags = list(dict.fromkeys(tag[:200] for tag in tags if tag))[:100]
-    if numbered and draft.kind != Kind.NOTE and not _YEAR.match(name):
-        draft.number = int(numbered["number"])
+    if label and draft.kind != Kind.NOTE and not _YEAR.match(name):
+        draft.number = label.number
     draft.date = _own_date(outline, header, warnings)
+    draft.text = _with_frontmatter(draft, frontmatter)
     if draft.kind == Kind.DECISION:
-        top = outline.sections[1 if _has_title(outline) else 0]
-        _read_as_decision(draft, status + banners(outline.prose(0, top.end)[:_BANNER_LINES]))
+        _take_label_from_title(draft)
+    if draft.kind in _KINDS_WITH_STATUS:
+        _read_status(draft, _status_lines(draft, outline, stated), path, warnings)
+    if draft.kind == Kind.DECISION and not (draft.status or "type" in fields):
+        _doubt_stray_file(draft, name, outline, warnings)
     return draft
 
 
-def _read_as_decision(draft: Draft, status: list[str]) -> None:
-    draft.status, draft.links = read_status(status)
-    if label := _TITLE_NUMBER.match(draft.title):
-        draft.title = draft.title[label.end() :] or draft.title
-        if draft.number is None and label["number"]:
-            draft.number = int(label["number"])
+def _with_frontmatter(draft: Draft, frontmatter: Frontmatter) -> str:
+    """The text, and below it all that the record's title, kind, status and date do not say."""
+    values = {name: " ".join(each) for name, each in frontmatter.fields.items()}
+    said = {name for name in ("title", "description") if 0 < len(values.get(name, "")) <= 1000}
+    if _kind_named(values.get("type", "")) or values.get("type") == Kind.NOTE:
+        said.add("type")
+    if draft.kind in _KINDS_WITH_STATUS and status_named(draft.kind, values.get("status", "")):
+        said.add("status")
+    created = next((key for key in CREATION_KEYS if find_date(values.get(key, ""), [])), None)
+    if created and not draft.date and DATE.fullmatch(values[created]):
+        said.add(created)
+    is_described = "description" not in said or values["description"] in draft.text
+    parts = [draft.text, "" if is_described else values["description"], frontmatter.without(said)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _take_label_from_title(draft: Draft) -> None:
+    label = label_of(draft.title)
+    # "3 replicas per shard" opens with no label.
+    is_apart = label and (re.search(r"[.:]\s|\s\W", label.gap) or draft.title.startswith("0"))
+    if label and (label.prefix == "adr" or (is_apart and not label.prefix)):
+        draft.title = label.rest or draft.title
+        if draft.number is None and label.prefix:
+            draft.number = label.number
+
+
+def _status_lines(draft: Draft, outline: Outline, fields: list[tuple[str, str]]) -> list[str]:
+    kind = draft.kind
+    # Further down in a design, "Status" is likely a part of what is being designed.
+    sections = outline.sections if kind == Kind.DECISION else outline.sections[:_HEADER_SECTIONS]
+    lines = status_lines(kind, outline, sections, fields)
+    # Flags such as `draft: true`, and tags such as #status/done.
+    flags = [name for name, value in fields if value.lower() in ("true", "yes")]
+    lines += [
+        flag for flag in flags if status_named(kind, flag) in (*ENDED, Status.DRAFT, "proposed")
+    ]
+    tagged = (tag.removeprefix("status/") for tag in draft.tags if tag.startswith("status/"))
+    lines += [tag for tag in tagged if status_named(kind, tag)]
+    if kind != Kind.NOTE:
+        top = outline.sections[1 if _has_title(outline) else 0]
+        lines += banners(
+            kind, [*map(outline.with_addresses, outline.prose(0, top.end)[:_BANNER_LINES])]
+        )
+        # "[Rejected] Use MongoDB", "Use MongoDB (draft)"
+        marks = re.findall(r"\A\W*\[([^\]]+)\]|\A([^:]+):|[(\[]([^()\[\]]+)[)\]]\Z", draft.title)
+        for in_brackets, before_colon, at_end in marks:
+            mark = in_brackets or at_end
+            if status_named(kind, mark) or ending_in(kind, mark or before_colon):
+                lines.append(mark or before_colon)
+    return lines
+
+
+def _read_status(draft: Draft, lines: list[str], path: PurePosixPath, warnings: list[str]) -> None:
+    is_decision = draft.kind == Kind.DECISION
+    stated, links = read_status(draft.kind, lines, warnings, draft.number if is_decision else None)
+    draft.status = status_in_group(stated, _status_by_place(draft.kind, path)) or ""
+    # A number alone is a decision's, and only a decision replaces one.
+    draft.links = [link for link in links if is_decision or isinstance(link.target, str)]
     # Without a `Date:` line, the first date in its status is when it was decided.
-    if not draft.date and (dated := [line for line in status if "super" not in line.lower()]):
+    dated = [line for line in lines if "super" not in line.lower()]
+    if is_decision and not draft.date and dated:
         moment = find_date(dated[0].partition("[")[0], [])
         draft.date = Dated(moment, "entry") if moment else None
+
+
+def _status_by_place(kind: Kind, path: PurePosixPath) -> Status | None:
+    """That of the nearest folder with a name such as `rejected`, `archive` or `drafts`."""
+    # Any word may be the name of a project, or of a folder of notes.
+    folders = path.parent.parts[1:] if kind == Kind.NOTE else path.parent.parts
+    for depth, folder in enumerate(reversed(folders)):
+        name = re.sub(r"\A[0-9]+|[-_ ](adrs?|decisions|plans|specs)\Z", "", folder.lower())
+        spellings = (name, f"{name}d" if name.endswith("archive") else name.removesuffix("s"))
+        status = next(filter(None, (status_named(kind, each) for each in spellings)), None)
+        is_root = depth == len(path.parent.parts) - 1
+        if (status in ENDED and not is_root) or (status and not depth and kind != Kind.NOTE):
+            return status
+    return None
+
+
+def _doubt_stray_file(draft: Draft, name: str, outline: Outline, warnings: list[str]) -> None:
+    """An ADR need not have a status, but not every file that lies among ADRs is one."""
+    is_adr = draft.number is not None or name[:1].isdigit() or name.startswith("adr")
+    if not (is_adr or _has_decision(outline) or _CHOICE.search(draft.text)):
+        draft.status = Status.PROPOSED
+        warnings.append(
+            "it has no number, status or decision, so it counts as proposed. "
+            'If it holds, write "Status: Accepted".'
+        )
+
+
+def _label_of_name(name: str) -> Label | None:
+    label = None if date_in_file_name(name[:10]) else label_of(name)
+    return label if label and label.prefix in ("", "adr") else None
 
 
 def _name_of(path: PurePosixPath) -> str:
     """The file's name, or its folder's if each document has a numbered folder."""
     stem, folder = path.stem.lower(), path.parent.name.lower()
     is_adr_folder = _kind_by_place(path.parent, folder) == Kind.DECISION
-    return folder if stem in _INDEXES and is_adr_folder and _NUMBERED_NAME.match(folder) else stem
+    return folder if stem in _INDEXES and is_adr_folder and _label_of_name(folder) else stem
 
 
-def _declared_kind(
-    frontmatter: Fields, numbered: re.Match[str] | None, path: PurePosixPath
-) -> Kind | None:
-    if declared := frontmatter.get("type"):
-        return _TYPES.get(re.sub(r"[ _]", "-", declared[0].lower()), Kind.NOTE)
+def _kind_named(type_name: str) -> Kind | None:
+    return _TYPES.get(re.sub(r"[ _]", "-", type_name.lower()))
+
+
+def _declared_kind(fields: Fields, label: Label | None, path: PurePosixPath) -> Kind | None:
+    if declared := fields.get("type"):
+        return _kind_named(declared[0]) or Kind.NOTE
     # In an ADR folder, 0004-plan-for-failure.md is a decision about planning.
-    is_adr = numbered and _kind_by_place(path, numbered[0]) == Kind.DECISION
-    if not numbered or numbered["adr"] or is_adr:
+    if not label or label.prefix or _kind_by_place(path, "") == Kind.DECISION:
         return None
-    rest = f"{numbered['rest']}-".replace("_", "-")
+    rest = f"{label.rest}-".replace("_", "-")
     named = (each for each in (*_TYPES, *_NOTE_TYPES) if rest.startswith(f"{each}-"))
     return next((_TYPES.get(each, Kind.NOTE) for each in named), None)
 
 
 def _kind_by_place(path: PurePosixPath, name: str) -> Kind | None:
-    if name in _INDEXES:
+    if _HOUSEKEEPING.fullmatch(name):
         return None
     kinds = (
         kind

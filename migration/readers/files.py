@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from migration.readers.dates import date_in_file_name, find_date
-from migration.readers.documents import read_document
+from migration.readers.documents import CREATION_KEYS, read_document
 from migration.readers.drafts import Dated, Draft, UnreadableError
 from migration.readers.frontmatter import Fields, read_frontmatter
 from migration.readers.links import references_in
@@ -26,12 +26,7 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 def read_file(file: SourceFile, root_name: str, warnings: list[str]) -> list[Draft]:
     """Raises `UnreadableError`. An empty file is readable, and states nothing."""
-    _check(limits.IMPORTED_FILE_BYTES, file.content)
-    text, doubts = decode_with_warnings(file.content)
-    if _NOT_TEXT.search(text) or (not text and len(file.content) > len(BOM_UTF8)):
-        raise UnreadableError("a binary file, or not in UTF-8, UTF-16, Windows-1252 or 1251")
-    text, masked = mask_secrets(_COLOURS.sub("", text).replace("\xa0", " "))
-    warnings += doubts + masked
+    text = text_of(file, warnings)
     path = PurePosixPath(root_name, file.path)
     frontmatter, body = read_frontmatter(text, warnings)
     if read_list := _LISTS.get(path.stem.lower()):
@@ -40,8 +35,8 @@ def read_file(file: SourceFile, root_name: str, warnings: list[str]) -> list[Dra
         _check(limits.RECORD_BYTES, body.encode())
         drafts = [read_document(path, frontmatter, Outline(body), warnings)]
 
-    stated = _stated_date(frontmatter, path, warnings)
-    borrowed = _frontmatter_date(frontmatter, ("updated",), warnings)
+    stated = _stated_date(frontmatter.fields, path, warnings)
+    borrowed = _frontmatter_date(frontmatter.fields, ("updated",), warnings)
     if not borrowed and file.dated and file.date_basis:
         borrowed = Dated(file.dated, file.date_basis)
     for draft in drafts:
@@ -53,8 +48,19 @@ def read_file(file: SourceFile, root_name: str, warnings: list[str]) -> list[Dra
     return [draft for draft in drafts if draft.text]
 
 
+def text_of(file: SourceFile, warnings: list[str]) -> str:
+    """With its secrets masked. Raises `UnreadableError`."""
+    _check(limits.IMPORTED_FILE_BYTES, file.content)
+    text, doubts = decode_with_warnings(file.content)
+    if _NOT_TEXT.search(text) or (not text and len(file.content) > len(BOM_UTF8)):
+        raise UnreadableError("a binary file, or not in UTF-8, UTF-16, Windows-1252 or 1251")
+    text, masked = mask_secrets(_COLOURS.sub("", text).replace("\xa0", " "))
+    warnings += doubts + masked
+    return text
+
+
 def _stated_date(frontmatter: Fields, path: PurePosixPath, warnings: list[str]) -> Dated | None:
-    if dated := _frontmatter_date(frontmatter, ("created", "date", "created at"), warnings):
+    if dated := _frontmatter_date(frontmatter, CREATION_KEYS, warnings):
         return dated
     moment = date_in_file_name(path.name)
     return Dated(moment, "filename") if moment else None

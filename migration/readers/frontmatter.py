@@ -1,6 +1,8 @@
 """Frontmatter as people write it, which is often not YAML."""
 
 import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
@@ -9,27 +11,50 @@ from migration.readers.drafts import UnreadableError
 from prism_host.contract import limits
 from prism_host.frontmatter import split_frontmatter
 
-_KEY = re.compile(r"^([\w-][\w -]*):(.*(?:\n[ \t-].*)*)", re.MULTILINE)
+_KEY = re.compile(r"^([\w-][\w -]*):(?!//)(.*(?:\n[ \t-].*)*)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?>.*?\{\{).*\}\}")
+_USUAL_KEYS = {
+    *("title", "type", "status", "state", "date", "created", "updated"),
+    *("tags", "aliases", "description", "supersedes", "superseded by"),
+}
 
 Fields = dict[str, list[str]]
 
 
-def read_frontmatter(text: str, warnings: list[str]) -> tuple[Fields, str]:
-    """Each key, in lower case, with its values as text; and the rest of the file."""
+@dataclass(frozen=True)
+class Frontmatter:
+    # Each key, in lower case, with its values as text.
+    fields: Fields = field(default_factory=dict)
+    written: str = ""
+
+    def without(self, names: Collection[str]) -> str:
+        """As it was written, but for these keys and for those that were never filled in."""
+
+        def kept(entry: re.Match[str]) -> str:
+            is_blank = re.fullmatch(r"""[\s"'\[\]]*(\{\{[^{}]*\}\}[\s"'\[\]]*)?""", entry[2])
+            return "" if is_blank or field_name(entry[1]) in names else entry[0]
+
+        lines = _KEY.sub(kept, self.written).split("\n")
+        return "\n".join(line for line in lines if line.strip())
+
+
+def read_frontmatter(text: str, warnings: list[str]) -> tuple[Frontmatter, str]:
+    """The frontmatter, and the rest of the file."""
     found = split_frontmatter(text)
-    # Two rules around some prose are not frontmatter.
-    if not (keys := _KEY.findall(found.frontmatter)):
-        return {}, text
-    fields = _load(found.frontmatter)
-    if fields is None:
+    keys = _KEY.findall(found.frontmatter)
+    # Two rules around some prose are not frontmatter, though it may open with "Warning:".
+    if all(key[0].isupper() and field_name(key) not in _USUAL_KEYS for key, _ in keys):
+        return Frontmatter(), text
+    loaded = _load(found.frontmatter)
+    if loaded is None:
         warnings.append("its frontmatter is not valid YAML, so each key was read on its own.")
-        fields = {}
+        loaded = {}
         for key, value in keys:
-            fields |= _load(f"{key}:{value}") or {key: _read_loosely(value)}
+            loaded |= _load(f"{key}:{value}") or {key: _read_loosely(value)}
     # A comment would otherwise swallow `tags: #status/done`.
-    fields |= {key: value.split() for key, value in keys if re.match(r" *#\w", value)}
-    return {field_name(key): _texts(value) for key, value in fields.items()}, found.body
+    loaded |= {key: value.split() for key, value in keys if re.match(r" *#\w", value)}
+    fields = {field_name(key): _texts(value) for key, value in loaded.items()}
+    return Frontmatter(fields, found.frontmatter), found.body
 
 
 def field_name(key: str) -> str:

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memory.statuses import statuses_of
 from migration.readers.drafts import UnreadableError
 from migration.readers.files import read_file
 from prism_host.snapshots.shapes import SourceFile
@@ -59,7 +60,7 @@ def test_kind_and_number(path, text, kind, number):
 @pytest.mark.parametrize(
     ("head", "status", "links"),
     [
-        ("---\nstatus: on hold\n---\n# T", "on hold", []),
+        ("---\nstatus: on hold\n---\n# T", "proposed", []),
         ("# T\n\n* Status: rejected", "rejected", []),
         ("# T\n\n**Status**: ✅ Approved", "accepted", []),
         ("# T\n\n| Field | Value |\n|---|---|\n| **Status** | Deprecated |", "deprecated", []),
@@ -204,6 +205,84 @@ def test_yaml_bombs_are_refused(block):
         read("a.md", f"---\n{block}---\nText")
 
 
+def test_all_frontmatter_is_kept_below_the_text():
+    said = "title: Gateway\ntype: spec\nstatus: Draft\ncreated: 2026-01-02\nowner: {{NAME}}\nx:\n"
+    rest = "ip: 10.0.0.5\ntags: [sev1]\naliases:\n  - Kestrel\nhost:\n  rack: B4\nnot: yaml: here"
+    (draft,) = read("a.md", f"---\n{said}description: The edge.\n{rest}\n---\nIt routes.")
+    assert draft.text == f"It routes.\n\nThe edge.\n\n{rest}"
+    assert (draft.title, draft.status, draft.tags) == ("Gateway", "draft", ["sev1"])
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["Warning: never run this twice.", "Read this first.\nNote: it is slow.", "https://a.example"],
+)
+def test_a_paragraph_between_two_rules_is_text(opening):
+    text = f"---\n{opening}\n---\n\n# Backfill\n\nRun it."
+    (draft,) = read("a.md", text)
+    assert (draft.title, draft.text) == ("Backfill", text)
+
+
+@pytest.mark.parametrize(
+    ("item", "status"),
+    [
+        *(
+            (f"{box} Ship it", "done")
+            for box in ("[x ]", "[ x]", "[ X ]", "[✓]", "[✔️]", "[х]", "☑")
+        ),
+        *((f"{box} Ship it", "open") for box in ("[]", "[  ]", "[?]", "☐")),
+        ("[/] Ship it", "in_progress"),
+        ("[~] Ship it", "dropped"),
+        ("[ ] ~~Ship it~~", "dropped"),
+        ("~~[ ] Ship it~~", "dropped"),
+        ("[ ] ~~Ship it~~ (too late) #priority/low", "dropped"),
+        ("[ ] ~~Ship it~~ done", "done"),
+        ("[x] ~~Ship it~~", "done"),
+        ("[ ] ~~Monday~~ Tuesday: Ship it", "open"),
+    ],
+)
+def test_a_checkbox_as_people_write_it(item, status):
+    (todo,) = read("_TODO.md", f"- {item}")
+    assert (todo.status, "Ship it" in todo.text) == (status, True)
+
+
+def test_an_open_subtask_outlives_its_finished_parent():
+    text = """- [x] Release
+  - [x] Tag
+    - [ ] Sign
+      - [ ] Find the key
+  - [ ] Announce
+- [ ] Move
+  - [ ] Pack
+%%
+- [ ] Hidden
+%%
+"""
+    assert [(todo.text.split("\n")[0], todo.status) for todo in read("_TODO.md", text)] == [
+        *(("Release", "done"), ("Sign", "open"), ("Announce", "open"), ("Move", "open"))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "targets"),
+    [
+        (
+            "[a][x], [y][] and [z]\n\n[x]: a.md\n[y]: <b c.md> 'B'\n[z]: d.md#e",
+            ["a.md", "b c.md", "d.md"],
+        ),
+        ("[a](Plan%20(v2).md) [b](<My plan.md>)", ["Plan (v2).md", "My plan.md"]),
+        ('[a](My plan.md) [b](b.md "B") <a href="c.md">c</a>', ["b.md", "My plan.md", "c.md"]),
+        ("| [[_index_\\|home]] | ![[b#c]] | `ADR-7` |", ["_index_", "b", 7]),
+        ("%% [[a]] %% [[b]] <!-- ADR-1 -->\n\n%%\n\n[c](c.md)\n\n%%", ["b"]),
+        ("`[[a]]` `[b](b.md)`\n\n    [[c]]\n\n- x\n  ```\n  [[d]]\n  ```", []),
+        ("```\n%% a\n```\n[[b]] `%%`", ["b"]),
+        ("[a](https://a.example/a.md) [b](#b)\n\n[unused]: c.md", []),
+    ],
+)
+def test_links_are_those_that_a_reader_sees(text, targets):
+    assert [link.target for link in read("a.md", text)[0].links] == targets
+
+
 def test_a_log_may_mix_its_forms():
     log = """# Decisions
 ## YYYY-MM-DD
@@ -254,16 +333,31 @@ PIECES = [
         "[a](b)",
     ),
     *("Status", "Superseded by ", "ADR-7", "2026-02-03", "31/31/2026", "T25:61+99:99", "Date"),
+    *(
+        "Accepted",
+        "no longer ",
+        "→",
+        "@1@",
+        "(",
+        "%%",
+        "<!--",
+        "~~",
+        "[a]: ",
+        "[a]",
+        "|-|",
+        "State",
+    ),
     *("#status/done", "@completed(", ")", "tags", '"\\0\\ud800"', "decision", "²", "99999999999"),
 ]
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(
-    st.sampled_from(["_TODO.md", "_DELTAS.md", "_DECISIONS_LOG.md", "adr/0001-a.md"]),
+    st.sampled_from(["_TODO.md", "_DELTAS.md", "_DECISIONS_LOG.md", "adr/0001-a.md", "plans/a.md"]),
     st.lists(st.sampled_from(PIECES), max_size=25).map("".join),
 )
 def test_any_text_gives_records_that_can_be_stored(path, text):
     for draft in read(path, text):
         assert draft.text.strip()
+        assert draft.status in statuses_of(draft.kind)
         assert "\0" not in "".join([draft.text, draft.title, *draft.tags])
