@@ -1,18 +1,18 @@
 """Finding the records that the drafts' links point to."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from memory.models import Kind
+from memory.statuses import UNDECIDED, Status
 from migration.documents.matching import Known, Stated
+from migration.readers.links import label_of
 from prism_host.snapshots.rules import TEXT
 
 # A decision that is not in force cannot retire another.
-_NOT_IN_FORCE = ("proposed", "rejected")
-_NUMBERED = re.compile(r"(adr[-_ ]?)?[0-9]")
+_NOT_IN_FORCE = (*UNDECIDED, Status.REJECTED, Status.DROPPED)
 
 
 class Target(NamedTuple):
@@ -46,7 +46,7 @@ class Directory:
             named = self._targets.get(posixpath.basename(path), [])[:200]
             found = [each for each in named if _bare(each.place).endswith(ending)]
             # A numbered name is the same file wherever it went. Any folder may have a README.
-            if _NUMBERED.match(posixpath.basename(path)) or "://" in path:
+            if label_of(posixpath.basename(path)) or "://" in path:
                 found = found or named
             elif path.startswith("."):
                 found = []
@@ -59,9 +59,9 @@ class Directory:
 
     def find_decision(self, target: str | int, source: Stated) -> str | None:
         """A link whose file was renamed still begins with the right number."""
-        number = posixpath.basename(str(target)).lower().removeprefix("adr").lstrip("-_")[:7]
-        number = number.partition("-")[0]
-        by_number = self.find(int(number), source) if number.isdecimal() else None
+        label = label_of(posixpath.basename(str(target)))
+        is_decision = source.draft.kind == Kind.DECISION
+        by_number = self.find(label.number, source) if label and is_decision else None
         return self.find(target, source) or by_number
 
     def references_of(self, source: Stated) -> list[str | int]:
