@@ -9,7 +9,6 @@ class MemoryConfig(AppConfig):
         from memory.hooks import records_forgotten
         from memory.index import writer
         from memory.kit import selectors as kit_selectors
-        from memory.kit import sessions
         from memory.services import supersession
         from projects import hooks
 
@@ -18,6 +17,5 @@ class MemoryConfig(AppConfig):
         hooks.briefing_sections.add(briefing.sections)
         hooks.briefing_reminders.add(briefing.reminders)
         hooks.briefing_reminders.add(kit_selectors.reminders)
-        records_forgotten.add(sessions.forget_queries)
         records_forgotten.add(supersession.release_before_forgetting)
         hooks.health_checks.add(health.check_model)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from memory.models import Record
 from memory.namespaces import Namespace
+from memory.tombstones import Forgotten
 from prism_core.caller import Caller
 from prism_core.hooks import Hook
 
@@ -15,3 +16,6 @@ records_updated: Hook[[Caller, Namespace, Sequence[Record]], None] = Hook()
 
 # These rows are about to be erased. Erase all that quotes them or was derived from them.
 records_forgotten: Hook[[Caller, Namespace, Sequence[Record]], None] = Hook()
+
+# These words must not stay anywhere, even where nothing refers to the records that held them.
+words_forgotten: Hook[[Caller, Forgotten, Sequence[Record]], None] = Hook()

@@ -73,12 +73,20 @@ class Network:
             tokens: Floats = self._session.run(None, feed)[0][0]
         return tokens
 
+    def count_tokens(self, text: str) -> int:
+        """Up to `LONGEST_INPUT`, where the rest of a text is cut off."""
+        return len(self._tokenizer.encode(text).ids)
+
 
 class Embedder:
     def __init__(self, name: str, weights: Sequence[str] = WEIGHTS) -> None:
         self._network = Network(name, weights)
         # Vectors can be compared only if their signatures are the same.
         self.signature = f"{name} ({len(self.embed('size'))})"
+
+    def share_of_input(self, text: str) -> float:
+        """How much of what the model reads at once this takes up. At 1, its end may go unread."""
+        return self._network.count_tokens(text) / LONGEST_INPUT
 
     def embed(self, text: str) -> Floats:
         vector: Floats = self._network.read(text).mean(axis=0)

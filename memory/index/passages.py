@@ -1,13 +1,13 @@
 """Cuts a text into passages along its Markdown structure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
-# About as much as the embedder reads at once.
+# About as much English prose as the embedder reads at once. `fit` cuts denser text again.
 LONGEST_PASSAGE = 1000
 LONGEST_HEADING = 200
 # Beyond this many, short sections are joined, since each passage costs an embedding.
@@ -41,6 +41,23 @@ def split(text: str, title: str = "", size: int = LONGEST_PASSAGE, overlap: int 
         for start, end in _cut(text, opening, close, size, overlap)
         if not text[start:end].isspace()
     ]
+
+
+def fit(text: str, span: Span, share_of_input: Callable[[str], float]) -> Iterator[Span]:
+    """The passage, in as many parts as the embedder needs to read all of it."""
+    start, end, heading = span
+    if share_of_input(with_heading(heading, text[start:end])) < 1:
+        yield span
+        return
+    while share_of_input(heading) > 1 / 4:
+        heading = heading[len(heading) // 4 + 1 :]
+    if not (third := (end - start) // 3):
+        yield Span(start, end, heading)
+        return
+    cut = _last_break(text, start + third, start + 2 * third)
+    for opening, close in ((start, cut), (cut, end)):
+        if not text[opening:close].isspace():
+            yield from fit(text, Span(opening, close, heading), share_of_input)
 
 
 def with_heading(heading: str, body: str) -> str:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -13,6 +14,8 @@ from memory.index import embedder, embedding, passages, writer
 from memory.models import Erasure, Passage, Record
 from memory.namespaces import Namespace
 from prism_core import jobs
+from prism_core.caller import Caller
+from prism_core.models import Job
 from prism_host.contract.errors import UnavailableError
 
 # A passage's vector and the model that made it, by its record, start, end and heading.
@@ -28,12 +31,12 @@ def rebuild(run: jobs.Run, namespace: str) -> int:
     """
     records = Record.objects.filter(namespace=namespace).order_by("id")
     # The slow part comes before the lock. A record's words never change, so these stay good.
-    drafts = {record.id: list(writer.drafts_of(record)) for record in records}
+    drafts = {record.id: writer.drafts_of(record) for record in records}
     with transaction.atomic():
         Namespace(namespace).lock()
         ids = list(records.values_list("id", flat=True))
         for record in records.filter(id__in=set(ids) - drafts.keys()):
-            drafts[record.id] = list(writer.drafts_of(record))
+            drafts[record.id] = writer.drafts_of(record)
         old = Passage.objects.filter(record__namespace=namespace)
         vectors: Vectors = {}
         with suppress(UnavailableError):
@@ -79,3 +82,44 @@ def renew_vectors(run: jobs.Run, namespace: str, after: int) -> None:
         if time.monotonic() > deadline:
             jobs.enqueue_once(run.caller, renew_vectors, namespace=namespace, after=after)
             return
+
+
+@jobs.every(timedelta(seconds=10))
+def request_measuring() -> None:
+    if _unmeasured().exists() and not Job.objects.filter(kind=measure.name, finished_at=None):
+        with suppress(UnavailableError):
+            embedder.load()
+            jobs.enqueue_once(Caller.on_server(), measure)
+
+
+@jobs.job("measure_passages")
+def measure(run: jobs.Run) -> None:
+    """Cut again the records that were indexed without the model's tokenizer, if they need it."""
+    deadline = time.monotonic() + embedding.TURN_SECONDS
+    while passage := _unmeasured().first():
+        embedder.load()
+        _measure_batch(passage.namespace)
+        if time.monotonic() > deadline:
+            jobs.enqueue_once(run.caller, measure)
+            return
+
+
+def _unmeasured() -> QuerySet[Passage]:
+    return Passage.objects.filter(is_measured=False, record__is_withheld=False)
+
+
+@transaction.atomic
+def _measure_batch(namespace: str) -> None:
+    Namespace(namespace).lock()
+    ids = set(_unmeasured().filter(namespace=namespace).values_list("record", flat=True)[:200])
+    stored = Passage.objects.filter(record__in=ids)
+    vectors = vectors_of(stored)
+    drafts = writer.drafts_of(*Record.objects.filter(id__in=ids))
+    places = {(draft.record.id, *draft.span) for draft in drafts}
+    changed = {place[0] for place in places ^ vectors.keys()}
+    stored.exclude(record__in=changed).update(is_measured=True)
+    if changed:
+        stored.filter(record__in=changed).delete()
+        Erasure.objects.create(namespace=namespace)
+        writer.store(lend(vectors, (draft for draft in drafts if draft.record.id in changed)))
+        embedding.request(namespace)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
@@ -22,10 +23,11 @@ EMBEDDING_SECONDS = 0.3
 DEGRADED = "Stored, but recall is degraded: only keywords find it for now."
 
 _COPY = """
-    COPY memory_passage (record_id, namespace, start, "end", heading, terms, vector, model)
+    COPY memory_passage
+        (record_id, namespace, start, "end", heading, terms, vector, model, is_measured)
     FROM STDIN (FORMAT BINARY)
 """
-_COPY_TYPES = ["uuid", "text", "int4", "int4", "text", "bytea", "bytea", "text"]
+_COPY_TYPES = ["uuid", "text", "int4", "int4", "text", "bytea", "bytea", "text", "bool"]
 
 
 @dataclass(slots=True)
@@ -33,6 +35,7 @@ class Draft:
     record: Record
     span: passages.Span
     terms: bytes
+    is_measured: bool
     # It also gets the record's label, which is known only once the record is stored.
     is_opening: bool = False
     vector: bytes | None = None
@@ -52,7 +55,7 @@ class Indexing:
     """
 
     def __init__(self, records: Sequence[Record]) -> None:
-        self._drafts = [draft for record in records for draft in drafts_of(record)]
+        self._drafts = drafts_of(*records)
         self._vectors: Future[list[Floats]] | None = None
         self._warnings = []
         try:
@@ -95,7 +98,7 @@ def add_records(records: Sequence[Record]) -> list[str]:
 
 def add_keywords(records: Sequence[Record]) -> None:
     """For bulk work that embedding would slow down. Call `embedding.request` when it is done."""
-    store([draft for record in records for draft in drafts_of(record)])
+    store(drafts_of(*records))
 
 
 def remove_records(records: Sequence[Record]) -> None:
@@ -110,19 +113,41 @@ def count_pending(namespace: str) -> int:
     return embedding.pending().filter(namespace=namespace).values("record").distinct().count()
 
 
-def drafts_of(record: Record) -> Iterator[Draft]:
+def drafts_of(*records: Record) -> list[Draft]:
+    """Without the model, passages go by characters alone, and a job measures them later."""
+    model = None
+    with suppress(UnavailableError):
+        model = embedder.load()
+    return [draft for record in records for draft in _drafts_of(record, model)]
+
+
+def _spans_of(
+    record: Record, headline: str, model: embedder.Embedder | None
+) -> list[passages.Span]:
+    asked = record.chunk_size or passages.LONGEST_PASSAGE
+    size = min(asked, passages.LONGEST_PASSAGE)
+    overlap = (record.chunk_overlap or 0) * size // asked
+    spans = passages.split(record.text, headline, size, overlap)
+    if model is None:
+        return spans
+    return [
+        part for span in spans for part in passages.fit(record.text, span, model.share_of_input)
+    ]
+
+
+def _drafts_of(record: Record, model: embedder.Embedder | None) -> Iterator[Draft]:
     headline = passages.headline(record.title, record.text)
-    size, overlap = record.chunk_size or passages.LONGEST_PASSAGE, record.chunk_overlap or 0
-    for position, span in enumerate(passages.split(record.text, headline, size, overlap)):
+    is_measured = model is not None
+    for position, span in enumerate(_spans_of(record, headline, model)):
         body = record.text[span.start : span.end]
         found = terms.analyse(passages.with_heading(span.heading, body))
         if position == 0:
             found += _record_terms(record, headline)
         if terms.ASKS in body:
             found.append(terms.ASKS)
-        yield Draft(record, span, terms.hashed(found).tobytes(), is_opening=position == 0)
+        yield Draft(record, span, terms.hashed(found).tobytes(), is_measured, position == 0)
     if headline:
-        yield Draft(record, passages.Span(0, 0, headline), b"")
+        yield Draft(record, passages.Span(0, 0, headline), b"", is_measured)
 
 
 def _record_terms(record: Record, headline: str) -> list[str]:
@@ -160,4 +185,6 @@ def store(drafts: Sequence[Draft]) -> None:
         for draft in drafts:
             owner = (draft.record.id, draft.record.namespace)
             found = draft.terms + (_label_terms(draft.record) if draft.is_opening else b"")
-            copy.write_row((*owner, *draft.span, found, draft.vector, draft.model))
+            copy.write_row(
+                (*owner, *draft.span, found, draft.vector, draft.model, draft.is_measured)
+            )

@@ -6,9 +6,9 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from memory.index import terms
 from memory.kit.selectors import documents_of
 from memory.models import Document, Lookup, Record
-from memory.namespaces import Namespace
 from prism_core.caller import Caller
 from prism_core.masking import mask_secrets
 from projects.models import Project
@@ -66,11 +66,16 @@ def project_of(caller: Caller, pid: str | None) -> Project:
     return get_project(caller, pid)
 
 
-def forget_queries(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:
-    """A query that found a record may quote it."""
-    Lookup.objects.exclude(query="").filter(
-        document_ids__overlap=[record.id for record in records]
-    ).delete()
+def forget_queries(records: Sequence[Record]) -> None:
+    """Those that found one of the records, or that share a word with one, in any project."""
+    ids = {record.id for record in records}
+    words = {term for r in records for term in terms.analyse(" ".join([r.title, r.text, *r.tags]))}
+    quoting = [
+        lookup.id
+        for lookup in Lookup.objects.exclude(query="")
+        if ids.intersection(lookup.document_ids) or words.intersection(terms.analyse(lookup.query))
+    ]
+    Lookup.objects.filter(id__any=quoting).delete()
 
 
 def _lookups_by(caller: Caller) -> QuerySet[Lookup]:

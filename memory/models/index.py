@@ -28,12 +28,18 @@ class Passage(models.Model):
     # Of no fixed size, so that another model breaks no write.
     vector = HalfVectorField(null=True)
     model = models.CharField(blank=True, help_text="What made the vector. Empty until it is made.")
+    is_measured = models.BooleanField(
+        db_default=False, help_text="The embedder was found to read it to its end."
+    )
     written_in = models.BigIntegerField(db_default=THIS_TRANSACTION)
 
     class Meta:
         indexes = [
             models.Index(fields=["namespace", "written_in"], name="passage_news"),
             models.Index(fields=["namespace", "id"], condition=Q(model=""), name="passage_pending"),
+            models.Index(
+                fields=["namespace"], condition=Q(is_measured=False), name="passage_unmeasured"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -285,7 +285,12 @@ class Tombstone(Row):
     """Marks a forgotten record by hashes alone, so that no import brings it back."""
 
     namespace = models.CharField()
+    # Of its text. A tombstone of the first format may instead have that of a source's key.
     digest = models.CharField()
+    source = models.CharField(blank=True, help_text="A hash of the source that gave the record.")
+    word_count = models.PositiveIntegerField(default=0)
+    # Each is a `memory.tombstones.Phrase`, spelled out.
+    phrases = ArrayField(models.CharField(), default=list, blank=True)
 
     class Meta:
         constraints = [

@@ -1,20 +1,23 @@
 """The one way that words leave Prism."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
 from memory import hooks, selectors
 from memory.index import writer
+from memory.kit import sessions
 from memory.models import Record, Tombstone
 from memory.namespaces import INBOX, Namespace
-from memory.services.rows import plain
+from memory.tombstones import Forgotten, tombstones_of
 from prism_core.caller import Caller, Role
-from prism_core.hashing import digest
 from prism_core.prepared import prepared
 from prism_core.services import receipts
 from prism_core.services.audit import audit
+from prism_host.offline import briefings
 
 
 @transaction.atomic(savepoint=False)
@@ -26,14 +29,13 @@ def forget_record(caller: Caller, record: Record) -> int:
         INBOX.lock()  # Its inbox item, and any other note made of that, will go too.
     namespace.lock()
     revisions = list(selectors.revisions_of(record))
-    marks = {
-        mark for revision in revisions for mark in marks_of(revision.text, revision.source_key)
-    }
-    Tombstone.objects.bulk_create(
-        [Tombstone(namespace=namespace.name, digest=mark) for mark in marks], ignore_conflicts=True
-    )
+    forgotten = Forgotten(_leave_tombstones(revisions))
     audit(caller, "record.forget", revisions, namespace.pid)
+    sessions.forget_queries(revisions)
+    hooks.words_forgotten(caller, forgotten, revisions)
     erase_rows(caller, namespace, revisions)
+    # No client on this machine need call before the server stops.
+    transaction.on_commit(partial(briefings.erase_all, settings.PRISM_HOME), robust=True)
     return len(revisions)
 
 
@@ -51,6 +53,10 @@ def erase_rows(caller: Caller, namespace: Namespace, records: Sequence[Record]) 
     Record.objects.filter(id__in=ids).delete()
 
 
+def forgotten_in(namespace: str) -> Forgotten:
+    return Forgotten(Tombstone.objects.filter(namespace=namespace))
+
+
 def last_forgetting() -> str | None:
     """Changes whenever anything is forgotten, which tells clients to drop what they have kept."""
     return next((str(tombstone.id) for tombstone in _newest_tombstone()), None)
@@ -61,18 +67,12 @@ def _newest_tombstone() -> QuerySet[Tombstone]:
     return Tombstone.objects.order_by("-id")[:1]
 
 
-class Forgotten:
-    """Tells an import what not to bring back."""
-
-    def __init__(self, namespace: Namespace) -> None:
-        tombstones = Tombstone.objects.filter(namespace=namespace.name)
-        self._marks = set(tombstones.values_list("digest", flat=True))
-
-    def covers(self, text: str, source_key: str) -> bool:
-        """Whether these words, or whatever this source gave before, were forgotten."""
-        return bool(self._marks) and not self._marks.isdisjoint(marks_of(text, source_key))
-
-
-def marks_of(text: str, source_key: str) -> list[str]:
-    by_words = digest("text", plain(text))
-    return [by_words, digest("source", source_key)] if source_key else [by_words]
+def _leave_tombstones(revisions: Sequence[Record]) -> list[Tombstone]:
+    namespace = revisions[0].namespace
+    lines = {line for revision in revisions for line in revision.text.splitlines()}
+    others = Record.objects.listed().filter(namespace=namespace)
+    texts = others.exclude(first_revision_id=revisions[0].first_revision_id).values_list("text")
+    shared = {line for (text,) in texts.iterator() for line in lines & set(text.splitlines())}
+    tombstones = tombstones_of(revisions, shared)
+    Tombstone.objects.filter(namespace=namespace, digest=tombstones[0].digest).delete()
+    return Tombstone.objects.bulk_create(tombstones, ignore_conflicts=True)

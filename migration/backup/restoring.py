@@ -2,20 +2,26 @@
 
 import time
 from pathlib import Path
+from uuid import UUID
 
 from django.apps import apps
 from django.db import OperationalError, connection, transaction
-from django.db.models import AutoField
+from django.db.models import AutoField, Q
 from psycopg.errors import QueryCanceled
 
 from memory.index import embedding, rebuilding
-from memory.models import Record
+from memory.models import Lookup, Record, Tombstone
+from memory.services.forget import forget_record
+from memory.tombstones import Forgotten, by_namespace
 from migration.backup import automatic, ownership, schema
 from migration.backup.archive import LEFT_OUT, unpacked
 from migration.backup.scratch import Scratch
+from migration.documents.forgetting import erase_traces
+from migration.export.tables import FORGETTING
 from migration.first_format import upgrade_records
 from prism_core import invariants, jobs
-from prism_core.models import Job, Token
+from prism_core.caller import Caller
+from prism_core.models import AuditEvent, Job, Token
 from prism_core.schemas import Moment, Result
 from prism_core.services.audit import audit
 from prism_host.contract.errors import ConflictError
@@ -24,7 +30,12 @@ from trigraph.services import reading, terms
 
 _PATIENCE_SECONDS = 60
 # These derive rows from whatever they find, so they may run on into the restored data.
-_HARMLESS_JOBS = (embedding.embed_passages.name, rebuilding.renew_vectors.name, terms.READING_JOB)
+_HARMLESS_JOBS = (
+    embedding.embed_passages.name,
+    rebuilding.renew_vectors.name,
+    rebuilding.measure.name,
+    terms.READING_JOB,
+)
 
 
 class Restored(Result):
@@ -87,6 +98,8 @@ def _replace_if_quiet(run: jobs.Run, scratch: Scratch, restored: Restored, *, fo
         return False
     refuse_to_replace(force=force)
     tokens = list(Token.objects.all())
+    tombstones = list(Tombstone.objects.all())
+    forgettings = list(AuditEvent.objects.filter(action=FORGETTING))
     before = [*Project.objects.only("id"), *Record.objects.only("id")]
     other_jobs.delete()
     tables = [table for table in scratch.tables() if table != Job._meta.db_table]
@@ -97,6 +110,7 @@ def _replace_if_quiet(run: jobs.Run, scratch: Scratch, restored: Restored, *, fo
             _copy(scratch, table)
     _advance_sequences()
     _keep(tokens)
+    _forget_again(run.caller, tombstones, forgettings, {row.id for row in before})
     schema.execute(f"ANALYZE {schema.quoted(tables)}")
     upgrade_records(run.caller)
     _resume_background_work()
@@ -151,6 +165,31 @@ def _keep(tokens: list[Token]) -> None:
     for token in tokens:
         if token.revoked_at:
             Token.objects.filter(digest=token.digest).update(revoked_at=token.revoked_at)
+
+
+def _forget_again(
+    caller: Caller, tombstones: list[Tombstone], forgettings: list[AuditEvent], live: set[UUID]
+) -> None:
+    """What was forgotten since the backup stays forgotten. `live` are the rows that were here."""
+    restored = set(Tombstone.objects.values_list("namespace", "digest"))
+    later = [each for each in tombstones if (each.namespace, each.digest) not in restored]
+    Tombstone.objects.bulk_create(later)
+    AuditEvent.objects.bulk_create(forgettings, ignore_conflicts=True)
+    ids = {each for event in forgettings for each in event.targets}
+    forgotten = by_namespace(later)
+    suspects = Record.objects.filter(Q(id__any=ids) | Q(namespace__in=list(forgotten)))
+    back = [
+        record.id
+        for record in suspects.exclude(id__any=live).iterator()
+        if record.id in ids or forgotten[record.namespace].covers_record(record)
+    ]
+    for record_id in back:
+        # It may have gone already, with another of its revisions.
+        if record := Record.objects.filter(id=record_id).first():
+            forget_record(caller, record)
+    if later:
+        erase_traces(caller, Forgotten(later), [])
+        Lookup.objects.exclude(query="").delete()
 
 
 def _resume_background_work() -> None:

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from memory.models import Kind, Record
-from memory.namespaces import Namespace
-from memory.services.forget import Forgotten
+from memory.services.forget import forgotten_in
 from migration.documents import items, matching, relations, versions
 from migration.documents.matching import Known, Stated
 from migration.documents.moves import find_moves, folders_of
@@ -251,12 +250,12 @@ def _is_mass_loss(anchor: Anchor, covered: Sequence[Known], gone: Sequence[Known
 
 
 def _without_forgotten(project: Project, findings: _Findings) -> list[Stated]:
-    forgotten = Forgotten(Namespace.of(project))
+    forgotten = forgotten_in(project.namespace)
     kept = []
     for each in findings.stated:
         if each.known and each.known.entry.statement.words == each.statement.words:
             kept.append(each)
-        elif any(forgotten.covers(each.draft.text, key) for key in _keys_of(each, findings)):
+        elif forgotten.covers(each.draft.text, *_keys_of(each, findings)):
             reason = "an entry was forgotten" if each.draft.is_entry else "it was forgotten"
             findings.skipped.append(Skipped(path=each.path, reason=reason))
         else:

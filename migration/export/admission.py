@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from memory.models import Record, Tombstone
-from memory.services.forget import marks_of
+from memory.tombstones import Forgotten, by_namespace
 from migration.export.reading import Incoming, Reading
 from migration.export.tables import BY_MODEL, ENTITIES, FORGETTING, PROJECTS, RECORDS, Table
 from migration.models import Imported, PlanItem
@@ -89,22 +89,24 @@ def _leave_out_forgotten(admission: Admission) -> None:
     }
     there = {each for event in rows[BY_MODEL[AuditEvent]] for each in event.row.targets}
     # A record that stands beside its own tombstone was written again on purpose.
-    marks = set(Tombstone.objects.values_list("namespace", "digest"))
-    marks -= {(each.row.namespace, each.row.digest) for each in rows[BY_MODEL[Tombstone]]}
+    known_there = {(each.row.namespace, each.row.digest) for each in rows[BY_MODEL[Tombstone]]}
+    known_here = {(each.namespace, each.digest): each for each in Tombstone.objects.all()}
+    forgotten = by_namespace(each for key, each in known_here.items() if key not in known_there)
+    admission.keep(BY_MODEL[Tombstone], lambda t: (t.row.namespace, t.row.digest) not in known_here)
     records = [each.row for each in rows[RECORDS]]
     live = set(Record.objects.filter(id__any=[r.id for r in records]).values_list("id", flat=True))
 
     def is_forgotten(record: Record) -> bool:
         if record.id in here or record.id in there:
             return True
-        own = marks_of(record.text, record.source_key) if marks else []
-        return any((record.namespace, mark) in marks for mark in own)
+        return forgotten[record.namespace].covers_record(record)
 
     lines = {r.first_revision_id for r in records if r.id not in live and is_forgotten(r)}
     admission.forgotten = {r.id for r in records if r.first_revision_id in lines} - live
     if admission.forgotten:
         admission.reading.warnings.append(f"Left out as forgotten: {len(lines)} record(s).")
         _leave_out_traces(admission, {r.source_key for r in records if r.id in admission.forgotten})
+    _leave_out_quoting_items(admission, Forgotten(known_here.values()))
     for record in Record.objects.filter(id__any=there):
         admission.conflicts.append(
             f"{record.label} ({record.id}) was forgotten there, and stays here until you forget it."
@@ -121,6 +123,14 @@ def _leave_out_traces(admission: Admission, source_keys: set[str]) -> None:
         a for a in assertions if a.source_id not in admission.forgotten and not a.retracted_at
     ]
     admission.forgotten |= {each.entity_id for each in lost} - {each.entity_id for each in standing}
+
+
+def _leave_out_quoting_items(admission: Admission, forgotten: Forgotten) -> None:
+    """The lines of an import that were unticked hold their words, and have no record."""
+    admission.keep(
+        BY_MODEL[PlanItem],
+        lambda each: not forgotten.is_quoted_in(str(each.row.payload.get("text", ""))),
+    )
 
 
 def _compare_with_stored(admission: Admission) -> dict[UUID, list[str]]:

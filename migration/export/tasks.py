@@ -1,14 +1,22 @@
+from collections.abc import Sequence
 from uuid import UUID, uuid4
 
+from django.conf import settings
+
+from memory.models import Record
+from memory.tombstones import Forgotten
 from migration import parcels
-from migration.backup import schema
+from migration.backup import ownership, schema
 from migration.export import contents, parity, services
 from migration.export.tables import ENTITIES, RECORDS
 from prism_core import jobs
+from prism_core.caller import Caller
 from prism_core.schemas import Result
 from prism_host.archive import layout
+from prism_host.archive.folder import holdings_in, write_export
 from prism_host.contract.arguments import JsonObject
 from prism_host.files import naming_disk_failures, replacing
+from prism_host.steps.substrate import Substrate
 from projects.models import Project
 
 
@@ -39,6 +47,22 @@ def export(run: jobs.Run) -> JsonObject:
         entities=len(rows[ENTITIES]),
         fingerprint=contents.fingerprint(rows),
     ).as_json()
+
+
+def request_refresh(caller: Caller, forgotten: Forgotten, records: Sequence[Record]) -> None:
+    if (Substrate.of(settings.PRISM_HOME).folder / layout.MANIFEST).exists():
+        jobs.enqueue_once(Caller.on_server(), refresh_home_export)
+
+
+@jobs.job("refresh_home_export")
+def refresh_home_export(run: jobs.Run) -> None:
+    """Takes forgotten words out of the export that `prism migrate` keeps in the server's home."""
+    folder = Substrate.of(settings.PRISM_HOME).folder
+    if ownership.is_ours(holdings_in(folder)):
+        with schema.one_moment():
+            files = services.files_of(contents.collect())
+        # A refusal would put the names of edited files, which quote records, in this job's row.
+        write_export(folder, files, force=True)
 
 
 @jobs.job("rebuild", present=parcels.present_report)

@@ -96,7 +96,7 @@ def test_a_spec_is_limited_by_section(documents):
 
 @pytest.mark.parametrize(
     ("flow", "longest", "overlap"),
-    [({}, 5000, None), ({"chunk_size": 400, "overlap": 100}, 400, 100)],
+    [({}, 1000, 120), ({"chunk_size": 400, "overlap": 100}, 400, 100)],
 )
 def test_the_types_chunk_size_and_overlap_reach_the_index(documents, flow, longest, overlap):
     text = " ".join(f"Sentence number {n} is here." for n in range(100))
@@ -104,7 +104,7 @@ def test_the_types_chunk_size_and_overlap_reach_the_index(documents, flow, longe
 
     spans = list(Passage.objects.filter(end__gt=0).order_by("start").values_list("start", "end"))
 
-    assert (spans[0][0], spans[-1][1], len(spans) > 1) == (0, len(text), bool(overlap))
+    assert (spans[0][0], spans[-1][1], len(spans) > 1) == (0, len(text), True)
     assert all(end - start <= longest for start, end in spans)
     assert all(overlap - 10 <= end - start <= overlap for (_, end), (start, _) in pairwise(spans))
 

@@ -5,6 +5,7 @@ import stat
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 
 from prism_host import client
@@ -195,3 +196,22 @@ def test_the_last_briefing_stands_in_marked_with_its_age(link, gateway, home, tm
     assert (old["identity"], by_name["identity"], by_name["pid"]) == (None, "Bo", fresh["pid"])
     with pytest.raises(PrismError, match="Cannot reach"):
         call(link, "prism_start", pid="another-project")
+
+
+def test_a_forgetting_elsewhere_clears_the_last_briefing(link, gateway, home, server):
+    wrap = call(link, "prism_wrap", summary="Off to Zanzibar.")
+    call(link, "prism_start")
+    httpx.post(
+        f"{server.url}/api/v1/verbs/prism_record",
+        json={"action": "forget", "id": wrap["id"]},
+        headers={"Authorization": f"Bearer {server.operator_token}"},
+        trust_env=False,
+    ).raise_for_status()
+
+    call(link, "prism_todo", action="list")
+    assert list(home.path.glob("briefings/*/*")) == []
+
+    call(link, "prism_start")
+    call(link, "prism_todo", action="list")
+    gateway.state = "down"
+    assert call(link, "prism_start")["last_wrap"] is None

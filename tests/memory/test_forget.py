@@ -1,8 +1,7 @@
 import pytest
 
 from memory.models import Record
-from memory.namespaces import Namespace
-from memory.services.forget import Forgotten
+from memory.services.forget import forgotten_in
 from tests.fixtures import OPERATOR
 from tests.support.database import dump_database
 
@@ -36,7 +35,7 @@ def test_a_retry_does_not_bring_it_back(call, pid, forget):
 def test_imports_are_told_what_was_forgotten(call, project, forget):
     forget(call("prism_remember", pid=project.pid, text="Private\nmatter"))
 
-    forgotten = Forgotten(Namespace.of(project))
+    forgotten = forgotten_in(project.namespace)
     assert forgotten.covers("Private\r\nmatter\r\n", "notes.md")
     assert not forgotten.covers("Public matter", "notes.md")
 

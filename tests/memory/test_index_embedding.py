@@ -6,7 +6,7 @@ from uuid import uuid4
 import huggingface_hub
 import pytest
 
-from memory.index import embedder, embedding, model_files, writer
+from memory.index import embedder, embedding, model_files, passages, rebuilding, writer
 from memory.models import Passage
 from prism_core.models import Job
 from prism_host.contract.errors import UnavailableError
@@ -140,3 +140,40 @@ def test_a_note_is_embedded_once_though_begun_before_its_write(memory, monkeypat
     )
     stored = memory.store(f"{NOTE} {uuid4()}", title=title)
     assert len(seen) == Passage.objects.filter(record=stored).exclude(vector=None).count() > 0
+
+
+DENSE = {
+    "japanese": "港の倉庫には古い地図と航海の記録が保管されている。" * 38,
+    "code": "x[i]=f(a[0],b->c)&0xff;" * 42,
+    "long headings": f"# {'항구의 창고 ' * 28}\n\n## {'오래된 지도 ' * 28}\n\n" + "기록. " * 400,
+}
+
+
+def unread_passages():
+    texts = Passage.objects.filter(end__gt=0).values_list("heading", embedding.BODY)
+    shares = (embedder.load().share_of_input(passages.with_heading(*each)) for each in texts)
+    return sum(share >= 1 for share in shares)
+
+
+@pytest.mark.parametrize("text", DENSE.values(), ids=DENSE)
+def test_the_end_of_a_dense_text_is_embedded_too(call, pid, text):
+    call("prism_remember", pid=pid, text=f"{text} {NOTE}")
+    assert unread_passages() == 0
+    (hit,) = call("semantic_recall", pid=pid, query=NOTE)["results"]
+    assert "argon2" in hit["text"]
+
+
+def test_what_was_indexed_without_measuring_is_cut_again(call, pid, settings, tmp_path):
+    model, settings.PRISM_EMBEDDING_MODEL = settings.PRISM_EMBEDDING_MODEL, str(tmp_path)
+    for text in (DENSE["code"], NOTE):
+        call("prism_remember", pid=pid, text=text)
+    settings.PRISM_EMBEDDING_MODEL = model
+    assert unread_passages() == 1
+
+    rebuilding.request_measuring()
+    run_jobs()
+
+    assert unread_passages() == 0
+    assert set(Passage.objects.values_list("is_measured", "model")) == {
+        (True, embedder.load().signature)
+    }
