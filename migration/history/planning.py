@@ -11,9 +11,9 @@ from migration.models import Change, Plan, PlanItem
 from migration.pipeline.plans import Proposal
 from prism_core.caller import Caller
 from prism_core.hashing import digest
-from prism_core.masking import mask_secrets
 from prism_host.contract.arguments import suggest
 from prism_host.contract.errors import ConflictError, InvalidError
+from prism_host.masking import mask_secrets
 from prism_host.snapshots.history import History
 from prism_host.snapshots.history_verb import MigrateGitArguments
 from projects.models import Project

@@ -58,12 +58,18 @@ def catch_up(link: Link) -> int:
 
 
 def _write(link: Link, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    from prism_host.masking import mask_json  # Its patterns take a moment to compile.
+
+    # Before the first attempt, so that a delivery from the spool repeats that very call.
+    masked, warnings = mask_json(arguments)
+    arguments = masked | {"request_id": arguments["request_id"]}
     origin, now = link.origin(), datetime.now(UTC)
     try:
         deliver(link)
-        return link.call(verb, arguments, origin)
+        answer = link.call(verb, arguments, origin)
     except UnavailableError as outage:
-        return _spool(link, verb, arguments, replace(origin, written_at=now.isoformat()), outage)
+        answer = _spool(link, verb, arguments, replace(origin, written_at=now.isoformat()), outage)
+    return answer | {"warnings": [*warnings, *answer.get("warnings", [])]} if warnings else answer
 
 
 def _spool(

@@ -12,8 +12,8 @@ from migration.export import notation
 from migration.readers.drafts import UnreadableError
 from migration.readers.files import read_file
 from prism_core.markdown import render_markdown
-from prism_core.masking import mask_secrets
 from prism_host.contract.limits import MEGABYTE
+from prism_host.masking import mask_secrets
 from prism_host.snapshots.shapes import SourceFile
 from tests.bad_input.calls import assert_no_faults
 from tests.bad_input.caps import OverTime, capped
