@@ -7,6 +7,7 @@ from typing import Any
 from prism_host.contract import UNSET
 from prism_host.contract.catalogue import catalogue
 from prism_host.local import LocalVerb, Place, Server
+from prism_host.workspace.copies import require_no_copy
 from prism_host.workspace.locate import find_pid
 from prism_host.workspace.paths import resolve
 
@@ -36,6 +37,9 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 def dispatch(server: Server, place: Place, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
     arguments = with_folders_pid(place, verb, arguments)
+    # A briefing asks the question in its answer.
+    if verb != "prism_start":
+        require_no_copy(server, place.folder, arguments.get("pid"))
     if verb in LOCAL_VERBS:
         local_verb: LocalVerb = resolve_name(LOCAL_VERBS[verb])
         return local_verb(server, place, arguments)

@@ -138,4 +138,4 @@ def _project(place: Place, status: dict[str, Any]) -> Finding:
 
 def _converge(place: Place, folder: str) -> None:
     with Client.from_environment() as client:
-        dispatch(client, place, "bootstrap_project", {"project_dir": folder, "strategy": "join"})
+        dispatch(client, place, "bootstrap_project", {"project_dir": folder})

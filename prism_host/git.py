@@ -64,6 +64,18 @@ class WorkTree(NamedTuple):
             for each in self.git_folder.parents
         )
 
+    def siblings(self) -> list[Path]:
+        """The tops of the repository's other work trees, the main one first."""
+        pointers = sorted(self.shared_folder.glob("worktrees/*/gitdir"))
+        linked = (Path(os.path.realpath(each.parent / _read(each))).parent for each in pointers)
+        # Git's list outlives a deleted worktree, and goes along with a copy of the repository.
+        trees = filter(None, map(work_tree_at, (self.shared_folder.parent, *linked)))
+        return [
+            tree.top
+            for tree in trees
+            if tree.shared_folder == self.shared_folder and tree.top != self.top
+        ]
+
 
 class Head(NamedTuple):
     # None when HEAD is detached.

@@ -4,7 +4,7 @@ from pathlib import PureWindowsPath
 
 from prism_core.caller import Caller
 from prism_host.contract.projects import Survey
-from prism_host.workspace.addresses import Address
+from prism_host.workspace.addresses import Address, any_same
 from projects.models import Checkout, Project
 from projects.selectors import find_project, get_project, visible_projects
 
@@ -35,8 +35,13 @@ def recognise(caller: Caller, survey: Survey, *, is_empty: bool) -> Project | No
     )
 
 
-def remote_key(survey: Survey) -> str:
-    return Address(survey.remote).key if survey.remote else ""
+def remotes_of(survey: Survey) -> list[str]:
+    """The spellings of its main remote, without credentials."""
+    return [str(Address(each)) for each in (survey.remote, *survey.remote_spellings) if each]
+
+
+def shares_remote(project: Project, survey: Survey) -> bool:
+    return any_same(map(Address, project.remotes), map(Address, remotes_of(survey)))
 
 
 def _by_pid(caller: Caller, survey: Survey) -> Project | None:
@@ -44,19 +49,18 @@ def _by_pid(caller: Caller, survey: Survey) -> Project | None:
 
 
 def _by_remote(caller: Caller, survey: Survey) -> Project | None:
-    key = remote_key(survey)
-    return visible_projects(caller).filter(remote_key=key).order_by("id").first() if key else None
+    projects = visible_projects(caller).exclude(remote="").order_by("id") if survey.remote else []
+    return next((each for each in projects if shares_remote(each, survey)), None)
 
 
 def _by_checkout(caller: Caller, survey: Survey) -> Project | None:
-    project = (
+    if survey.replaces_checkout:
+        return None
+    return (
         visible_projects(caller)
         .filter(checkouts__machine=caller.origin.machine, checkouts__project_dir=survey.project_dir)
         .first()
     )
-    # Another repository may have taken the place of the one that was here.
-    is_other = project and project.remote and survey.remote and not _same_remote(project, survey)
-    return None if is_other else project
 
 
 def _by_enclosing_checkout(caller: Caller, survey: Survey) -> Project | None:
@@ -92,8 +96,5 @@ def _namesake_without_folder(caller: Caller, survey: Survey, *, is_empty: bool) 
 
 def _are_two_repositories(project: Project, survey: Survey) -> bool:
     has_repository = project.remote or project.checkouts.filter(is_repository=True).exists()
-    return bool(survey.is_repository and has_repository and not _same_remote(project, survey))
-
-
-def _same_remote(project: Project, survey: Survey) -> bool:
-    return bool(survey.remote) and project.remote_key == remote_key(survey)
+    could_differ = survey.replaces_checkout or (survey.is_repository and has_repository)
+    return bool(could_differ) and not shares_remote(project, survey)

@@ -23,8 +23,8 @@ class Project(AuthoredRow):
         default=DEFAULT_PERSONA, help_text="Who set it up. History only, and never an identity."
     )
     remote = models.CharField(blank=True, help_text="Its git address, without credentials.")
-    # The same for every spelling of that address.
-    remote_key = models.CharField(blank=True, editable=False)
+    # That address's other spellings, and those of its forks and mirrors.
+    other_remotes = ArrayField(models.CharField(), default=list, blank=True, editable=False)
     archived_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -36,6 +36,10 @@ class Project(AuthoredRow):
     @property
     def namespace(self) -> str:
         return f"project:{self.pid}"
+
+    @property
+    def remotes(self) -> list[str]:
+        return [each for each in (self.remote, *self.other_remotes) if each]
 
 
 class Checkout(AuthoredRow):

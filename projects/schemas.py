@@ -37,7 +37,11 @@ class ProjectWithCheckouts(KnownProject, Result):
     @classmethod
     def of(cls, project: Project, **extra: Any) -> Self:
         checkouts = [vars(checkout) for checkout in project.checkouts.all()]
-        known = {"remote": project.remote or None, "checkouts": checkouts}
+        known = {
+            "remote": project.remote or None,
+            "remotes": project.remotes,
+            "checkouts": checkouts,
+        }
         return cls.model_validate(vars(project) | known | extra)
 
 

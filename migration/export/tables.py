@@ -45,6 +45,8 @@ class Table:
     within: str = ""
     where: Q = field(default_factory=Q)
     omitted: Mapping[str, str] = field(default_factory=dict)
+    # Fields that earlier exports hold, and that are no longer stored.
+    dropped: tuple[str, ...] = ()
     # Whether a change to it makes the last export stale.
     is_content: bool = True
 
@@ -77,8 +79,9 @@ _APPROVAL = "To follow a folder is approved on each Prism, and never by a file."
 PROJECTS = Table(
     Project,
     "project",
-    f"id pid name former_names ptype remote remote_key archived_at {_SIGNED}",
+    f"id pid name former_names ptype remote other_remotes archived_at {_SIGNED}",
     "pid",
+    dropped=("remote_key",),
 )
 RECORDS = Table(
     Record,

@@ -28,7 +28,7 @@ def entries_of(table: Table, row: Row) -> dict[str, Any]:
 
 
 def row_of(table: Table, entries: Entries) -> Row:
-    if unknown := entries.keys() - table.fields.keys():
+    if unknown := entries.keys() - {*table.fields, *table.dropped}:
         name = min(unknown)
         hint = suggest(name, table.fields)
         raise MalformedError(entries.lines[name], f"{name[:80]!r} is no field here. {hint}")

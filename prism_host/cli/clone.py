@@ -1,5 +1,7 @@
 """`prism clone`."""
 
+import json
+import shlex
 from typing import Annotated, Any
 
 import typer
@@ -7,9 +9,11 @@ from rich.progress import Progress
 
 from prism_host.cli.calling import open_client
 from prism_host.cli.ingest import print_offers
-from prism_host.cli.output import JsonFlag, notices, notify, print_json, say
-from prism_host.local import Place
+from prism_host.cli.output import JsonFlag, is_interactive, notices, notify, print_json, say
+from prism_host.contract.errors import ConflictError
+from prism_host.local import Place, Server
 from prism_host.workspace import adoption
+from prism_host.workspace.copies import QUESTION
 
 
 def clone(
@@ -25,23 +29,45 @@ def clone(
 ) -> None:
     """Clone a repository as a project. `prism clone .` registers the one that you are in."""
     arguments = {"project_dir": folder, "branch": branch, "ptype": ptype, "private": private}
-    with (
-        open_client() as client,
-        Progress(console=notices, transient=True, disable=not notices.is_terminal) as bar,
-    ):
-        task = bar.add_task("Connecting", total=None)
-        answer = adoption.clone(
-            client,
-            Place.of_person(),
-            arguments | _source_arguments(source, name),
-            lambda done, total, step: bar.update(
-                task, completed=done, total=total, description=step
-            ),
-        )
+    with open_client() as client:
+        try:
+            answer = _clone(client, arguments | _source_arguments(source, name))
+        except ConflictError as error:
+            if error.code != QUESTION or as_json:
+                raise
+            answer = adoption.bootstrap(client, Place.of_person(), _choose(error))
     if as_json:
         print_json(answer)
     else:
         _describe(answer)
+
+
+def _clone(server: Server, arguments: dict[str, Any]) -> dict[str, Any]:
+    with Progress(console=notices, transient=True, disable=not notices.is_terminal) as bar:
+        task = bar.add_task("Connecting", total=None)
+        return adoption.clone(
+            server,
+            Place.of_person(),
+            arguments,
+            lambda done, total, step: bar.update(
+                task, completed=done, total=total, description=step
+            ),
+        )
+
+
+def _choose(question: ConflictError) -> dict[str, Any]:
+    """The arguments with which a folder joins the project that it names, or starts a new one."""
+    same, new = (dict(choice["arguments"]) for choice in question.details["choices"])
+    if not is_interactive():
+        join, bind = (
+            shlex.join(["prism", "call", "bootstrap_project", "--json", json.dumps(each)])
+            for each in (same, new)
+        )
+        hint = f"If it is the same project:\n  {join}\nIf it is a new one:\n  {bind}"
+        raise ConflictError(question.code, question.message, hint)
+    notify(question.message)
+    prompt = "Is it the same project, moved or forked? (If not, it gets a memory of its own.)"
+    return same if typer.confirm(prompt, default=None) else new
 
 
 def _source_arguments(source: str, name: str | None) -> dict[str, Any]:

@@ -107,7 +107,11 @@ class Survey(Arguments):
     project_dir: Folder
     claimed_pid: Annotated[str, Field(pattern=r"^PID-[A-Z0-9]{5}$")] | None = None
     remote: Folder | None = None
+    # What git's and ssh's settings on that machine turn `remote` into.
+    remote_spellings: list[Folder] = Field([], max_length=5)
     is_repository: bool = False
+    # True if a known checkout was at this path, and this is another repository.
+    replaces_checkout: bool = False
     # False if only its path is known: it is on another machine, or outside the allowed folders.
     is_seen: bool = True
 
@@ -121,6 +125,8 @@ class KnownCheckout(Shape):
     project_dir: str
     is_repository: bool
     private: bool
+    # Where it stood when it was added.
+    commit: str = ""
 
 
 class KnownProject(Shape):
@@ -129,6 +135,8 @@ class KnownProject(Shape):
     ptype: str
     persona: str
     remote: str | None
+    # Every address that it has had.
+    remotes: list[str] = []
     checkouts: list[KnownCheckout]
 
     def checkout_at(self, machine: str, folder: str) -> KnownCheckout | None:

@@ -11,6 +11,7 @@ from prism_host.link import Link
 from prism_host.local import Place
 from prism_host.offline.calls import call_or_spool, catch_up
 from prism_host.workspace.checkpoint import describe_work
+from prism_host.workspace.copies import require_no_copy
 from prism_host.workspace.repository import is_repository
 
 # Sets what the hook will print, in place of anything earlier.
@@ -40,4 +41,5 @@ def _checkpoint(link: Link, pid: str) -> None:
     if is_repository(link.folder):
         # A wrap that waits in the spool may cover this work.
         catch_up(link)
+        require_no_copy(link, link.folder, pid)
         link.call("prism_checkpoint", {"pid": pid} | describe_work(link.folder))

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -24,8 +25,8 @@ from prism_host.git import Head, read_head
 from prism_host.home import project_root
 from prism_host.local import Place
 from prism_host.snapshots.offers import list_offers
-from prism_host.workspace import repository
-from prism_host.workspace.addresses import Address
+from prism_host.workspace import copies, identity, repository
+from prism_host.workspace.addresses import Address, any_same
 from prism_host.workspace.cloning import check_branch, clone_repository
 from prism_host.workspace.flow import Call, flow, folder_lock
 from prism_host.workspace.instructions import read_methodology
@@ -107,7 +108,13 @@ def _adopt(
 ) -> Adopted:
     call.report(0, 2, "Registering the project")
     written = read_methodology(folder)
-    survey = repository.survey(folder, args.name or written.field("project") or folder.name)
+    # In a copy, PRISM.md holds the original's name.
+    written_name = None if strategy == "bind" else written.field("project")
+    survey = repository.survey(folder, args.name or written_name or folder.name)
+    if strategy not in ("join", "bind") and (original := identity.original_of(call.server, survey)):
+        copies.keep_answer(folder, original.pid, is_same=False)
+        given = args.model_dump(include=set(AdoptionArguments.model_fields), exclude_defaults=True)
+        raise copies.question(folder, original.pid, **given)
     signatures = find_signatures(folder, survey.name)
     head = read_head(folder) if survey.is_repository else Head()
     ptype = args.ptype or written.field("ptype")
@@ -126,6 +133,7 @@ def _adopt(
 
     call.report(1, 2, "Writing the instruction files")
     synced = converge(project, folder)
+    copies.keep_answer(folder, project.pid, is_same=True)
     return Adopted(
         pid=project.pid,
         name=project.name,
@@ -156,10 +164,10 @@ def _require_checkout_of(address: Address | None, folder: Path) -> None:
             "`prism call bootstrap_project`), or clone under another name.",
         )
     remotes = repository.remotes(folder)
-    if address and address.key not in [remote.key for remote in remotes]:
+    if address and not any_same(repository.spellings(address, folder), chain(*remotes)):
         raise ConflictError(
             "remote_mismatch",
-            f"The remote of {folder} is {remotes[0] if remotes else 'not set'}, not {address}.",
+            f"The remote of {folder} is {remotes[0][0] if remotes else 'not set'}, not {address}.",
             "Clone under another name, or leave out the address to register the folder as it is.",
         )
 
@@ -168,8 +176,10 @@ def _require_checkout_of(address: Address | None, folder: Path) -> None:
 def _removed_on_failure(new_folder: Path) -> Iterator[None]:
     try:
         yield
-    except PrismError:
-        shutil.rmtree(new_folder, ignore_errors=True)
+    except PrismError as error:
+        # Either answer to the question needs the folder.
+        if error.code != copies.QUESTION:
+            shutil.rmtree(new_folder, ignore_errors=True)
         raise
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import NotFoundError
+from prism_host.contract.errors import ConflictError, NotFoundError
 from prism_host.contract.projects import (
     KnownProject,
     StartArguments,
@@ -17,7 +17,7 @@ from prism_host.home import machine_name, project_root
 from prism_host.local import Place
 from prism_host.snapshots.freshness import check_imports
 from prism_host.text import decode
-from prism_host.workspace import instructions, repository
+from prism_host.workspace import copies, identity, instructions, repository
 from prism_host.workspace.checkouts import folders_of
 from prism_host.workspace.flow import Call, flow
 from prism_host.workspace.locate import find_root, is_folder
@@ -30,14 +30,22 @@ _ORG_CHARACTERS = 2000
 @flow(StartArguments)
 def start(call: Call, args: StartArguments) -> JsonObject:
     survey = _survey(call.place, args.project_dir)
-    question = {"pid": args.pid, "survey": survey.model_dump() if survey else None}
-    found = call.server.call("prism_resolve", question)["project"]
+    project = identity.resolve(call.server, args.pid, survey)
     request: JsonObject = {"identity": args.identity}
-    if found is None:
+    if project is None:
         suggestion = _suggest_bootstrap(args, survey)
         return call.server.call("prism_briefing", request | {"suggested_bootstrap": suggestion})
+    if survey and survey.claimed_pid == project.pid and args.pid in (None, project.pid):
+        try:
+            copies.require_no_copy(call.server, Path(survey.project_dir), project.pid)
+        except ConflictError as question:
+            suggestion = {
+                "name": survey.name,
+                "project_dir": survey.project_dir,
+                "reason": str(question),
+            }
+            return call.server.call("prism_briefing", request | {"suggested_bootstrap": suggestion})
 
-    project = KnownProject.model_validate(found)
     here = Path(survey.project_dir) if survey and survey.is_seen else call.place.folder
     folders = filter(is_folder, folders_of(project, replace(call.place, folder=here)))
     folder = next((each for each in folders if may_reach(call.place, each)), None)

@@ -9,6 +9,7 @@ from prism_host.git import Head, read_head, work_tree_at
 from prism_host.home import project_root
 
 _PID = re.compile(r"""^pid:[ \t]*["']?(PID-[A-Z0-9]{5})\b""", re.IGNORECASE | re.MULTILINE)
+_REMOTE_LINE = re.compile(r"^[ \t]*(?:\[remote .*|url[ \t]*=.*)", re.IGNORECASE | re.MULTILINE)
 _PRIVATE_PID = re.compile(r"^\[prism\]\s+pid\s*=\s*(PID-[A-Z0-9]{5})\b", re.MULTILINE)
 
 
@@ -39,16 +40,23 @@ def project_head(folder: Path) -> Head:
 
 
 def pid_of(root: Path) -> str | None:
-    """The PID that this very folder carries. A worktree falls back on its main checkout's."""
+    """The PID that this very folder carries, or else another worktree of its repository."""
+    if pid := private_pid(root) or _published_pid(root):
+        return pid
     tree = work_tree_at(root)
-    main = tree.shared_folder.parent if tree and tree.shared_folder.name == ".git" else root
-    return private_pid(root) or _published_pid(root) or _published_pid(main)
+    return next(filter(None, map(_published_pid, tree.siblings() if tree else [])), None)
 
 
 def private_pid(root: Path) -> str | None:
     tree = work_tree_at(root)
     found = tree and _PRIVATE_PID.search(_read(tree.shared_folder / "config"))
     return found[1] if found else None
+
+
+def remote_settings(root: Path) -> list[str]:
+    """The lines that name its remotes, as they are written. They change when the remotes do."""
+    tree = work_tree_at(root)
+    return _REMOTE_LINE.findall(_read(tree.shared_folder / "config")) if tree else []
 
 
 def is_folder(path: Path) -> bool:

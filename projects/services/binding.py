@@ -15,14 +15,13 @@ from prism_host.contract.projects import (
     Survey,
     as_project_name,
 )
-from prism_host.workspace.addresses import Address
 from projects import matching, selectors
 from projects.models import Checkout, Project
 from projects.services.lifecycle import add_project, change_project, lock_projects
 
 _FITS: dict[Strategy, str] = {
     "create": "is empty",
-    "bind": "has files, and no PID",
+    "bind": "has files, and no project",
     "register": "has a PID that this server does not know",
     "join": "belongs to a known project",
 }
@@ -48,17 +47,15 @@ class Bound:
 
 @transaction.atomic
 def bind_folder(caller: Caller, binding: Binding) -> Bound:
-    """Safe to repeat: a folder that belongs to a project joins it, whatever was asked for."""
+    """Safe to repeat. A folder that belongs to a project joins it, unless `bind` was asked for."""
     lock_projects()
-    survey = binding.survey
-    remote = {
-        "remote": str(Address(survey.remote)) if survey.remote else "",
-        "remote_key": matching.remote_key(survey),
-    }
+    survey, remotes = binding.survey, matching.remotes_of(binding.survey)
     strategy: Strategy = "join"
-    if project := matching.recognise(caller, survey, is_empty=binding.is_empty):
-        if survey.remote and not project.remote:
-            change_project(caller, project, "project.set_remote", **remote)
+    project = matching.recognise(caller, survey, is_empty=binding.is_empty)
+    if project and (binding.strategy != "bind" or _was_made_here(caller, project, survey)):
+        if not set(remotes) <= set(project.remotes):
+            fields = _remote_fields([*project.remotes, *remotes])
+            change_project(caller, project, "project.set_remote", **fields)
     else:
         # Before the strategy, whose error would tell whether the folder's PID exists.
         caller.require_untied("Creating a project")
@@ -66,15 +63,30 @@ def bind_folder(caller: Caller, binding: Binding) -> Bound:
         kept_pid = {"pid": survey.claimed_pid} if strategy == "register" else {}
         name = as_project_name(survey.name)
         details = {"name": name, "ptype": binding.ptype, "persona": binding.persona}
-        project = add_project(caller, **details, **remote, **kept_pid)
+        project = add_project(caller, **details, **_remote_fields(remotes), **kept_pid)
     checkout = _save_checkout(caller, project, binding)
-    return Bound(project, strategy, checkout.private, _warnings(caller, project, survey))
+    return Bound(project, strategy, checkout.private, _warnings(caller, project, binding))
+
+
+def _was_made_here(caller: Caller, project: Project, survey: Survey) -> bool:
+    """Then `bind` is being repeated, and a second project would orphan the first."""
+    first = project.checkouts.values_list("machine", "project_dir").first()
+    return (
+        first == (caller.origin.machine or "", survey.project_dir)
+        and survey.claimed_pid == project.pid
+        and (not survey.remote or matching.shares_remote(project, survey))
+    )
+
+
+def _remote_fields(remotes: list[str]) -> dict[str, object]:
+    remote, *others = dict.fromkeys(remotes or [""])
+    return {"remote": remote, "other_remotes": others}
 
 
 def _strategy_for_new(binding: Binding) -> Strategy:
     claimed, asked = binding.survey.claimed_pid, binding.strategy
     # A destroyed project keeps its PID, so that it can be restored.
-    if claimed and not Project.objects.filter(pid=claimed).exists():
+    if claimed and asked != "bind" and not Project.objects.filter(pid=claimed).exists():
         detected: Strategy = "register"
     else:
         detected = "create" if binding.is_empty and asked != "bind" else "bind"
@@ -110,11 +122,11 @@ def _save_checkout(caller: Caller, project: Project, binding: Binding) -> Checko
     return checkout
 
 
-def _warnings(caller: Caller, project: Project, survey: Survey) -> list[str]:
-    warnings = []
-    if survey.claimed_pid not in (None, project.pid):
+def _warnings(caller: Caller, project: Project, binding: Binding) -> list[str]:
+    warnings, claimed = [], binding.survey.claimed_pid
+    if claimed not in (None, project.pid) and binding.strategy != "bind":
         warnings.append(
-            f"The folder named {survey.claimed_pid}, and now belongs to {project.pid}. "
+            f"The folder named {claimed}, and now belongs to {project.pid}. "
             "An operator can bring a destroyed project back with prism_restore_project."
         )
     if selectors.visible_projects(caller).filter(name=project.name).count() > 1:
