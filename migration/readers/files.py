@@ -15,6 +15,7 @@ from migration.readers.outline import Outline
 from migration.readers.todos import read_todos
 from prism_core.masking import mask_secrets
 from prism_host.contract import limits
+from prism_host.snapshots.rules import reason_to_skip_content
 from prism_host.snapshots.shapes import SourceFile
 from prism_host.text import decode_with_warnings
 
@@ -26,6 +27,9 @@ _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 def read_file(file: SourceFile, root_name: str, warnings: list[str]) -> list[Draft]:
     """Raises `UnreadableError`. An empty file is readable, and states nothing."""
+    # The client skips these too, but any program may send a snapshot.
+    if reason := reason_to_skip_content(file.content):
+        raise UnreadableError(reason)
     text = text_of(file, warnings)
     path = PurePosixPath(root_name, file.path)
     frontmatter, body = read_frontmatter(text, warnings)
