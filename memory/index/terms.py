@@ -40,6 +40,7 @@ _NUMBERED = re.compile(r"(?<![a-z0-9])([a-z]{2,12})[-_ ]?#?0*([0-9]{1,9})(?![.]?
 _SUBJECT = re.compile(r"[\s*\[]*([^\W\d][\w .'-]{0,30})[*\]]*:[\s*]")
 _HASH = re.compile(r"(?=[a-f]*[0-9])[0-9a-f]{7,64}")
 _SHORT_HASH = 7
+_VERSION = re.compile(r"(?<![\w.])([vV]?)([0-9]{1,9}\.[0-9])")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Letters whose stroke or ligature Unicode does not treat as an accent.
 _PLAIN_LETTERS = str.maketrans(
@@ -77,6 +78,15 @@ def identifiers(text: str) -> list[str]:
         or not token.replace("-", "").isalpha()
         or len(_HUMPS.findall(token)) > token.count("-") + 1 + (not token.isascii())
     ]
+
+
+def is_version(text: str) -> bool:
+    return " " not in text and bool(_VERSION.match(text))
+
+
+def with_versions_respelled(query: str) -> str:
+    """4.12.1 as v4.12.1, and the other way round. Their terms differ, so a query needs both."""
+    return _VERSION.sub(lambda found: found[2] if found[1] else f"v{found[2]}", query)
 
 
 def subject(text: str) -> list[str]:

@@ -1,7 +1,8 @@
 """Turns the best scores into hits: the only place where recall reads records by their scores."""
 
+import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -22,6 +23,8 @@ from prism_core.prepared import prepared
 _WIDER = 25
 # The one in force and one other.
 _REVISIONS_READ = 2
+# A scan for an exact string ends once it has found this many records.
+_MOST_SCANNED = 500
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,10 @@ class Candidates:
         labelled = literals.labelled(self.corpus, query)
         self.scores[labelled] += literals.LABEL * unit
         self.scores[literals.citing(self.corpus, query)] += literals.CITATION * unit
-        strings = list(literals.find(self.corpus, query, self.legs.by_passage))
+        strings = [
+            self._with_scanned(each, count) if each.needs_scan else each
+            for each in literals.find(self.corpus, query, self.legs.by_passage, count)
+        ]
         suspects = [int(self.corpus.owners[each]) for text in strings for each in text.passages]
 
         top = best_first(self.scores, count).tolist()
@@ -71,7 +77,7 @@ class Candidates:
         for number in self._hits.keys() & set(labelled.tolist()):
             self._hits[number].legs.append("label")
         for text in strings:
-            self._lift_if_rare(text, unit)
+            self._lift_holders(text, unit)
         return list(self._hits.values())
 
     def successors(self, record_ids: Iterable[UUID]) -> list[Hit]:
@@ -130,23 +136,46 @@ class Candidates:
         rising = passages[np.argsort(self.legs.by_passage[passages], kind="stable")]
         return dict(zip(self.corpus.owners[rising].tolist(), rising.tolist(), strict=True))
 
-    def _lift_if_rare(self, literal: literals.Literal, unit: float) -> None:
-        holders: dict[int, str] = {}
+    def _with_scanned(self, literal: literals.Literal, count: int) -> literals.Literal:
+        """With the passages in which PostgreSQL finds it as typed, from the best such records."""
+        records = self.eligible.records().filter(
+            Q(text__contains=literal.core, text__regex=literal.pattern)
+            | Q(title__contains=literal.core, title__regex=literal.pattern),
+            namespace__in=self.corpus.namespaces,
+        )
+        found = map(self.corpus.record_number, records.values_list("id", flat=True)[:_MOST_SCANNED])
+        numbers = [number for number in found if number is not None]
+        numbers = sorted(numbers, key=lambda number: -self.scores[number])[:count]
+        self._read(numbers)
+        passages = [self._passage_with(literal, each) for each in numbers if each in self._hits]
+        return replace(literal, passages=passages + literal.passages)
+
+    def _passage_with(self, literal: literals.Literal, number: int) -> int:
+        """The record's first passage that reaches the string, or its first if the title has it."""
+        found = re.search(literal.pattern, self._hits[number].record.text)
+        own = np.flatnonzero(self.corpus.owners == number)
+        return int(own[np.argmax(self.corpus.ends[own] >= (found.end() if found else 1))])
+
+    def _lift_holders(self, literal: literals.Literal, unit: float) -> None:
+        holders: dict[int, tuple[literals.Closeness, str]] = {}
         for passage in literal.passages:
             number = int(self.corpus.owners[passage])
-            if number in self._hits and number not in holders:
-                record = self._hits[number].record
-                text = self._text(record, passage)
-                if literal.is_in(f"{record.title}\n{text}"):
-                    holders[number] = text
+            if hit := self._hits.get(number):
+                text = self._text(hit.record, passage)
+                closeness = literal.closeness(f"{hit.record.title}\n{text}")
+                if closeness > holders.get(number, (literals.Closeness.ABSENT, ""))[0]:
+                    holders[number] = closeness, text
         families = {self._hits[number].record.first_revision_id for number in holders}
-        if len(families) <= literals.RARE:
-            for number, text in holders.items():
-                hit = self._hits[number]
-                hit.score += literal.lift * unit
-                if "literal" not in hit.legs:
-                    hit.passage = text
-                    hit.legs.append("literal")
+        if literal.most_holders and len(families) > literal.most_holders:
+            return
+        # Each degree of closeness that occurs is one lift above the next.
+        degrees = sorted({closeness for closeness, _ in holders.values()})
+        for number, (closeness, text) in holders.items():
+            hit = self._hits[number]
+            hit.score += literal.lift * unit * (1 + degrees.index(closeness))
+            if "literal" not in hit.legs:
+                hit.passage = text
+                hit.legs.append("literal")
 
     def _text(self, record: Record, passage: int) -> str:
         return record.text[self.corpus.starts[passage] : self.corpus.ends[passage]]

@@ -49,7 +49,9 @@ class Legs:
         cls, corpus: Corpus, query: str, embedded: Callable[[], Floats | None], reading: Reading
     ) -> Self:
         """`embedded` waits for the query's vector, so the other legs go first."""
-        other_names = terms.analyse(" ; ".join(reading.other_names))
+        versions = filter(terms.is_version, terms.identifiers(query))
+        spellings = [*reading.other_names, *map(terms.with_versions_respelled, versions)]
+        other_names = terms.analyse(" ; ".join(spellings))
         weights = dict.fromkeys(other_names, OTHER_NAME_WEIGHT)
         matches = _matches(corpus, weights | dict.fromkeys(terms.analyse(query), 1.0))
         keyword = _keyword(corpus, matches)

@@ -141,3 +141,33 @@ def test_a_question_favours_the_kind_that_it_asks_for(call, pid, query, kind):
     for each in ("todo", "decision", "note"):
         call("prism_record", action="create", pid=pid, kind=each, text="Move off SQLite")
     assert call("semantic_recall", pid=pid, query=query)["results"][0]["kind"] == kind
+
+
+@pytest.mark.parametrize(
+    ("typed", "exact", "near"),
+    [
+        ("4.12.1", "v4.12.1", ["4.12.2", "4.12.10", "14.12.1", "1.4.12", "4.12.1-rc1"]),
+        ("v7.3.2", "7.3.2", ["v7.3.1", "v7.2.3", "v7.3.20", "v7.3.2.1"]),
+        ("1.21.3", "go1.21.3", ["1.21.4", "1.21"]),
+        ("10.0.0.5", "10.0.0.5", ["10.0.0.50", "10.0.5.0", "110.0.0.5"]),
+        ("user-api", "user-api", ["user-api-v2", "user api", "old-user-api"]),
+        ("--force", "--force", ["--force-with-lease", "force"]),
+        ("/api/users", "/api/users", [f"/api/users/{number}" for number in range(30)]),
+        ("UserId", "UserId", ["userId", "user_id", "USERID"]),
+        ("?.", "?.", ["??", "?:"]),
+        ("===", "===", ["==", "!==", "====="]),
+        ("\N{FIRE}", "\N{FIRE}", ["fire", "\N{DROPLET}"]),
+    ],
+)
+def test_what_is_typed_exactly_comes_above_what_is_near(memory, typed, exact, near):
+    memory.store_all([f"{each} and again {each} here" for each in near])
+    wanted = memory.store_all(
+        [f"Lunch was late on day {day}, and somebody then mentioned {exact} too" for day in "wxyz"]
+    )
+    assert set(memory.ids(typed)[:4]) == set(wanted)
+
+
+def test_a_short_question_puts_its_version_above_near_ones(memory):
+    memory.store_all([f"What changed in 4.12.{patch}: small things" for patch in (0, 2, 10)])
+    wanted = memory.store("Since v4.12.1 the importer skips empty rows.")
+    assert memory.ids("what changed in 4.12.1?")[0] == wanted
