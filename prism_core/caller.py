@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from django.db import models
 from django.utils import timezone
@@ -60,6 +61,14 @@ class Caller:
         with suppress(ValueError, TypeError):
             return min(now, storable(datetime.fromisoformat(self.origin.written_at or "")))
         return now
+
+    @property
+    def time_zone(self) -> tzinfo:
+        """Where the caller is, or else the server."""
+        with suppress(ZoneInfoNotFoundError, ValueError, OSError):
+            if self.origin.time_zone:
+                return ZoneInfo(self.origin.time_zone)
+        return timezone.get_current_timezone()
 
     def has_role(self, role: Role) -> bool:
         return self.role.rank >= role.rank

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass, replace
 
 from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
 
 from prism_core import jobs
 from prism_core.caller import Caller, Role
@@ -19,6 +20,12 @@ logger = logging.getLogger(__name__)
 
 
 def call_verb(caller: Caller, name: str, raw: object) -> JsonObject:
+    """Times without an offset are read, and all times are answered, in the caller's zone."""
+    with timezone.override(caller.time_zone):
+        return _call(caller, name, raw)
+
+
+def _call(caller: Caller, name: str, raw: object) -> JsonObject:
     verb = get_verb(name)
     caller.require(verb.roles[0], name)
     options, arguments = _parse(verb, raw)

@@ -13,8 +13,10 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
+from zoneinfo import ZoneInfoNotFoundError
 
 import httpx
+import tzlocal
 
 from prism_host import __version__
 from prism_host.contract import UNSET
@@ -239,7 +241,20 @@ class Client:
 
 def current_origin(folder: Path, identity: str | None = None) -> Origin:
     identity = identity or os.environ.get("PRISM_AGENT_IDENTITY")
-    return Origin(machine_name(), *project_head(folder), identity, project=find_pid(folder))
+    return Origin(
+        machine_name(),
+        *project_head(folder),
+        identity,
+        project=find_pid(folder),
+        time_zone=_time_zone(),
+    )
+
+
+def _time_zone() -> str | None:
+    """If this machine's settings contradict each other, the server's zone has to do."""
+    with suppress(ZoneInfoNotFoundError):
+        return tzlocal.get_localzone_name()
+    return None
 
 
 def with_request_id(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from memory.index.corpus import Corpus
 from memory.models import Kind
 from memory.recall import deep
 from memory.recall.candidates import Candidates, Eligible
-from memory.recall.fusion import by_reciprocal_rank, by_score
+from memory.recall.fusion import OfThatTime, by_reciprocal_rank, by_score
 from memory.recall.hooks import Hit, Question, Reading, graph
 from memory.recall.kinds import lift_asked_kinds
 from memory.recall.legs import Legs
@@ -64,12 +64,14 @@ def recall(
     corpus = Corpus(mirror.current_shards(question.namespaces, vector.model))
     hits = []
     if corpus.record_count:
-        legs = Legs.search(corpus, question.text, partial(vector.wait, outcome), outcome.reading)
+        of_that_time = OfThatTime.find(corpus, question)
+        keywords = of_that_time.keywords_of(question.text)
+        legs = Legs.search(corpus, keywords, partial(vector.wait, outcome), outcome.reading)
         _describe(corpus, legs, outcome)
         if fusion == "rrf":
-            scores = by_reciprocal_rank(corpus, legs)
+            scores = by_reciprocal_rank(corpus, legs, of_that_time)
         else:
-            scores = by_score(corpus, legs, question.text)
+            scores = by_score(corpus, legs, question.text, of_that_time)
         eligible = Eligible(question.as_of, kind, tuple(tags or ()), only)
         candidates = Candidates(corpus, legs, scores, eligible)
         hits = _ranked(candidates, question, limit + SPARE_HITS, effort, outcome)

@@ -28,6 +28,8 @@ class Origin:
     written_at: str | None = None
     # The PID of the folder that the call comes from, which a label without a place means.
     project: str | None = None
+    # An IANA name, such as Europe/Oslo.
+    time_zone: str | None = None
 
     def as_headers(self) -> dict[str, str]:
         # Percent-encoded, since a branch or a persona may be named in any script.
