@@ -52,10 +52,11 @@ def _without_stray_bytes(content: bytes) -> tuple[bytes, list[str]]:
 
 
 def _is_text(reading: CharsetMatch) -> bool:
-    """Nearly any bytes are UTF-16 without a byte order mark, but then they have no spaces."""
     text = str(reading)
-    is_unmarked = reading.encoding.startswith("utf_16") and not reading.bom
-    return "\0" not in text and (not is_unmarked or " " in text or "\n" in text)
+    if reading.encoding.startswith("utf_16") and not reading.bom:
+        # Nearly any bytes can be read so, but only words have a space every so often.
+        return "\0" not in text and 40 * (text.count(" ") + text.count("\n")) > len(text)
+    return "\0" not in text
 
 
 def _unlikeliness(reading: CharsetMatch) -> tuple[int, int]:

@@ -54,6 +54,8 @@ def label_of(text: str) -> Label | None:
 
 def references_in(text: str) -> list[Link]:
     """Wiki-links, links to other files, and mentions such as ADR-7."""
+    if not _MAY_POINT.search(text):
+        return []
     definitions: dict[str, Any] = {}
     targets = [
         target

@@ -41,7 +41,10 @@ def test_a_stray_byte_spoils_only_itself(words):
     assert "line 2" in warning
 
 
-@pytest.mark.parametrize("content", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", bytes(range(256)), b"a\0bc"])
+@pytest.mark.parametrize(
+    "content",
+    [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", bytes(range(256)), b"a\0bc", b"A note. " * 20 + b" \0"],
+)
 def test_binary_content_is_no_text(content):
     assert decode(content) == ""
 
