@@ -13,9 +13,9 @@ from memory.selectors import namespace_of, revisions_of
 from memory.services import change, forget
 from memory.services.create import Written, create_record
 from prism_core.caller import Caller
-from prism_core.masking import mask_json
 from prism_core.services.audit import audit
 from prism_host.contract.errors import ConflictError
+from prism_host.masking import mask_json
 
 Status = InboxItem.Status
 

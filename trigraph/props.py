@@ -40,10 +40,13 @@ def applied(changes: Mapping[str, Any], old: Mapping[str, Any]) -> Props:
     return {prop: value for prop, value in {**old, **changes}.items() if value is not None}
 
 
-def clean_props(props: Mapping[str, Any]) -> tuple[Props, list[str]]:
-    """The props as they may be stored, with secrets masked, and warnings."""
+def clean_props(props: Mapping[str, Any], key: str) -> tuple[Props, list[str]]:
+    """The props as they may be stored, with secrets masked, and warnings.
+
+    The entity's key may say that its `value` is a secret, as an EnvVar's DB_PASSWORD does.
+    """
     limits.PROPS_CHARACTERS.check(len(shown(props)))
-    cleaned, warnings = mask_json({prop.strip(): value for prop, value in props.items()})
+    cleaned, warnings = mask_json({prop.strip(): value for prop, value in props.items()}, owner=key)
     if not all(0 < len(prop) <= LONGEST_NAME for prop in cleaned):
         raise InvalidError(
             "invalid_prop",

@@ -14,11 +14,11 @@ from memory.namespaces import Namespace
 from memory.statuses import status_if_unknown, status_named, statuses_of
 from prism_core.caller import Caller
 from prism_core.hashing import digest
-from prism_core.masking import mask_secrets
 from prism_core.services.audit import audit
 from prism_host.contract import limits
 from prism_host.contract.arguments import suggest
 from prism_host.contract.errors import ForbiddenError, InvalidError, NotFoundError
+from prism_host.masking import mask_secrets
 
 
 def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:
@@ -29,6 +29,7 @@ def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:
     limits.RECORD_BYTES.check(len(record.closing_remark.encode()))
     record.text, text_warnings = mask_secrets(record.text)
     record.title, title_warnings = mask_secrets(record.title.strip())
+    record.thread, thread_warnings = mask_secrets(record.thread)
     record.tags, tag_warnings = clean_tags(record.tags)
     record.closing_remark, remark_warnings = mask_secrets(record.closing_remark.strip())
     _clean_status(caller, record)
@@ -40,7 +41,7 @@ def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:
     record.created_at = caller.written_at
     for field, value in caller.signature.items():
         setattr(record, field, value)
-    return text_warnings + title_warnings + tag_warnings + remark_warnings
+    return text_warnings + title_warnings + thread_warnings + tag_warnings + remark_warnings
 
 
 def insert(namespace: Namespace, records: Sequence[Record]) -> list[str]:

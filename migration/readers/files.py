@@ -13,8 +13,8 @@ from migration.readers.links import references_in
 from migration.readers.logs import read_decisions, read_deltas
 from migration.readers.outline import Outline
 from migration.readers.todos import read_todos
-from prism_core.masking import mask_secrets
 from prism_host.contract import limits
+from prism_host.masking import mask_secrets
 from prism_host.snapshots.rules import reason_to_skip_content
 from prism_host.snapshots.shapes import SourceFile
 from prism_host.text import decode_with_warnings

@@ -141,7 +141,7 @@ def _insert(caller: Caller, rows: Sequence[Any], batch: UUID | None) -> None:
 
 def _clean(assertion: Assertion) -> list[str]:
     check_event_type(assertion.event_type)
-    props, warnings = clean_props(assertion.props)
+    props, warnings = clean_props(assertion.props, assertion.entity.key)
     assertion.props = mutable_part(assertion.entity, props)
     return warnings
 

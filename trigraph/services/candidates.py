@@ -118,7 +118,7 @@ def _prepare(caller: Caller, proposal: FactCandidate | AliasCandidate) -> None:
     vars(proposal).update(caller.signature)
     proposal.evidence = mask_secrets(proposal.evidence)[0]
     if isinstance(proposal, FactCandidate):
-        cleaned = clean_props({proposal.predicate: proposal.value})[0]
+        cleaned = clean_props({proposal.predicate: proposal.value}, proposal.entity.key)[0]
         proposal.predicate, proposal.value = cleaned.popitem()
         proposal.fingerprint = _fingerprint(proposal.predicate, proposal.value)
     else:

@@ -39,7 +39,7 @@ def promote(caller: Caller, candidate: AnyCandidate, **edits: Any) -> Promotion:
         alias = aliases.add_alias(caller, entity, candidate.surface_form, source=candidate.source)
         return Promotion(alias=alias)
 
-    props = clean_props({candidate.predicate: candidate.value})[0]
+    props = clean_props({candidate.predicate: candidate.value}, candidate.entity.key)[0]
     ((candidate.predicate, candidate.value),) = props.items()
     _decide(caller, candidate, Candidate.Status.PROMOTED)
     if candidate.predicate in entity.immutable_props:

@@ -5,9 +5,9 @@ from django.utils import timezone
 
 from memory.models import Record
 from prism_core.caller import Caller
-from prism_core.masking import mask_secrets
 from prism_core.services.audit import audit
 from prism_host.contract.errors import ConflictError
+from prism_host.masking import mask_secrets
 from trigraph.models import Entity, Event, Wip
 from trigraph.profiles import Profile, load_profile
 from trigraph.props import Props, applied, clean_props, differing
@@ -21,7 +21,7 @@ def try_out(
     """Open the entity's WIP, or add these props and details to the open one. Returns warnings."""
     entity = changes.locked(entity)
     wip = entity.wips.filter(closed_at=None).first() or Wip(entity=entity, **caller.signature)
-    wip.props, warnings = clean_props(wip.props | bulk.mutable_part(entity, props))
+    wip.props, warnings = clean_props(wip.props | bulk.mutable_part(entity, props), entity.key)
     for field, value in details.items():
         setattr(wip, field, mask_secrets(value)[0])
     if record and record.id not in wip.record_ids:
@@ -36,7 +36,7 @@ def try_out(
 def seal(caller: Caller, wip: Wip, sealing_event: str, props_at_seal: Props) -> facts.Stated:
     """Make the WIP's props true, with any that turned out otherwise, and note if some did."""
     entity = _lock_open(wip)
-    final = clean_props(bulk.mutable_part(entity, props_at_seal))[0]
+    final = clean_props(bulk.mutable_part(entity, props_at_seal), entity.key)[0]
     tried = applied(wip.props, load_profile(entity.id).props_at())
     wip.props_drift = bool(differing(final, tried))
     _close(caller, "wip.seal", wip, sealing_event)
