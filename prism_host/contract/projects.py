@@ -17,7 +17,7 @@ ProjectType = Literal["application", "research"]
 Strategy = Literal["create", "register", "bind", "join"]
 
 _LONGEST_FILE_NAME = 255
-_SENTENCES = re.compile(r"[.!?;](\s+\S+){3}|\S+(\s+\S+){10}")
+_MOST_WORDS = 10
 # Controls, line breaks, and what hides or reorders text. Emoji and some scripts need the joiners.
 _INVISIBLE = ("Cc", "Cf", "Zl", "Zp")
 _JOINERS = "\u200c\u200d"
@@ -31,7 +31,9 @@ def check_project_name(name: str) -> str:
         raise ValueError("the name is too long for a folder")
     if PID.fullmatch(name):
         raise ValueError("that is a PID, so give the project's name")
-    if _SENTENCES.search(name):
+    words = name.split()
+    # A stop near the end is an abbreviation's, as in "St. Mary's app".
+    if len(words) > _MOST_WORDS or any(word[-1] in ".!?;" for word in words[:-3]):
         raise ValueError("a name is a few words, and no sentence")
     return name
 

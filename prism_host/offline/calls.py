@@ -16,6 +16,7 @@ from prism_host.offline import courier
 from prism_host.offline.briefings import Briefings
 from prism_host.offline.delivery import PATIENCE_SECONDS, deliver
 from prism_host.offline.spool import Spool, Write
+from prism_host.workspace.copies import require_no_copy
 from prism_host.workspace.locate import find_pid
 from prism_host.workspace.paths import confine
 
@@ -39,7 +40,9 @@ def call_or_spool(link: Link, place: Place, verb: str, arguments: dict[str, Any]
     if verb == "prism_start":
         answer = _start(replace(link, timeout=PATIENCE_SECONDS), place, arguments)
     elif verb in _WRITES and arguments.get("action") != "list":
-        answer = _write(replace(link, timeout=PATIENCE_SECONDS), verb, with_request_id(arguments))
+        impatient = replace(link, timeout=PATIENCE_SECONDS)
+        require_no_copy(impatient, place.folder, arguments.get("pid"))
+        answer = _write(impatient, verb, with_request_id(arguments))
     else:
         catch_up(link)
         answer = dispatch(link, place, verb, arguments)

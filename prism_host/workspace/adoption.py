@@ -21,7 +21,7 @@ from prism_host.contract.projects import (
     ProjectType,
     Strategy,
 )
-from prism_host.git import Head, read_head
+from prism_host.git import Head, ask_git, read_head, work_tree_around
 from prism_host.home import project_root
 from prism_host.local import Place
 from prism_host.snapshots.offers import list_offers
@@ -29,7 +29,7 @@ from prism_host.workspace import copies, identity, repository
 from prism_host.workspace.addresses import Address, any_same
 from prism_host.workspace.cloning import check_branch, clone_repository
 from prism_host.workspace.flow import Call, flow, folder_lock
-from prism_host.workspace.instructions import read_methodology
+from prism_host.workspace.instructions import FILE_NAMES, read_methodology
 from prism_host.workspace.invariant import check, converge
 from prism_host.workspace.locate import find_root, private_pid
 from prism_host.workspace.paths import confine, confine_project
@@ -107,6 +107,8 @@ def _adopt(
     cloned: bool = False,
 ) -> Adopted:
     call.report(0, 2, "Registering the project")
+    if args.private:
+        _require_hideable(folder)
     written = read_methodology(folder)
     # In a copy, PRISM.md holds the original's name.
     written_name = None if strategy == "bind" else written.field("project")
@@ -153,6 +155,19 @@ def _adopt(
         invariant=check(project, folder),
         warnings=bound["warnings"] + synced.warnings,
     )
+
+
+def _require_hideable(folder: Path) -> None:
+    """Prism hides its files only at the top of a repository."""
+    tree = work_tree_around(folder)
+    if not tree or tree.top == folder:
+        return
+    if ask_git(folder, "check-ignore", "--", *FILE_NAMES).split() != list(FILE_NAMES):
+        raise ConflictError(
+            "cannot_be_private",
+            f"The repository in {tree.top} would show Prism's files in {folder}.",
+            "Run `git init` in the folder, or have that repository ignore it.",
+        )
 
 
 def _require_checkout_of(address: Address | None, folder: Path) -> None:

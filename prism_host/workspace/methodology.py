@@ -97,7 +97,9 @@ def correct_identity(text: str, pid: str) -> str:
     """A hand-edited file with only the lines mended that would mislead an agent."""
     parts = split_frontmatter(text)
     mended = _PID_VALUE.sub(rf"\g<1>{pid}", _PERSONA_LINE.sub("", parts.frontmatter))
-    if not _is_plain(Document.parse(text).field("project") or ""):
+    written = Document.parse(text)
+    # In a file that Prism never composed, that line is a person's.
+    if "composed_from" in (written.fields or {}) and not _is_plain(written.field("project") or ""):
         mended = _PROJECT_LINES.sub("", mended)
     return "".join(parts._replace(frontmatter=mended))
 

@@ -68,8 +68,8 @@ def _require_known(project: KnownProject, place: Place) -> None:
         raise ConflictError(
             "not_a_checkout",
             f"{here} names {project.pid}, but may be only a copy of it, so nothing was destroyed.",
-            f"To destroy {project.name}, name it from outside this folder. To part this folder "
-            'from it, call bootstrap_project here with strategy "bind".',
+            f"To destroy {project.name}, name it from outside this folder. To give this folder "
+            'a project of its own, call bootstrap_project here with strategy "bind".',
         )
 
 

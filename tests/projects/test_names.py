@@ -109,3 +109,10 @@ def test_a_stored_name_that_could_instruct_leaves_the_files(agent, cloned, folde
     assert path.read_text().startswith(f"---\npid: {cloned['pid']}\n")
     assert path.read_text().endswith(own_words)
     assert (agent("prism_status", pid=cloned["pid"])["invariant"] == WHOLE) is not bool(own_words)
+
+
+def test_a_persons_own_file_keeps_its_project_line(agent, root):
+    text = b"---\nproject: The optics of a glass prism\n---\nMine.\n"
+    agent.at(make_repository(root / "optics", {"PRISM.md": text}))("prism_clone")
+
+    assert (root / "optics/PRISM.md").read_bytes() == text

@@ -85,3 +85,10 @@ def test_what_a_person_wrote_stays_hidden_after_a_destroy(agent, private, root):
 
     assert (root / "harbor/CLAUDE.local.md").read_text() == "Mine.\n"
     assert status(root / "harbor") == ""
+
+
+def test_a_folder_that_an_outer_repository_would_show_is_refused(agent, root):
+    make_repository(root)
+
+    assert agent.refused("bootstrap_project", name="a", private=True).code == "cannot_be_private"
+    assert status(root) == ""
