@@ -79,7 +79,7 @@ def _takes(field: dict[str, Any]) -> str:
         return ", ".join(f"`{choice}`" for choice in field["enum"])
     if "items" in field:
         return f"list of {_takes(field['items'])}"
-    return str(field.get("type", "any JSON"))
+    return str(field["type"])
 
 
 def _fields(result: type[Result]) -> str:

@@ -4,7 +4,6 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from prism_host.local import Place
@@ -22,7 +21,7 @@ class Roots:
         if not awaited:
             self._answered.set()
 
-    def learn(self, answer: dict[str, Any]) -> None:
+    def learn(self, answer: object) -> None:
         match answer:
             case {"result": {"roots": list(roots)}}:
                 self._folders = [folder for root in roots if (folder := _folder_of(root))]

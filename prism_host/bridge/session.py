@@ -84,10 +84,10 @@ class Session:
                 pass
             case {"id": str(request_id), **answer} if request_id in self._roots_by_request:
                 self._roots_by_request[request_id].learn(answer)
-            case dict():
-                return refusal(message.get("id"), INVALID_REQUEST, "There is no method.")
+            case {"id": request_id}:
+                return refusal(request_id, INVALID_REQUEST, "There is no method.")
             case _:
-                return refusal(None, INVALID_REQUEST, "A message is a JSON object.")
+                return refusal(None, INVALID_REQUEST, "A message is a JSON object with a method.")
         return None
 
     def _answer(self, request_id: object, method: str, params: dict[str, Any]) -> Reply:

@@ -82,6 +82,22 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     return f"Did you mean {nearest[0]!r}? {listing}" if nearest else listing
 
 
+def parse_json(text: str, name: str) -> Any:
+    """The value that the argument `name` spells in JSON."""
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise limits.NESTING.error() from None
+    except ValueError as error:
+        raise InvalidError(
+            "invalid_arguments",
+            f"{name!r} is not JSON: {error}.",
+            'Write it like 8080, true, ["a"] or {"a": 1}, or send it as text.',
+        ) from None
+    _check_storable({name: value}, name)
+    return value
+
+
 def describe_problems(error: ValidationError) -> str:
     return "; ".join(_describe(problem) for problem in error.errors()[:5])
 

@@ -41,6 +41,8 @@ def _flatten(schema: JsonObject, definitions: JsonObject) -> JsonObject:
         schema["enum"] = [schema["const"]]
     # A default of null, false or empty goes without saying.
     flat = {key: schema[key] for key in _KEPT if schema.get(key)}
+    # Claude Code sends what has no type as a string anyway, and Gemini drops the whole tool.
+    flat.setdefault("type", "string")
     if "items" in schema:
         flat["items"] = _flatten(schema["items"], definitions)
     if "properties" in schema:

@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name
-from prism_host.contract.arguments import Arguments
+from prism_host.contract.arguments import Arguments, parse_json
 from trigraph.props import Props, clean_name
 from trigraph.schemas import Queued, StatedOut, StateNow
 from trigraph.selectors.entities import get_assertion, get_entity, get_source, get_wip
@@ -20,7 +20,8 @@ Remark = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000
 class FactArguments(Arguments):
     subject_uuid: Name = Field(description="An entity's id or name")
     predicate: Name
-    value: Any = Field(description="Any JSON; null unsets")
+    value: Any = Field(description="Kept as sent; null unsets")
+    as_json: bool = Field(False, description="value spells a number, boolean, list or object")
     valid_from: Moment | None = None
     source_memory_id: Name | None = None
     pid: Name | None = None
@@ -31,10 +32,12 @@ def prism_fact(caller: Caller, args: FactArguments) -> StatedOut | Queued:
     """State that a name, URL, version or status has changed. Old notes turn [historical]."""
     entity = get_entity(caller, args.subject_uuid, args.pid)
     source = get_source(caller, entity.project, args.source_memory_id)
+    is_spelled = args.as_json and isinstance(args.value, str)
+    value = parse_json(args.value, "value") if is_spelled else args.value
     fixed = entity.immutable_props.get(args.predicate)
-    if fixed and (value := clean_name(args.value, f"The {args.predicate}")) != fixed:
-        return Queued.of(candidates.ask_operator(caller, entity, args.predicate, value, source))
-    props = {args.predicate: args.value}
+    if fixed and (name := clean_name(value, f"The {args.predicate}")) != fixed:
+        return Queued.of(candidates.ask_operator(caller, entity, args.predicate, name, source))
+    props = {args.predicate: value}
     stated = facts.state_facts(caller, entity, props, valid_from=args.valid_from, source=source)
     return StatedOut.stated(stated)
 
