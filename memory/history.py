@@ -7,11 +7,9 @@ from typing import NamedTuple
 from uuid import UUID
 
 from memory.models import Edit, Record, Supersession
-from memory.statuses import EFFECTIVE, Status
+from memory.statuses import COUNTING
 
 END_OF_TIME = datetime.max.replace(tzinfo=UTC)
-# That a successor was replaced in its turn does not bring back what it replaced.
-_COUNTING = (*EFFECTIVE, Status.SUPERSEDED)
 
 
 class Succession(NamedTuple):
@@ -36,7 +34,7 @@ class StatusHistory:
         return [
             each.created_at
             for each in self._edits[record.first_revision_id]
-            if each.created_at <= moment and each.before not in _COUNTING
+            if each.created_at <= moment and each.before not in COUNTING
         ]
 
 
@@ -86,7 +84,7 @@ class History:
         # Once it has handed over, what becomes of it no longer matters.
         for when in (moment, min(moment, successor.superseded_at or moment)):
             is_retired = successor.retired_at is not None and successor.retired_at <= when
-            if not is_retired and self.statuses.status_at(successor, when) in _COUNTING:
+            if not is_retired and self.statuses.status_at(successor, when) in COUNTING:
                 return max([supersession.since, *self.statuses.counts_since(successor, when)])
         return None
 

@@ -24,8 +24,10 @@ class Status(models.TextChoices):
 PLAIN = (Status.ACCEPTED, Status.ACTIVE, Status.OPEN)
 # It holds, and is not finished: the briefing lists it.
 IN_FORCE = (*PLAIN, Status.IN_PROGRESS, Status.BLOCKED)
-# It replaces what it supersedes. Finishing a plan does not bring back the plan before it.
+# It holds, or was carried out.
 EFFECTIVE = (*IN_FORCE, Status.DONE)
+# It replaces what it supersedes. Finishing or replacing a plan does not bring back the one before.
+COUNTING = (*EFFECTIVE, Status.SUPERSEDED)
 # It does not hold yet.
 UNDECIDED = (Status.PROPOSED, Status.DRAFT)
 

@@ -6,6 +6,7 @@ from django.db import models
 from prism_core.prepared import Slot
 
 
+@models.IntegerField.register_lookup
 @models.CharField.register_lookup
 @models.ForeignKey.register_lookup
 @models.UUIDField.register_lookup

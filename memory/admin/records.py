@@ -5,15 +5,19 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 
 from memory import selectors
 from memory.admin.diff import compare
 from memory.index.passages import MOST_LINES
-from memory.models import Record
+from memory.labels import labels_for
+from memory.models import Kind, Record, Supersession
 from memory.models.records import RecordQuerySet
 from memory.namespaces import INBOX, PERSONAL
 from memory.services.change import retire_record
 from memory.services.forget import forget_record
+from memory.services.supersession import supersede_record, unsupersede_record
+from memory.statuses import Status
 from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_seen
 from prism_core.authentication import reviewer
 from prism_core.templatetags.review import badge
@@ -37,7 +41,7 @@ class ShownFilter(admin.SimpleListFilter):
             case "personal":
                 return records.listed().filter(namespace=PERSONAL.name)
             case "superseded":
-                return records.listed().exclude(superseded_at=None)
+                return records.listed().with_status(Status.SUPERSEDED)
             case "retired":
                 return records.newest().exclude(retired_at=None)
         return records.listed()
@@ -53,14 +57,14 @@ class RecordAdmin(ReadOnlyAdmin):
     search_fields = ["title", "text", "tags", "source_file"]
     search_help_text = "Filter by exact words"
     detail_template = "memory/record.html"
-    detail_actions = ["retire", "forget"]
+    detail_actions = ["supersede", "unsupersede", "retire", "forget"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Record]:
         return selectors.visible_records(reviewer(request)).select_related("project")
 
     @admin.display(description="Label")
     def number_label(self, record: Record) -> str:
-        return record.label.replace("-", "\N{NON-BREAKING HYPHEN}")
+        return record.full_label.replace("-", "\N{NON-BREAKING HYPHEN}")
 
     @admin.display(description="Project")
     def place(self, record: Record) -> str:
@@ -76,6 +80,9 @@ class RecordAdmin(ReadOnlyAdmin):
         newest = revisions[-1]
         return {
             "title": row.label,
+            "label": labels_for(reviewer(request), [row], None)[0],
+            "is_superseded": bool(row.superseded_at and row.superseded_at <= timezone.now()),
+            "waiting": _waiting_to_supersede(newest),
             "status": _status(row),
             "is_prose": row.text.count("\n") <= MOST_LINES,
             "revisions": revisions[::-1],
@@ -86,6 +93,20 @@ class RecordAdmin(ReadOnlyAdmin):
                 first_revision_id=row.first_revision_id
             ),
         }
+
+    def supersede(self, request: HttpRequest, record: Record) -> None:
+        caller, named = reviewer(request), request.POST.get("by", "")
+        by = selectors.get_record(caller, named, pid=record.pid, kind=Kind(record.kind))
+        if warnings := supersede_record(caller, record, by=by):
+            messages.warning(request, " ".join(warnings))
+        else:
+            messages.success(request, f"{by.label} supersedes {record.label}.")
+
+    def unsupersede(self, request: HttpRequest, record: Record) -> None:
+        caller, named = reviewer(request), request.POST.get("target")
+        by = selectors.get_record(caller, named) if named else None
+        now = unsupersede_record(caller, record, by=by).shown_status
+        messages.success(request, f"Undone. {record.label} is {now}.")
 
     @transaction.atomic
     def retire(self, request: HttpRequest, record: Record) -> None:
@@ -109,9 +130,18 @@ def _require_no_new_revision(request: HttpRequest, record: Record) -> None:
 
 
 def _status(record: Record) -> str:
-    if record.retired_at:
-        return "retired"
-    return "superseded" if record.superseded_at else record.status
+    is_replaced = record.superseded_at is not None and record.superseded_at <= timezone.now()
+    return Status.SUPERSEDED if is_replaced and not record.retired_at else record.shown_status
+
+
+def _waiting_to_supersede(record: Record) -> RecordQuerySet:
+    """The records that name it as replaced, other than the one that counts."""
+    named = Supersession.objects.filter(record=record.first_revision_id, undone_at=None)
+    successors = Record.objects.listed().filter(first_revision_id__in=named.values("successor"))
+    counting = record.superseded_by
+    return (
+        successors.exclude(first_revision_id=counting.first_revision_id) if counting else successors
+    )
 
 
 def _words(record: Record) -> str:

@@ -5,10 +5,12 @@ from typing import Self
 from pydantic import Field
 
 from memory import selectors
+from memory.labels import labels_for
 from memory.models import Kind
 from memory.recall import excerpts, search
 from memory.recall.hooks import Hit, Question, Temporal, graph
 from memory.schemas import RecordOut
+from memory.statuses import PLAIN, Status
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Result, Tags, parse_as_of
@@ -19,6 +21,9 @@ from prism_host.contract.errors import InvalidError
 # With their other fields, twenty hits then stay under 8,000 tokens.
 USUAL_CHARACTERS = 8_000
 USUAL_CHARACTERS_A_HIT = 400
+
+# Whatever is superseded is marked [historical].
+_GO_WITHOUT_SAYING = ("current", *PLAIN, Status.SUPERSEDED)
 
 
 class RecallArguments(Arguments):
@@ -43,13 +48,13 @@ class RecallHit(RecordOut):
     notes: list[str]
 
     @classmethod
-    def found(cls, hit: Hit, text: str) -> Self:
-        mark = "" if hit.temporal == "current" else f" [{hit.temporal}]"
+    def found(cls, hit: Hit, text: str, label: str) -> Self:
+        marks = [mark for mark in (hit.temporal, hit.status) if mark not in _GO_WITHOUT_SAYING]
         return cls.of(
             hit.record,
             text=text,
             truncated=text.strip() != hit.record.text.strip(),
-            label=hit.record.label + mark,
+            label=label + "".join(f" [{mark}]" for mark in marks),
             score=round(hit.score, 4),
             temporal=hit.temporal,
             legs=hit.legs,
@@ -90,13 +95,22 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
     )
     budget = args.max_chars or max(USUAL_CHARACTERS, USUAL_CHARACTERS_A_HIT * args.limit)
     texts = excerpts.fit([hit.passage for hit in recalled.hits], args.query, budget)
+    home = _home(caller, args, namespaces)
+    labels = labels_for(caller, [hit.record for hit in recalled.hits], home)
     return RecallOut(
-        results=list(map(RecallHit.found, recalled.hits, texts)),
+        results=list(map(RecallHit.found, recalled.hits, texts, labels)),
         facts=recalled.reading.facts,
         wip_visibility=recalled.wip_visibility,
         provenance=RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded),
         warnings=recalled.warnings,
     )
+
+
+def _home(caller: Caller, args: RecallArguments, namespaces: Sequence[str]) -> str | None:
+    """The PID of the project in which the caller will pass a label back, if that is known."""
+    if args.pid and not args.namespace:
+        return namespaces[0].removeprefix("project:")
+    return caller.tied_to or caller.origin.project
 
 
 def check_query(query: str) -> None:

@@ -1,5 +1,13 @@
 from memory.index import embedding
-from migration.documents import linking, publishing, settling, sources, staging, undoing
+from migration.documents import (
+    linking,
+    publishing,
+    settling,
+    sources,
+    staging,
+    supersessions,
+    undoing,
+)
 from migration.documents.origins import remember_anchor
 from migration.documents.payloads import Entry, Reading
 from migration.documents.planning import known_records
@@ -28,6 +36,7 @@ class DocumentImporter:
 
     def settle(self, caller: Caller, plan: Plan, report: Report) -> None:
         settling.settle(caller, plan, report)
+        supersessions.keep_stated(caller, plan)
         linking.link(caller, plan, report)
         if embedding.pending().filter(namespace=plan.project.namespace).exists():
             embedding.request(plan.project.namespace)
@@ -39,4 +48,6 @@ class DocumentImporter:
         sources.stop_watching(plan)
         if linking.unlink_some(plan) or undoing.undo_some(caller, plan):
             return None
-        return kept_items(plan)
+        kept = kept_items(plan)
+        supersessions.take_back(caller, plan, kept)
+        return kept

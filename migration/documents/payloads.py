@@ -42,6 +42,15 @@ class Anchor(Stored):
         return f"{self.origin}/{path}".rstrip("/")
 
 
+class StatedSupersession(Stored):
+    """That a file says that it supersedes another, whether or not it is in force. Both are keys."""
+
+    older: str
+    newer: str
+    # What the older one's own file gives as its status.
+    status: str
+
+
 class Reading(Stored):
     """Where a plan's files were read, kept in `Plan.details`."""
 
@@ -50,6 +59,7 @@ class Reading(Stored):
     anchors: list[Anchor]
     # Whether most of a tree's files are gone, which only a person may act on.
     is_mass_loss: bool = False
+    supersessions: list[StatedSupersession] = []
 
 
 class Statement(Stored):

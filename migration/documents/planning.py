@@ -67,6 +67,7 @@ def propose(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
         if not each.entry.statement.is_gone and not findings.covers(each.place)
     ]
     directory = relations.Directory(stated, elsewhere)
+    supersessions = relations.find_supersessions(stated, elsewhere, directory)
     stated += _mark_superseded(stated, elsewhere, directory, findings.warnings)
     findings.warnings += _warnings_about(project, stated)
 
@@ -78,7 +79,12 @@ def propose(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
     _untick_moved(project, zip(stated, lines, strict=True), findings)
     gone = [each for each in unmatched if not each.entry.statement.is_gone]
     lines += map(items.item_for_gone, gone)
-    reading = Reading(path=snapshot.path, commit=snapshot.commit, anchors=findings.anchors)
+    reading = Reading(
+        path=snapshot.path,
+        commit=snapshot.commit,
+        anchors=findings.anchors,
+        supersessions=supersessions,
+    )
     if any(_is_mass_loss(anchor, covered, gone) for anchor in findings.anchors):
         reading.is_mass_loss = True
         findings.warnings.insert(

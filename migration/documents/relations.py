@@ -6,13 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from memory.models import Kind
-from memory.statuses import UNDECIDED, Status
+from memory.statuses import COUNTING, Status
 from migration.documents.matching import Known, Stated
+from migration.documents.payloads import StatedSupersession
 from migration.readers.links import label_of
 from prism_host.snapshots.rules import TEXT
-
-# A decision that is not in force cannot retire another.
-_NOT_IN_FORCE = (*UNDECIDED, Status.REJECTED, Status.DROPPED)
 
 
 class Target(NamedTuple):
@@ -86,7 +84,7 @@ def find_successors(
                 warnings.append(f"{each.path}: its status names a decision that was not found.")
             elif relation == "superseded_by":
                 claims.append((each.key, other))
-            elif each.draft.status not in _NOT_IN_FORCE:
+            elif each.draft.status in COUNTING:
                 claims.append((other, each.key))
 
     dates = {each.key: each.draft.date.moment.timestamp() for each in stated if each.draft.date}
@@ -102,6 +100,23 @@ def find_successors(
         else:
             successors.setdefault(older, newer)
     return successors
+
+
+def find_supersessions(
+    stated: Sequence[Stated], elsewhere: Sequence[Known], directory: Directory
+) -> list[StatedSupersession]:
+    """A record whose own file calls it superseded stays so, whatever becomes of its successor."""
+    statuses = {each.key: each.record.status_until_replaced for each in elsewhere}
+    statuses |= {each.key: each.draft.status for each in stated if each.draft.status}
+    return [
+        StatedSupersession(older=older, newer=each.key, status=statuses[older])
+        for each in stated
+        for relation, target in each.draft.links
+        if relation == "supersedes"
+        and (older := directory.find_decision(target, each))
+        and older != each.key
+        and statuses.get(older, Status.SUPERSEDED) != Status.SUPERSEDED
+    ]
 
 
 def _leads_to(key: str | None, goal: str, successors: Mapping[str, str]) -> bool:

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import F, Q
 
 from memory import hooks
-from memory.models import Record
+from memory.models import Record, Supersession
 from memory.namespaces import Namespace
 from memory.services import forget, rows
 from migration import selectors
@@ -99,6 +99,9 @@ def _built_on(ids: Sequence[UUID]) -> set[UUID]:
             for cited, record in wips.values_list("record_ids", "entity__record_id")
         ),
         *Merge.objects.filter(kept__in=entities, undone_at=None).values_list("kept__record_id"),
+        *Supersession.objects.filter(
+            Q(record__any=ids) | Q(successor__any=ids), is_imported=False, undone_at=None
+        ).values_list("record", "successor"),
     ]
     return {each for row in rows for each in row if each}
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Field, Model, Q, QuerySet
 
 from inbox.models import InboxItem
-from memory.models import Document, NumberSequence, Record, Tombstone
+from memory.models import Document, Edit, NumberSequence, Record, Supersession, Tombstone
 from migration.models import Imported, Plan, PlanItem, Root, Source
 from prism_core.models import AuditEvent
 from projects.models import Checkout, Checkpoint, Persona, Project
@@ -25,7 +25,7 @@ from trigraph.models import (
     Wip,
 )
 
-FORMAT = 1
+FORMAT = 2
 FORGETTING = "record.forget"
 
 # A row's values, by the names of their attributes.
@@ -87,6 +87,7 @@ RECORDS = Table(
     Record,
     "record",
     "id namespace kind number title status priority tags thread occurred_at revision is_newest "
+    "stated_status status_before closing_remark "
     "first_revision_id superseded_by superseded_at retired_at is_withheld project inbox_id "
     "migration_source source_file source_key source_created_at source_date_basis legacy_pid "
     f"chunk_size chunk_overlap {_SIGNED} text",
@@ -119,6 +120,10 @@ TABLES = (
     Table(Document, "documents",
           "id record doc_type slug agent version pipeline is_addendum decided_by decided_at reason "
           "created_at",
+          "record__namespace", within="record"),
+    Table(Supersession, "successors", f"id record successor since undone_at is_imported {_SIGNED}",
+          "record__namespace", within="record"),
+    Table(Edit, "edits", f"id record field before after {_SIGNED}",
           "record__namespace", within="record"),
     Table(Assertion, "assertions",
           "id entity props valid_from priority event_type cause_commit cause_tag cause_note "

@@ -25,7 +25,7 @@ def test_a_record_is_a_file_that_any_yaml_reader_opens(archive, folder, pid, not
     assert path == folder / f"projects/{pid}/note/NOTE-1-pool-size-{note['id'][-10:]}.md"
     _, properties, body = path.read_text().split("---\n")
     assert body == "Twenty is enough.\n"
-    wanted = {"prism_format": 1, "id": note["id"], "tags": ["db"], "links": [f"[[{pid}]]"]}
+    wanted = {"prism_format": 2, "id": note["id"], "tags": ["db"], "links": [f"[[{pid}]]"]}
     assert wanted.items() <= yaml.safe_load(properties).items()
     everything = b"".join(files_in(folder).values()).decode()
     assert secret not in everything

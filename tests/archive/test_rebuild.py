@@ -65,7 +65,7 @@ def test_a_file_as_an_editor_saves_it_reads_the_same(archive, folder, note, save
         ("number: 1", "number: " + "[" * 5000, 7),
         ("kind: note", "kind: poem", 6),
         ("global:personal", "../elsewhere", 5),
-        ("prism_format: 1", "prism_format: 2", 2),
+        ("prism_format: 2", "prism_format: 3", 2),
         ("\n---\n", "\n", 1),
     ],
     ids=range(9),

@@ -67,3 +67,17 @@ def test_a_bad_time_on_the_recall_page_is_explained(visitor):
     assert (
         "neither a time nor a known git tag" in visitor.get("recall/", query="a", as_of="May").text
     )
+
+
+def test_a_record_is_superseded_and_brought_back_on_its_page(visitor, call, pid):
+    old, new = (call("prism_decide", pid=pid, title=each, decision=each) for each in "AB")
+
+    visitor.post(page_of(old), action="supersede", by="ADR-2")
+    assert call("prism_record", action="get", id=old["id"])["superseded_by"] == new["id"]
+
+    call("prism_record", action="revise", id=new["id"], status="proposed")
+    assert "would supersede this. It is proposed." in visitor.get(page_of(old)).text
+
+    visitor.post(page_of(old), action="unsupersede", target=new["id"])
+    call("prism_record", action="revise", id=new["id"], status="accepted")
+    assert call("prism_record", action="get", id=old["id"])["status"] == "accepted"
