@@ -7,6 +7,8 @@ variables as that project's: Celery's broker, libpq's port, gunicorn's arguments
 import os
 import re
 
+from prism_host.home import Home
+
 _FOREIGN = re.compile(
     r"""
       (CELERY|KOMBU|DJANGO|GUNICORN|PSYCOPG|NEO4J|NEOMODEL|PROMETHEUS|FASTMCP)_\w+ | PG\w+
@@ -22,11 +24,30 @@ _FOREIGN = re.compile(
 )
 # Both libraries report usage to their makers unless this is set before they are imported.
 _NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+_LASTING = (
+    *("PRISM_ALLOWED_HOSTS", "PRISM_REQUIRE_TLS", "PRISM_RATE_LIMIT", "PRISM_BACKUP_KEEP"),
+    *("PRISM_EMBEDDING_MODEL", "PRISM_GRAPH", "TZ"),
+)
 
 
-def server_environment() -> dict[str, str]:
+def lasting_settings() -> dict[str, str]:
+    """What a server that an editor starts must share with the last one. None holds a secret.
+
+    Without them it would delete backups that were to be kept, or embed everything anew.
+    """
+    settings = {name: value for name in _LASTING if (value := os.environ.get(name))}
+    if os.environ.get("PRISM_BACKUP_DIR"):
+        settings["PRISM_BACKUP_DIR"] = str(Home.from_environment().backups)
+    return settings
+
+
+def server_environment(defaults: dict[str, str] | None = None) -> dict[str, str]:
     """This process's environment, as a process of the server should inherit it."""
-    own = {name: value for name, value in os.environ.items() if not _FOREIGN.fullmatch(name)}
+    given = (defaults or {}) | dict(os.environ)
+    own = {name: value for name, value in given.items() if not _FOREIGN.fullmatch(name)}
+    if not own.get("PRISM_EMBEDDING_MODEL"):
+        # The usual model is public, so its download need not say whose machine this is.
+        own["HF_HUB_DISABLE_IMPLICIT_TOKEN"] = "1"
     return own | _NO_TELEMETRY
 
 

@@ -28,16 +28,22 @@ def start_detached(home: Home) -> str:
         return url
     require_no_login(home)
     require_last_database(home)
-    return launch_supervisor(home, host=DEFAULT_HOST, port=None, quiet=True)
+    settings = State.read(home).settings
+    return launch_supervisor(home, host=DEFAULT_HOST, port=None, quiet=True, settings=settings)
 
 
-def launch_supervisor(home: Home, *, host: str, port: int | None, quiet: bool) -> str:
-    """Start a supervisor that outlives this process, and wait for its address."""
+def launch_supervisor(
+    home: Home, *, host: str, port: int | None, quiet: bool, settings: dict[str, str] | None = None
+) -> str:
+    """Start a supervisor that outlives this process, and wait for its address.
+
+    `settings` fill in those that this process lacks.
+    """
     require_posix()
     options = json.dumps({"host": host, "port": port, "quiet": quiet})
     launch = subprocess.run(
         [sys.executable, "-P", "-m", "prism_host.server", options],
-        env=server_environment() | {"PRISM_HOME": str(home.path)},
+        env=server_environment(settings) | {"PRISM_HOME": str(home.path)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL if quiet else None,

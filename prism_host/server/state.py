@@ -19,9 +19,10 @@ class State:
     processes: dict[str, ProcessRef] = field(default_factory=dict)
     # Set only while the server is ready.
     url: str | None = None
-    # These two outlive the server, so that the next start can be like the last.
+    # These outlive the server, so that the next start can be like the last.
     port: int | None = None
     external_database: bool = False
+    settings: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, home: Home) -> Self:

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 from prism_host.contract.errors import PrismError, UnavailableError
 from prism_host.destination import Destination
+from prism_host.environment import lasting_settings
 from prism_host.home import Home
 from prism_host.link import Link
 from prism_host.offline.delivery import deliver
@@ -103,6 +104,7 @@ class Supervisor:
         url = f"http://{web.address}"
         self.state.port = web.port
         self.state.external_database = external
+        self.state.settings = lasting_settings()
         running.callback(self._publish, None)
         self._publish(url)
         self._deliver_spool()

@@ -45,15 +45,17 @@ def test_manage_py_drops_them_too_and_turns_telemetry_off(tmp_path):
     machine = LiveServer(tmp_path, HF_HUB_DISABLE_TELEMETRY="0", ORT_DISABLE_TELEMETRY="0")
     report = (
         "import json, os, huggingface_hub.utils as hub;"
-        "print(json.dumps([dict(os.environ), hub.build_hf_headers()['user-agent']]))"
+        "print(json.dumps([dict(os.environ), hub.build_hf_headers()]))"
     )
 
-    shell = manage(machine.env | foreign | {"CLAUDECODE": "1"}, "shell", "-v0", "-c", report)
+    editors = {"CLAUDECODE": "1", "HF_TOKEN": "theirs", "HF_HUB_DISABLE_IMPLICIT_TOKEN": "0"}
+    shell = manage(machine.env | foreign | editors, "shell", "-v0", "-c", report)
 
-    environment, user_agent = json.loads(shell.stdout)
+    environment, headers = json.loads(shell.stdout)
     assert not environment.items() & foreign.items()
     assert environment["ORT_DISABLE_TELEMETRY"] == environment["HF_HUB_DISABLE_TELEMETRY"] == "1"
-    assert "agent/" not in user_agent
+    assert "agent/" not in headers["user-agent"]
+    assert "authorization" not in headers
 
 
 def test_no_way_of_starting_swaps_an_outside_database_for_an_empty_one(tmp_path):

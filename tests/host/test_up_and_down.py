@@ -21,7 +21,7 @@ CHILDREN = ["postgres", "redis", "worker", "web"]
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    server = LiveServer(tmp_path_factory.mktemp("up"))
+    server = LiveServer(tmp_path_factory.mktemp("up"), PRISM_BACKUP_KEEP="30")
     yield server
     server.stop()
 
@@ -90,12 +90,14 @@ def test_bridges_starting_at_once_replace_a_killed_supervisor_once(own_server, m
     eventually(lambda: own_server.url is None)
     for variable, value in own_server.env.items():
         monkeypatch.setenv(variable, value)
+    monkeypatch.delenv("PRISM_BACKUP_KEEP")
 
     with ThreadPoolExecutor() as bridges:
         assert set(bridges.map(start_detached, [own_server.home] * 3)) == {url}
 
     assert survivors(family) == []
     assert own_server.operator_token == token
+    assert process_of(own_server, "worker").environ()["PRISM_BACKUP_KEEP"] == "30"
     assert answers(own_server)
 
 
