@@ -1,3 +1,3 @@
-from migration.verbs import archive, history, imports, sources
+from migration.verbs import archive, history, imports, secrets, sources
 
-__all__ = ["archive", "history", "imports", "sources"]
+__all__ = ["archive", "history", "imports", "secrets", "sources"]

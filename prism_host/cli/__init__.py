@@ -37,6 +37,7 @@ COMMANDS = {
     "index": "export:index",
     "backup": "backup:backup",
     "restore": "backup:restore",
+    "mask": "mask:mask",
     "migrate": "migrate:migrate",
     "call": "verbs:call",
     "token": "access:token",

@@ -9,13 +9,15 @@ import httpx
 import pytest
 
 from prism_host import client
+from prism_host.cli.mask import mask_files
 from prism_host.contract.errors import PrismError
+from prism_host.contract.origin import Origin
 from prism_host.destination import Destination
 from prism_host.link import Link
 from prism_host.local import Place
 from prism_host.offline import calls, courier
 from prism_host.offline.delivery import deliver
-from prism_host.offline.spool import Spool
+from prism_host.offline.spool import Spool, Write
 from tests.support.git import commit, git
 
 
@@ -215,3 +217,27 @@ def test_a_forgetting_elsewhere_clears_the_last_briefing(link, gateway, home, se
     call(link, "prism_todo", action="list")
     gateway.state = "down"
     assert call(link, "prism_start")["last_wrap"] is None
+
+
+def test_secrets_are_masked_before_they_reach_the_spool(link, gateway, spool, records):
+    gateway.state = "down"
+    answer = call(link, "prism_remember", text="DB_PASSWORD=hunter2", thread="pwd=hunter2")
+
+    assert "masked" in answer["warnings"][0]
+    assert "hunter2" not in spool.waiting()[0].read_text()
+    gateway.state = "awake"
+    deliver(link)
+    assert [record["text"] for record in records()] == ["DB_PASSWORD=[masked password]"]
+
+
+def test_what_an_earlier_version_spooled_can_be_masked(logged_in, spool):
+    arguments = {"text": "pwd=hunter2", "session_context": {"password": "swordfish"}}
+    path = spool.keep(Write("prism_capture", arguments, Origin(), None, logged_in.token_key))
+
+    assert mask_files(logged_in.home, dry_run=True) == [str(path)]
+    assert Write.read(path).arguments == arguments
+    mask_files(logged_in.home, dry_run=False)
+    assert Write.read(path).arguments == {
+        "text": "pwd=[masked password]",
+        "session_context": {"password": "[masked password]"},
+    }

@@ -154,6 +154,7 @@ VERBS = {
     "prism_parcel discard": (OPERATE_ALL, {"parcel": "$parcel"}),
     "prism_export": (OPERATE_ALL, {}),
     "prism_rebuild": (OPERATE_ALL, {}),
+    "prism_mask": (OPERATE_ALL, {}),
     "prism_parity": (OPERATE_ALL, {}),
     "prism_backup": (OPERATE_ALL, {}),
     "prism_restore": (OPERATE_ALL, {"parcel": "$parcel", "force": True}),
