@@ -13,6 +13,7 @@ from migration.readers.drafts import Draft
 from prism_core.hashing import digest
 
 LEAST_SIMILARITY = 0.55
+_LIKE_A_TYPO = 0.87
 _CANDIDATES = 5
 _COMMON_WORD = 50
 _COMPARED_CHARACTERS = 300
@@ -132,7 +133,7 @@ def _similarity(each: Stated, known: Known) -> float:
     first_lines = sorted((text.partition("\n")[0] for text in (ours, theirs)), key=len)
     if _has_own_state(known, new):
         # "Add tests for billing" must not arrive done because "Add tests for login" was.
-        return float(len({tuple(re.findall(r"\w+", line)) for line in first_lines}) == 1)
+        return float(_is_touched_up(*first_lines))
     if len(first_lines[0]) >= 10 and first_lines[1].startswith(first_lines[0].rstrip(".")):
         return 0.9
     return SequenceMatcher(None, ours, theirs, autojunk=False).ratio()
@@ -146,6 +147,23 @@ def _has_own_state(known: Known, new: Statement) -> bool:
     if new.kind == Kind.TODO:
         return record.status not in (new.status, Kind.TODO.first_status)
     return record.status not in (new.status, known.entry.statement.status)
+
+
+def _is_touched_up(one: str, other: str) -> bool:
+    """Whether they differ by no more than typos, and one word in five put in or left out."""
+    ours, theirs = (re.findall(r"\w+", line) for line in (one, other))
+    edited = 0
+    for act, start, end, their_start, their_end in SequenceMatcher(
+        None, ours, theirs
+    ).get_opcodes():
+        old, new = " ".join(ours[start:end]), " ".join(theirs[their_start:their_end])
+        if act in ("insert", "delete"):
+            edited += len((old or new).split())
+        elif act == "replace" and (
+            re.search(r"\d", old + new) or SequenceMatcher(None, old, new).ratio() < _LIKE_A_TYPO
+        ):
+            return False
+    return edited * 5 <= max(len(ours), len(theirs))
 
 
 def _words(title: str, text: str) -> list[str]:

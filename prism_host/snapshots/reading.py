@@ -228,7 +228,7 @@ class Reader:
             try:
                 if modified is None or name in repository.tracked:
                     past = repository.past_of(name)
-                    file.dated, file.date_basis = past.added_at, past.added_at and "git"
+                    file.dated, file.date_basis = past.added_at, "git" if past.added_at else None
                     file.former_paths = [str(repository.top / each) for each in past.former_paths]
                     return
             except GitError as error:

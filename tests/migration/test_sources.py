@@ -358,7 +358,7 @@ def test_what_git_may_ignore_is_not_imported_when_git_cannot_tell(call, pid, fol
 
 
 def test_a_new_todo_inherits_nothing_from_one_that_reads_alike(imports, call, pid, folder):
-    write(folder, {"_TODO.md": "- [ ] Add tests for login\n- [ ] Order a gauge"})
+    write(folder, {"_TODO.md": "- [ ] Add tests for login\n- [ ] Order a gage"})
     imports.ingest(folder)
     for number in (1, 2):
         call("prism_todo", action="complete", pid=pid, number=number)
