@@ -41,6 +41,8 @@ _HARMLESS_JOBS = (
 class Restored(Result):
     made_at: Moment
     rows: dict[str, int]
+    # How many of the backup's records had been forgotten since, and so stayed out.
+    forgotten: int = 0
     # Where the server has kept the data that was replaced.
     replaced_data: str | None
     faults: list[invariants.Finding]
@@ -110,7 +112,9 @@ def _replace_if_quiet(run: jobs.Run, scratch: Scratch, restored: Restored, *, fo
             _copy(scratch, table)
     _advance_sequences()
     _keep(tokens)
-    _forget_again(run.caller, tombstones, forgettings, {row.id for row in before})
+    restored.forgotten = _forget_again(
+        run.caller, tombstones, forgettings, {row.id for row in before}
+    )
     schema.execute(f"ANALYZE {schema.quoted(tables)}")
     upgrade_records(run.caller)
     _resume_background_work()
@@ -169,7 +173,7 @@ def _keep(tokens: list[Token]) -> None:
 
 def _forget_again(
     caller: Caller, tombstones: list[Tombstone], forgettings: list[AuditEvent], live: set[UUID]
-) -> None:
+) -> int:
     """What was forgotten since the backup stays forgotten. `live` are the rows that were here."""
     restored = set(Tombstone.objects.values_list("namespace", "digest"))
     later = [each for each in tombstones if (each.namespace, each.digest) not in restored]
@@ -183,13 +187,15 @@ def _forget_again(
         for record in suspects.exclude(id__any=live).iterator()
         if record.id in ids or forgotten[record.namespace].covers_record(record)
     ]
+    erased = 0
     for record_id in back:
         # It may have gone already, with another of its revisions.
         if record := Record.objects.filter(id=record_id).first():
-            forget_record(caller, record)
+            erased += forget_record(caller, record)
     if later:
         erase_traces(caller, Forgotten(later), [])
         Lookup.objects.exclude(query="").delete()
+    return erased
 
 
 def _resume_background_work() -> None:

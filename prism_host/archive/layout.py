@@ -23,7 +23,7 @@ _OWN_PATH = re.compile(
     re.ASCII,
 )
 # A page's properties name the format. A text that only quotes them is no page.
-_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*---[ \t\r]*\n((?!---).*\n)*?prism_format: *[\"']?\d")
+_PAGE = re.compile(rb"\A(\xef\xbb\xbf)?\s*---[ \t\r]*\n((?!---).*\n)*?prism_format: *[\"']?\d")
 _NOTICE = re.compile(rb"# A Prism export\s+Prism's database is the authority")
 # How much of a file `is_exported` needs.
 OPENING_BYTES = 4096

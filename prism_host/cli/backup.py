@@ -38,6 +38,8 @@ def restore(
     else:
         records, moment = restored["rows"]["memory_record"], restored["made_at"][:16]
         say(f"Restored {records:,} records, and the tokens, as of {moment.replace('T', ' ')}.")
+        if restored["forgotten"]:
+            say(f"{restored['forgotten']:,} of them had been forgotten since, and stay forgotten.")
         if restored["replaced_data"]:
             say(f"The server keeps what it held before in {restored['replaced_data']}.")
     end_with_faults(restored["faults"], quietly=as_json)

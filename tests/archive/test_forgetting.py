@@ -77,7 +77,8 @@ def test_a_restore_brings_back_nothing_that_was_forgotten(call, archive, pid, no
     call("prism_record", action="forget", id=note["id"])
 
     for _ in range(2):
-        assert archive.restore(tmp_path / "file", force=True)["faults"] == []
+        restored = archive.restore(tmp_path / "file", force=True)
+        assert (restored["forgotten"], restored["faults"]) == (1, [])
         Imports(call, pid).ingest(notes)
         assert [record.text for record in Record.objects.all()] == ["Stays."]
         assert "zanzibar" not in dump_database().lower()
