@@ -33,7 +33,7 @@ UNDECIDED = (Status.PROPOSED, Status.DRAFT)
 
 _HOLDS = (
     "accepted, active, approved, adopted, decided, agreed, final, current, confirmed, ratified, "
-    "effective, valid, published, live, amended, in force, in effect, in use"
+    "effective, valid, published, live, amended, implementable, in force, in effect, in use"
 )
 _BEGUN = "in progress, started, doing, ongoing, underway"
 _FINISHED = "done, complete, completed, finished, implemented, resolved, shipped, delivered"

@@ -10,6 +10,7 @@ from migration.documents.matching import Known, Stated
 from migration.documents.moves import find_moves, folders_of
 from migration.documents.origins import anchor_tree
 from migration.documents.payloads import Anchor, Entry, Reading, Statement, words_of
+from migration.documents.working_copies import WorkingCopies
 from migration.models import Change, Imported, Plan, PlanItem
 from migration.pipeline.plans import Proposal, declined_items
 from migration.readers.drafts import Draft, UnreadableError
@@ -133,6 +134,7 @@ def _read_tree(
 ) -> None:
     drafts: dict[str, list[tuple[Draft, Statement]]] = {}
     unread = list(tree.skipped)
+    working_copies = WorkingCopies(project)
     for file in tree.files:
         warnings: list[str] = []
         try:
@@ -140,6 +142,7 @@ def _read_tree(
         except UnreadableError as error:
             unread.append(Skipped(path=file.path, reason=str(error)))
             continue
+        working_copies.take_status(file, found, warnings)
         drafts[file.path] = [(draft, Statement.of(draft)) for draft in found]
         findings.warnings += [f"{file.path}: {warning}" for warning in warnings]
         if not found:

@@ -22,7 +22,6 @@ from prism_host.text import decode_with_warnings
 _LISTS = {"_todo": read_todos, "_deltas": read_deltas, "_decisions_log": read_decisions}
 # Pasted from a terminal. Like a no-break space, one would hide the bullet that it stands in.
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def read_file(file: SourceFile, root_name: str, warnings: list[str]) -> list[Draft]:
@@ -56,8 +55,8 @@ def text_of(file: SourceFile, warnings: list[str]) -> str:
     """With its secrets masked. Raises `UnreadableError`."""
     _check(limits.IMPORTED_FILE_BYTES, file.content)
     text, doubts = decode_with_warnings(file.content)
-    if _NOT_TEXT.search(text) or (not text and len(file.content) > len(BOM_UTF8)):
-        raise UnreadableError("a binary file, or not in UTF-8, UTF-16, Windows-1252 or 1251")
+    if not text and len(file.content) > len(BOM_UTF8):
+        raise UnreadableError("a binary file, or text with NUL bytes or in an unknown encoding")
     text, masked = mask_secrets(_COLOURS.sub("", text).replace("\xa0", " "))
     warnings += doubts + masked
     return text

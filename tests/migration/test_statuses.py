@@ -2,6 +2,9 @@
 
 import pytest
 
+from migration.readers.drafts import Link
+from tests.kit.documents import Documents
+from tests.migration.support import write
 from tests.migration.test_readers import read, supersessions
 
 KNOWN = {
@@ -178,3 +181,67 @@ Too heavy:
         "deprecated": ["Use Redis (deprecated)", "~~Use SQLite~~"],
         "proposed": ["Sharding", "Which region to use", "Nomad"],
     }
+
+
+def test_a_proposal_that_would_supersede_leaves_the_older_in_force(imports, folder):
+    newer = "# Use timers\n\nStatus: Under consideration\nSupersedes: ADR-1"
+    write(folder, {"adr/0001-cron.md": adr("Accepted"), "adr/0002-timers.md": newer})
+    imports.ingest(folder)
+    assert [each["status"] for each in imports.records()] == ["accepted", "proposed"]
+
+
+def test_the_briefing_has_only_what_is_in_force(imports, call, pid, folder):
+    write(folder, {"adr/0001-a.md": adr("Not yet accepted"), "plans/now.md": "# Now"})
+    write(folder, {"plans/a.md": "---\nstatus: done\n---\nx", "plans/b.md": "Status: Abandoned"})
+    assert '"Not yet accepted"' in imports.preview(folder)["warnings"][0]
+    imports.ingest(folder)
+
+    briefing = call("prism_start", pid=pid)
+    assert (briefing["decisions"], [plan["title"] for plan in briefing["plans"]]) == ([], ["Now"])
+
+
+def test_the_next_import_puts_right_what_an_earlier_reader_got_wrong(imports, folder, monkeypatch):
+    refines = adr("Accepted. Refines ADR-1, which was superseded by ADR-3.")
+    write(folder, {"adr/0001-a.md": adr("No longer valid"), "adr/0002-b.md": refines})
+    write(folder, {"adr/0003-c.md": adr("Accepted")})
+
+    def misread(kind, lines, warnings, number):
+        return "accepted", [Link("superseded_by", 3)] if number == 2 else []
+
+    with monkeypatch.context() as patch:
+        patch.setattr("migration.readers.documents.read_status", misread)
+        imports.ingest(folder)
+    assert [each["status"] for each in imports.records()] == ["accepted", "superseded", "accepted"]
+
+    imports.ingest(folder)
+    assert [(each["status"], each["superseded_by"]) for each in imports.records()] == [
+        *(("deprecated", None), ("accepted", None), ("accepted", None))
+    ]
+
+
+def test_a_working_copy_stands_as_its_draft_does(imports, call, pid, folder):
+    documents = Documents(call, pid)
+    texts = {slug: f"{adr('Accepted')} {slug}" for slug in ("mongo", "kafka", "waiting", "cron")}
+    ids = {slug: documents.inject(text, "adr", slug)["id"] for slug, text in texts.items()}
+    for slug, action in {"mongo": "reject", "kafka": "reject", "cron": "approve"}.items():
+        documents.decide(action, ids[slug])
+    files = {
+        "adrs/0011-renamed.md": texts["mongo"].replace("\n", "\r\n"),
+        "adrs/ADR-12-kafka.md": f"{texts['kafka']} Edited since.",
+        "adrs/ADR-13-waiting.md": texts["waiting"],
+        "adrs/ADR-14-cron.md": texts["cron"],
+        "adrs/ADR-15-drop-kafka.md": adr("Accepted"),
+    }
+    write(folder, files)
+    imports.ingest(folder)
+
+    statuses = [imports.get(f"ADR-{number}")["status"] for number in range(11, 16)]
+    assert statuses == ["rejected", "rejected", "proposed", "accepted", "accepted"]
+
+
+@pytest.mark.parametrize("word", ["sev1", "Kestrel", "10.0.0.5", "failover"])
+def test_frontmatter_is_findable(imports, folder, word):
+    head = "tags: [sev1]\naliases: [Kestrel]\nip: 10.0.0.5\nsummary: The failover"
+    write(folder, {"a.md": f"---\n{head}\n---\nIt routes.", "b.md": "A bird, and an outage."})
+    imports.ingest(folder)
+    assert imports.recall(word)[0]["text"].startswith("It routes.")
