@@ -49,9 +49,9 @@ def question(root: Path, pid: str, **arguments: Any) -> ConflictError:
     return ConflictError(
         QUESTION,
         f"{root} names {pid}, but has a remote which that project has never had.",
-        "Ask the person which it is. If it is the same project, moved or forked, call "
-        f"bootstrap_project with {json.dumps(same)}. If it is a new one, made from a template or "
-        f"a copy, call bootstrap_project with {json.dumps(new)}.",
+        "Run `prism clone .` there to say which it is. An agent asks the person, and then calls "
+        f"bootstrap_project: with {json.dumps(same)} for the same project, moved or forked, or "
+        f"with {json.dumps(new)} for a new one, made from a template or a copy.",
         choices=[
             {"if": "It is the same project.", "verb": "bootstrap_project", "arguments": same},
             {"if": "It is a new project.", "verb": "bootstrap_project", "arguments": new},

@@ -113,10 +113,9 @@ def _save_checkout(caller: Caller, project: Project, binding: Binding) -> Checko
     state = {
         "is_repository": survey.is_repository,
         "private": survey.is_repository and (binding.private or inherits),
-        "commit": binding.commit or "",
     }
     if not earlier.filter(**state).exists():
-        vars(checkout).update(state)
+        vars(checkout).update(state, commit=binding.commit or "")
         checkout.save()
         audit(caller, "checkout.add", [checkout], project.pid)
     return checkout
