@@ -3,8 +3,10 @@
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import pytest
+import tzlocal
 
 from prism_host import __version__
 from prism_host.cli.calling import follow_job
@@ -73,6 +75,7 @@ def test_calls_share_a_connection_and_say_where_they_come_from(faulty, monkeypat
 
     (headers, _, first), (_, _, second) = faulty.seen
     assert first == second
+    assert unquote(headers["Prism-Time-Zone"]) == tzlocal.get_localzone_name()
     assert (headers["Prism-Machine"], headers["Prism-Version"]) == ("b%C3%BCro", __version__)
 
 

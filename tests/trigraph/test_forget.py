@@ -71,8 +71,9 @@ def test_a_change_of_key_goes_with_its_source(graph):
     api = graph.entity("api", port=80)
     source = graph.note("Call it Zanzibar.")
     graph.by(OPERATOR).promote(graph.fact("api", "key", "zanzibar", source=source)["candidate_id"])
+    graph.fact("zanzibar", "port", 81)
 
     forget(graph, source)
 
     assert tables_holding("zanzibar") == set()
-    assert (graph.history("api")["uuid"], graph.props("api")) == (api, {"port": 80})
+    assert (graph.history("api")["uuid"], graph.props("api")) == (api, {"port": 81})

@@ -25,6 +25,8 @@ from trigraph.services import changes
 
 MOST_CHANGES = 100
 
+_OF_A_RECORD = (Event.CREATED, Event.REVISED, Event.STATUS_CHANGED, Event.SUPERSEDED)
+
 
 @dataclass(frozen=True)
 class Change:
@@ -136,6 +138,13 @@ def _end_wip(request: HttpRequest, entity: Entity, outcome: str, *, abandon: boo
     _call(request, outcome, "prism_seal", "wip_state_uuid", abandon=abandon)
 
 
+def _can_retract(profile: Profile, state: StateWithCause) -> bool:
+    """Not an entity's beginning, nor what only repeats the history of its record."""
+    if profile.record_id:
+        return state.event_type not in _OF_A_RECORD
+    return state is not profile.timeline[0] or state.event_type != Event.CREATED
+
+
 def _changes(profile: Profile) -> list[Change]:
     """Newest first."""
     earlier = [{}, *(state.props for state in profile.timeline)]
@@ -150,7 +159,7 @@ def _changes(profile: Profile) -> list[Change]:
                 for prop, value in differing(dict.fromkeys(old) | state.props, old).items()
             ],
             causes.get(state.cause_memory_id),
-            can_retract=state is not profile.timeline[0] or state.event_type != Event.CREATED,
+            can_retract=_can_retract(profile, state),
         )
         for old, state in steps
     ]

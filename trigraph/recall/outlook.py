@@ -57,8 +57,9 @@ class Outlook:
         outlook: Outlook = profile.outlooks[begun]
         return outlook
 
-    @cached_property
+    @property
     def state_json(self) -> dict[str, Any] | None:
+        """Not cached, since its times are in the caller's zone."""
         return self.state.plain().as_json() if self.state else None
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from memory.models import Record
 from prism_core.caller import Caller
@@ -18,7 +18,6 @@ from trigraph.models import (
     FactCandidate,
     Merge,
     Reference,
-    Standing,
     Wip,
 )
 from trigraph.services import changes, follow, merges
@@ -27,6 +26,7 @@ from trigraph.services import changes, follow, merges
 def erase_derived(caller: Caller, project: Project, records: Sequence[Record]) -> None:
     """Mentions go with the records themselves, and states and terms are derived again."""
     ids = [record.id for record in records]
+    successors = _withdraw_changes_of_key(caller, ids)
     own = set(Entity.objects.filter(record_id__any=ids).values_list("id", flat=True))
     references = Reference.objects.filter(
         Q(source__any=ids) | Q(subject__any=own) | Q(target__any=own)
@@ -44,10 +44,9 @@ def erase_derived(caller: Caller, project: Project, records: Sequence[Record]) -
     ):
         touched.update(rows.values_list("entity", flat=True))
         rows.delete()
-    touched |= _undo_bare_successions(project, stated)
     # Any answer about an entity may have shown a value that is now erased.
     touched.update(Entity.objects.filter(id__any=touched).values_list("canonical", flat=True))
-    receipts.erase_answers_about(touched)
+    receipts.erase_answers_about(touched | successors)
 
     _release_members(project, own)
     Entity.objects.filter(id__any=own).delete()
@@ -69,19 +68,13 @@ def _assertions_from(project: Project, ids: list[UUID]) -> QuerySet[Assertion]:
     return Assertion.objects.filter(Q(source__any=ids) | Q(id__any=seal_ids))
 
 
-def _undo_bare_successions(project: Project, entity_ids: set[UUID]) -> set[UUID]:
-    """A successor of which nothing else was said is only its key. Returns the predecessors."""
-    successions = Merge.objects.filter(
-        kept__any=entity_ids, kept__standing=Standing.CANONICAL, is_succession=True
-    ).exclude(Exists(Assertion.objects.filter(entity=OuterRef("kept"), retracted_at=None)))
-    bare = successions.filter(
-        kept__aliases=None, kept__references=None, kept__referenced_by=None, kept__wips=None
-    )
-    pairs = dict(bare.values_list("kept", "merged"))
-    if pairs:
-        bare.delete()
-        merges.regroup(project, pairs.keys())
-    return set(pairs.values())
+def _withdraw_changes_of_key(caller: Caller, ids: list[UUID]) -> set[UUID]:
+    """What was said under the erased key passes to the former one. Returns the erased entities."""
+    changed = Assertion.objects.filter(source__any=ids, event_type=Event.IDENTITY_CHANGED)
+    successors = {each.id: each for each in Entity.objects.filter(assertions__in=changed)}
+    for successor in successors.values():
+        merges.withdraw_succession(caller, successor)
+    return set(successors)
 
 
 def _release_members(project: Project, entity_ids: set[UUID]) -> None:

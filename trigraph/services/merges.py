@@ -104,7 +104,6 @@ def withdraw_succession(caller: Caller, successor: Entity) -> Entity:
     succession = Merge.objects.filter(kept=successor, is_succession=True, undone_at=None).first()
     if succession is None:
         return canonical
-    caller.require(Role.OPERATOR, "Retracting a change of identity")
     predecessor, pair = succession.merged, [successor.id, succession.merged_id]
     audit(caller, "entity.unmerge", [succession, successor, predecessor], canonical.project.pid)
     Merge.objects.filter(kept__any=pair, merged__any=pair).delete()

@@ -6,7 +6,7 @@ from copy import copy
 from django.db import transaction
 from django.utils import timezone
 
-from prism_core.caller import Caller
+from prism_core.caller import Caller, Role
 from prism_core.json_values import shown
 from prism_core.models import new_id
 from prism_core.services.audit import audit
@@ -81,6 +81,7 @@ def _withdraw(caller: Caller, entity: Entity, mistakes: Mistakes) -> Profile:
     audit(caller, "fact.retract", [entity, *mistakes], entity.project.pid)
     for each in mistakes:
         if each.event_type == Event.IDENTITY_CHANGED:
+            caller.require(Role.OPERATOR, "Retracting a change of identity")
             entity = merges.withdraw_succession(caller, each.entity)
     changes.rederive(entity.project, [entity.id])
     follow.follow(caller, entity, set().union(*mistakes.values()))
