@@ -91,6 +91,8 @@ VERBS = {
     "prism_record get (inbox)": (READ, {"id": "$item"}),
     "prism_record list": (READ, _HERE),
     "prism_record revise": (WRITE, {"id": "$record", "text": "Words"}),
+    "prism_record supersede": (WRITE, {"id": "$record", "by": "TODO-1"}),
+    "prism_record unsupersede": (WRITE, {"id": "$record"}),
     "prism_record retire": (WRITE, {"id": "$record"}),
     "prism_record forget": (OPERATE, {"id": "$record"}),
     "prism_todo add": (WRITE, _TEXT),

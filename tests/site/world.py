@@ -51,12 +51,16 @@ def furnish_project(call, name, word):
     guess = {"canonical_uuid": "gauge", "surface_form": f"{lower} meter", "authority_tier": 3}
     new_key = {"subject_uuid": "gauge", "predicate": "key", "value": f"{lower}-gauge"}
     draft = {"content": f"{word} by ferry.", "metadata": {"doc_type": "spec", "slug": lower}}
+    record = here("prism_decide", title=word, decision=f"The gauge is in {word}.")["id"]
+    here(
+        "prism_decide", title=word, decision=f"Leave {word}?", status="proposed", supersedes=record
+    )
     return {
         "pid": pid,
         "name": name,
         "folder": str(folder),
         "tag": f"v1-{name}",
-        "record": here("prism_decide", title=word, decision=f"The gauge is in {word}.")["id"],
+        "record": record,
         "entity": gauge["uuid"],
         "other_entity": pump["uuid"],
         "assertion": gauge["assertion_id"],
