@@ -38,7 +38,7 @@ _FIELD = re.compile(r"[a-z_]{0,30}password\d?")
 _JOINED_WORDS = re.compile(r"(?=.{10})[A-Za-z]{1,20}(?:-\d{3,8}|(?:-[A-Za-z0-9]{2,20}){2,8})")
 _TRAILING = ".,;:)]}>\\"
 _CONTEXT = 80
-# A refused value that is longer than this is not searched for names again.
+# An unquoted value that is longer than this is not searched for names again.
 _LONGEST_SEARCHED = 300
 
 
@@ -60,10 +60,12 @@ def find_assigned(text: str) -> Iterator[Secret]:
         elif place is Place.PROSE and name.isalpha() and kind is not Kind.PASSWORD:
             # In a sentence, "token", "secret" and "pass" are words like any other.
             kind = kind if link["argument"] else Kind.KEY
+        elif place is Place.LITERAL and name in ("pass", "pw"):
+            kind = Kind.PASSWORD
         if place and is_secret(text[start:end], name, kind, place):
             yield Secret(start, end, kind.label)
             position = end
-        elif end - start > _LONGEST_SEARCHED:
+        elif not quote and end - start > _LONGEST_SEARCHED:
             position = end
 
 

@@ -52,8 +52,9 @@ _OPEN = word_set(
     "index routing lookup storage host gpg pgp unique dedup translation project issue source "
     "page next continuation cursor sync cancel cancellation design color eos bos pad unk"
 )
+_LOGINS = word_set("credential credentials creds")
 _MAYBE = word_set(
-    "auth authorization credential credentials creds signature sig salt pepper session sessionid "
+    "auth authorization signature sig salt pepper session sessionid "
     "jsessionid phpsessid sid cookie bearer pat"
 )
 
@@ -79,7 +80,7 @@ def kind_named(name: str) -> Kind | None:
         return Kind.SECRET
     if before in _OPEN or name == "NEO4J_AUTH":  # That one holds a user's name as well.
         return None
-    if last.endswith("token"):
+    if last.endswith("token") or last in _LOGINS or (last == "auth" and before and name.isupper()):
         return Kind.TOKEN
     if last.endswith("key") and (owner := last.removesuffix("key") or before) in _SECRET_KEYS:
         return Kind.SECRET if owner in ("secret", "signing", "encryption", "jwt") else Kind.TOKEN

@@ -27,7 +27,7 @@ class Place(Enum):
     SETTING = auto()
     # Where a sentence may go on: `the password is hunter2`.
     PROSE = auto()
-    # Where a program would name a variable: `login(password=typed2)`.
+    # Where a program would name a variable: `login(password=new_password1)`.
     CODE = auto()
 
 
@@ -191,7 +191,9 @@ def _is_code(value: str, place: Place) -> bool:
         return False
     if any(joiner in value for joiner in (".", "->", "::")):
         return place is Place.CODE or _is_words(value.lstrip("$@&*!"))
-    if place in (Place.CODE, Place.VARIABLE):
-        return place is Place.CODE
+    if place is Place.VARIABLE:
+        return False
+    if place is Place.CODE:
+        return "_" in value or (bool(kind_named(value)) and sum(map(str.isdigit, value)) < 2)
     is_compound = value.replace("_", "").isalpha() and len(words_of(value)) > 1
     return is_compound and ("_" in value or (value[0].islower() and bool(kind_named(value))))

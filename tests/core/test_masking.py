@@ -62,6 +62,7 @@ $env:DB_PASSWORD = "§"
 ENV DB_PASSWORD §
 {"user":"app","password":"§"}
 {\"password\": \"§\"}
+auth: { user: "bob", pass: "§" }
 {'dbPassword': '§', 'port': 5432}
   password: §
   POSTGRES_PASSWORD: § # for staging
@@ -113,6 +114,8 @@ requests.get(url, auth=("bob", "§"))
 # Here a plain word would be prose.
 STRONG_PASSWORD = """
 The staging password is §.
+password: §, user: bob
+REDIS_AUTH=§
 Log in with password: § and change it.
 **Password:** `§`
 | password | § |
@@ -193,6 +196,7 @@ private_key: Ed25519PrivateKey
 token = b64encode(login).decode()
 Options to pass to `httpx2.request`.
 The --user and --password options go together.
+credentials: "same-origin"
 id-token: write
 secretName: db-credentials
 existingSecret: db-credentials
@@ -276,6 +280,11 @@ def test_a_secret_is_masked_and_nothing_else(templates, secrets):
 def test_prose_code_and_placeholders_are_left_alone():
     changed = [mask_secrets(text) for text in lines(HARMLESS) if mask_secrets(text) != (text, [])]
     assert changed == []
+
+
+def test_a_key_without_its_last_line_ends_where_the_prose_begins():
+    masked, _ = mask_secrets(f"{BEGIN}\n{KEY_LINES}\nQyNTU\n\nThen we deployed.")
+    assert masked == "[masked private key]\n\nThen we deployed."
 
 
 def test_any_mixture_is_masked_once_and_for_all():
