@@ -69,7 +69,9 @@ def offer(
         print_json(answer)
         return
     if not has_work:
-        say("Nothing to import: the memory already matches.")
+        # A warning may have said that this checkout is behind the memory.
+        reason = "" if answer["warnings"] else ": the memory already matches"
+        say(f"Nothing to import{reason}.")
     elif answer["applied"]:
         say(f"Imported into {answer['pid']}: {_tally(answer['changes'])}.", "green")
         say(f"To take it back: prism ingest --undo {answer['plan_id']}", "dim")
