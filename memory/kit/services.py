@@ -53,13 +53,14 @@ def submit_draft(
         kind=TYPES[submission.doc_type].kind,
         title=submission.title or _heading_of(submission.text) or submission.slug,
         text=submission.text,
-        status=DocumentStatus.DRAFT,
         tags=[submission.slug],
         is_withheld=True,
         chunk_size=flow.chunk_size,
         chunk_overlap=flow.overlap,
     )
     warnings = rows.prepare(caller, namespace, record)
+    # Only now, since a decision's "draft" would be read as "proposed".
+    record.status = DocumentStatus.DRAFT
     check_size(submission.doc_type, rows.plain(submission.text), flow.size_limit)
     draft = Document(
         id=record.id,
