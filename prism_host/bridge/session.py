@@ -70,8 +70,8 @@ class Session:
 
     def _handle(self, message: object) -> Reply | None:
         match message:
-            case {"id": request_id, "method": str(method)}:
-                params = message.get("params") or {}
+            case {"id": request_id, "method": str(method), **rest}:
+                params = rest.get("params") or {}
                 if isinstance(params, dict):
                     return self._answer(request_id, method, params)
                 return refusal(request_id, INVALID_PARAMS, "params is not an object.")
