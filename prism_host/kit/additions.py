@@ -36,7 +36,7 @@ def add_service(server: Server, root: Path, name: str, folder: Path | None) -> t
     _check_name(name, _SERVICE_NAME, "letters, digits, dots and hyphens")
     known = next((each for each in read_config(root).services if each.name == name), None)
     folder = folder or root / (known.path if known else name)
-    remote = next(iter(repository.remotes(folder)), None)
+    remote = next((spellings[0] for spellings in repository.remotes(folder)), None)
     service = Service(
         name=name,
         path=Path(os.path.relpath(folder, root)).as_posix(),
