@@ -35,3 +35,12 @@ def test_a_service_is_added_to_any_type_of_project(kit, db, ptype, is_component)
     service, is_in_graph = add_service(SERVER, kit, "gateway", None)
 
     assert (read_config(kit).services, is_in_graph) == ([service], is_component)
+
+
+def test_a_services_remote_is_noted(kit, db):
+    address = "https://example.com/acme/gateway.git"
+    give_project(kit, "research")
+    git(kit, "init", "-q", "gateway")
+    git(kit / "gateway", "remote", "add", "origin", address)
+
+    assert add_service(SERVER, kit, "gateway", None)[0].remote == address
