@@ -126,9 +126,10 @@ def _moment(phrase: str, now: datetime) -> datetime:
     import dateparser
 
     settings = {"RELATIVE_BASE": now.replace(tzinfo=None), "PREFER_DATES_FROM": "past"}
-    if moment := dateparser.parse(phrase, languages=["en"], settings=settings):
-        return moment.replace(tzinfo=now.tzinfo)
-    raise ValueError(f"{phrase!r} names no time.")
+    moment: datetime | None = dateparser.parse(phrase, languages=["en"], settings=settings)
+    if moment is None:
+        raise ValueError(f"{phrase!r} names no time.")
+    return moment.replace(tzinfo=now.tzinfo)
 
 
 def _around(moment: datetime, unit: str) -> Period:

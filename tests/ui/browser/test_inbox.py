@@ -50,4 +50,4 @@ def test_a_refused_capture_stays_in_its_box(page):
     page.get_by_role("button", name="Capture").click()
 
     expect(page.locator(".toast.error")).to_contain_text("limit")
-    assert page.get_by_label("Capture").input_value() == text.strip()
+    assert page.get_by_label("Capture").input_value() == text
