@@ -19,7 +19,7 @@ RARE = 3
 MOST_READ = 10
 MOST_IDENTIFIERS = 5
 # A query of at most this many words, stop words aside, is about the identifier that it names.
-SHORT_QUERY = 4
+SHORT_QUERY = 3
 # A longer query is prose, and is not looked for in every record's text.
 LONGEST_SCANNED = 80
 
@@ -34,6 +34,8 @@ _LABEL_OPENINGS = tuple(f"{kind.prefix.lower()}#" for kind in Kind)
 _PLAIN_WORDS = re.compile(r"(?:[A-Z]?[^\W\dA-Z_]+(?:['\u2019][a-z]+)?[,.!]?(?: |$)|[AI] )+")
 # What is quoted, and options, variables and dotfiles, whose first character no term keeps.
 _MARKED = re.compile(r'`([^`]{1,80})`|"([^"]{1,80})"|(?<!\S)((?:--?|[$.@#])\w(?:[\w.-]{0,80}\w)?)')
+# These only look like identifiers: a small number, and a plural such as APIs.
+_ORDINARY = re.compile(r"[0-9]{1,2}|[A-Z]+s")
 _WORD = "[A-Za-z0-9_]"
 _OPERATOR = "[-+*/=<>&|!?%^~#]"
 
@@ -121,7 +123,7 @@ def find(corpus: Corpus, query: str, scores: Floats, count: int) -> Iterator[Lit
     for text in list(identifiers.values())[:MOST_IDENTIFIERS]:
         passages = _with_every_term(corpus, text, scores)
         likeliest = passages[:MOST_READ].tolist()
-        if is_short and not (text.isdecimal() and len(text) < 3):
+        if is_short and not _ORDINARY.fullmatch(text):
             yield Literal(text, IDENTIFIER_ASKED_ABOUT, likeliest)
         # An identifier's terms all but spell it, so one that many records have is not rare.
         elif len(np.unique(corpus.owners[passages])) <= MOST_READ:
