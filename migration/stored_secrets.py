@@ -24,7 +24,7 @@ from migration.documents.payloads import words_of
 from migration.models import Imported
 from prism_core import jobs
 from prism_core.caller import Caller
-from prism_core.models import Job
+from prism_core.models import Row
 from prism_core.schemas import Result
 from prism_core.services import receipts
 from prism_core.services.audit import audit
@@ -66,7 +66,7 @@ class _Found:
 @jobs.job("mask_secrets")
 def mask_stored(run: jobs.Run, dry_run: bool) -> JsonObject:
     tables = [model for app in APPS for model in apps.get_app_config(app).get_models()]
-    found = []
+    found: list[_Found] = []
     for done, model in enumerate(tables):
         run.report(done, len(tables), "Looking for secrets")
         if model not in _DERIVED:
@@ -134,13 +134,13 @@ def _mask(caller: Caller, rows: list[models.Model]) -> None:
     masked = [each.row for each in found]
     _index_again([row for row in masked if isinstance(row, Record)])
     entities = {row if isinstance(row, Entity) else getattr(row, "entity", None) for row in masked}
-    by_project = defaultdict(set)
+    by_project: dict[Project, set[UUID]] = defaultdict(set)
     for entity in filter(None, entities):
         by_project[projects[entity.project_id]] |= {entity.id, entity.canonical_id}
     for project, ids in by_project.items():
         changes.rederive(project, ids)
         receipts.erase_answers_about(ids)
-    with_ids = [row for row in masked if isinstance(row.pk, UUID) and not isinstance(row, Job)]
+    with_ids = [row for row in masked if isinstance(row, Row)]
     receipts.erase_answers_about(row.pk for row in with_ids)
     audit(caller, "secrets.mask", with_ids)
 

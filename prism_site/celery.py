@@ -24,7 +24,7 @@ def broker_address(redis_url: str) -> tuple[str, dict[str, Any] | None]:
     Celery spells sockets and database numbers differently, and by default checks no certificate.
     """
     try:
-        parts = parse_url(redis_url)
+        parts = parse_url(redis_url)  # type: ignore[no-untyped-call]
     except ValueError:
         raise InvalidError(
             "invalid_redis_url",

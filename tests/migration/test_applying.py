@@ -181,6 +181,22 @@ def test_a_secret_is_masked_before_even_a_plan_holds_it(imports, folder):
     assert secret not in dump_database()
 
 
+def test_a_secret_that_is_masked_later_does_not_pass_for_an_edit(imports, folder, monkeypatch):
+    write(folder, {"a.md": "# Deploying\n\nStart it with DB_PASSWORD=hunter2."})
+    with monkeypatch.context() as blind:
+        for module in ("migration.readers.files", "memory.services.rows"):
+            blind.setattr(f"{module}.mask_secrets", lambda text: (text, []))
+        imports.ingest(folder)
+    (first,) = imports.records()
+    assert "hunter2" in first["text"]
+
+    imports.call.by(OPERATOR)("prism_mask", dry_run=False)
+    imports.ingest(folder)
+
+    assert "hunter2" not in dump_database()
+    assert [record["id"] for record in imports.records()] == [first["id"]]
+
+
 def test_the_planner_learns_of_a_large_import_before_it_is_settled(
     imports, many, project, monkeypatch
 ):
