@@ -9,8 +9,7 @@ from memory import hooks
 from memory.index.writer import Indexing
 from memory.models import Record
 from memory.namespaces import Namespace
-from memory.services import change, rows, supersession
-from memory.services.repeats import Twins
+from memory.services import change, repeats, rows, supersession
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
 from prism_host.contract.errors import PrismError
@@ -45,7 +44,7 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
     outcomes = _prepare(caller, namespace, entries)
     indexing = Indexing([entry.record for entry in entries])
     namespace.lock()
-    twins = Twins(caller, [entry.record for entry in entries])
+    twins = repeats.Twins(caller, [entry.record for entry in entries])
     for entry, outcome in zip(entries, outcomes, strict=True):
         outcome.record = twins.find_or_add(entry.record, entry.supersedes)
         outcome.is_duplicate = outcome.record is not entry.record
@@ -55,6 +54,8 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
         audit(caller, "record.create", new, namespace.pid)
         hooks.records_written(caller, namespace, new)
         outcomes[0].warnings += indexing.finish(new)
+        if caller.origin.written_at:
+            _restore_last_word(caller, namespace, new[-1])
 
     for entry, outcome, names in zip(entries, outcomes, given, strict=True):
         if outcome.is_duplicate:
@@ -77,6 +78,13 @@ def _prepare(caller: Caller, namespace: Namespace, entries: Sequence[Entry]) -> 
     return outcomes
 
 
+def _restore_last_word(caller: Caller, namespace: Namespace, late: Record) -> None:
+    if repeat := repeats.repeat_after(late):
+        rows.insert(namespace, [repeat])
+        audit(caller, "record.create", [repeat], namespace.pid)
+        hooks.records_written(caller, namespace, [repeat])
+
+
 def _details_given(record: Record) -> list[str]:
     """Asked before the defaults are filled in, which must not overwrite a twin's own."""
     return [name for name in ("status", "priority") if getattr(record, name)]
@@ -86,6 +94,7 @@ def _keep_new_details(caller: Caller, outcome: Written, repeat: Record, given: l
     twin = outcome.record
     if not twin.is_newest:
         twin = outcome.record = rows.lock_newest(twin)
+    repeats.note_repeat(caller, twin)
     details = {name: getattr(repeat, name) for name in given}
     if new_tags := [tag for tag in repeat.tags if tag not in twin.tags]:
         details["tags"] = twin.tags + new_tags

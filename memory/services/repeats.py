@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
 from memory.history import StatusHistory
 from memory.index import terms
-from memory.models import Kind, Record
+from memory.models import Edit, Kind, Record
 from memory.models.records import RecordQuerySet
 from memory.namespaces import INBOX
 from memory.statuses import IN_FORCE, UNDECIDED
@@ -18,6 +17,8 @@ _LOGS = (Kind.DELTA, Kind.JOURNAL, Kind.WRAP)
 # For a whole call, since the namespace's other writers wait meanwhile.
 _MOST_COMPARED = 500
 _OPENING_CHARACTERS = 400
+# The `field` of an edit that only says when a record was sent again.
+_REPEATED = "repeated"
 
 
 class Twins:
@@ -65,8 +66,7 @@ class Twins:
         # Todos and captures are lists to work through. A date of its own fixes a record's place.
         if repeat.kind == Kind.TODO or repeat.namespace == INBOX.name or repeat.occurred_at:
             return False
-        is_log = repeat.kind in _LOGS or bool(repeat.thread)
-        return any(is_log or _share_a_subject(each, repeat) for each in self._between(twin, repeat))
+        return any(_interrupts(each, repeat) for each in self._between(twin, repeat))
 
     def _between(self, twin: Record, repeat: Record) -> Iterable[Record]:
         place = (repeat.kind, repeat.thread)
@@ -75,8 +75,49 @@ class Twins:
             return [each for each in since if (each.kind, each.thread) == place]
         start, end = sorted([twin.created_at, repeat.created_at])
         # A batch that is sent again does not interrupt itself.
-        stored = _written_between(repeat, start, end).exclude(fingerprint__any=list(self._sent))
+        stored = _alike(repeat).filter(created_at__gt=start, created_at__lt=end)
+        stored = stored.exclude(fingerprint__any=list(self._sent))
         return stored[: max(1, _MOST_COMPARED // len(self._sent))]
+
+
+def note_repeat(caller: Caller, twin: Record) -> None:
+    """So that it can be written after all, if a late delivery turns out to have come between."""
+    if _is_log_entry(twin) and not twin.occurred_at:
+        Edit.objects.create(
+            record_id=twin.first_revision_id,
+            field=_REPEATED,
+            created_at=caller.written_at,
+            **caller.signature,
+        )
+
+
+def repeat_after(late: Record) -> Record | None:
+    """An unsaved copy of the entry before a late one, if that was repeated after it."""
+    if not _is_log_entry(late):
+        return None
+    previous = _alike(late).filter(created_at__lt=late.created_at).first()
+    repeats = Edit.objects.filter(field=_REPEATED, created_at__gt=late.created_at)
+    if not previous or not (repeat := repeats.filter(record=previous.first_revision_id).last()):
+        return None
+    words = (
+        "project",
+        "namespace",
+        "kind",
+        "thread",
+        "title",
+        "text",
+        "status",
+        "tags",
+        "fingerprint",
+    )
+    signed = ("created_at", "author", "persona", "machine", "branch", "commit")
+    record = Record(
+        **{name: getattr(previous, name) for name in words},
+        **{name: getattr(repeat, name) for name in signed},
+    )
+    record.first_revision_id = record.id
+    repeat.delete()
+    return record
 
 
 @prepared
@@ -85,11 +126,17 @@ def _with_fingerprints(*, fingerprints: list[str]) -> RecordQuerySet:
     return records.filter(fingerprint__any=fingerprints).order_by("created_at", "id")
 
 
-def _written_between(record: Record, start: datetime, end: datetime) -> RecordQuerySet:
-    alike = Record.objects.filter(
-        namespace=record.namespace, kind=record.kind, thread=record.thread
-    )
-    return alike.listed().filter(created_at__gt=start, created_at__lt=end)
+def _alike(record: Record) -> RecordQuerySet:
+    place = {"namespace": record.namespace, "kind": record.kind, "thread": record.thread}
+    return Record.objects.listed().filter(**place)
+
+
+def _interrupts(record: Record, repeat: Record) -> bool:
+    return _is_log_entry(repeat) or _share_a_subject(record, repeat)
+
+
+def _is_log_entry(record: Record) -> bool:
+    return record.kind in _LOGS or bool(record.thread)
 
 
 def _share_a_subject(one: Record, other: Record) -> bool:

@@ -127,3 +127,11 @@ def test_late_wraps_deltas_and_decisions_take_their_place_in_time(call, pid, off
 def test_a_late_decision_in_unknown_words_is_kept_as_a_proposal(pid, offline):
     late = offline()("prism_decide", pid=pid, title="A", decision="A", status="ask legal")
     assert (late["status"], late["stated_status"]) == ("proposed", "ask legal")
+
+
+def test_a_late_delta_between_two_alike_is_not_the_last_word(call, pid, offline):
+    call("store_session_delta", pid=pid, text="up")
+    laptop = offline()
+    call("store_session_delta", pid=pid, text="up")
+    laptop("store_session_delta", pid=pid, text="down")
+    assert texts(call, pid, "delta") == ["up", "down", "up"]

@@ -59,3 +59,22 @@ def test_an_unknown_status_is_refused_with_the_choices(call, pid):
 )
 def test_free_words_of_the_first_format_are_read_with_care(words, status):
     assert status_meant("decision", words) == status
+
+
+def test_a_fact_about_a_records_status_takes_a_synonym_and_can_be_retracted(call, pid):
+    decision = call("prism_decide", pid=pid, title="A", decision="A")
+    fact = call("prism_fact", pid=pid, subject_uuid="ADR-1", predicate="status", value="Declined")
+    assert fact["state"]["props"]["status"] == "rejected"
+    assert call("prism_record", action="get", id=decision["id"])["status"] == "rejected"
+
+    call("prism_retract", assertion_id=fact["assertion_id"])
+    assert call("prism_record", action="get", id=decision["id"])["status"] == "accepted"
+
+
+def test_a_future_record_stays_future_as_the_source_of_a_fact(call, pid, memory):
+    note = memory.store("The gateway moves to port 9090.", occurred_at="2999-01-01")
+    props = {"key": "gateway", "name": "gateway", "port": 8080}
+    uuid = call("prism_entity", pid=pid, type_name="Component", initial_props=props)["uuid"]
+    change = {"predicate": "port", "value": 9090, "valid_from": "2999-01-01"}
+    call("prism_fact", subject_uuid=uuid, source_memory_id=note, **change)
+    assert memory.marks("gateway port") == [(note, "future")]

@@ -52,6 +52,7 @@ def state_facts(
 ) -> Stated:
     """Assert mutable props, from now or from any other time. A null unsets its prop."""
     entity = changes.locked(entity)
+    props = follow.with_known_status(entity, props)
     # Taken under the lock, so that parallel writers' facts fall in the order in which they land.
     assertion = Assertion(
         entity=entity,

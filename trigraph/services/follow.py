@@ -4,13 +4,14 @@ from collections.abc import Collection, Sequence
 
 from memory.models import Record
 from memory.services.change import revise_record
+from memory.services.rows import known_status
 from prism_core.caller import Caller
 from projects.models import Project
 from projects.services.lifecycle import rename_project
 from trigraph.models import Assertion, Entity
 from trigraph.ontology import PROJECT
 from trigraph.profiles import load_profile
-from trigraph.props import NAME
+from trigraph.props import NAME, Props
 from trigraph.selectors.entities import project_entity_id
 
 
@@ -21,8 +22,16 @@ def follow(caller: Caller, entity: Entity, props: Collection[str]) -> None:
     elif entity.record_id and "status" in props:
         record = Record.objects.listed().filter(first_revision_id=entity.record_id).first()
         status = load_profile(entity.id).props_at().get("status")
-        if record and status and status != record.status:
+        if record and status and status != record.shown_status:
             revise_record(caller, record, status=str(status))
+
+
+def with_known_status(entity: Entity, props: Props) -> Props:
+    """A record's status has the same spelling in the graph, and other words are refused."""
+    if entity.record_id is None or props.get("status") is None:
+        return props
+    kind = Record.objects.values_list("kind", flat=True).get(id=entity.record_id)
+    return {**props, "status": known_status(kind, str(props["status"]))}
 
 
 def follow_project(caller: Caller, project: Project) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from memory.models import Record
+from memory.statuses import EFFECTIVE
 from prism_core.caller import Caller
 from prism_core.json_values import shown
 from projects.models import Project
@@ -45,7 +46,7 @@ def study(
     concerned = {
         record: sorted({always, *(entry.entity_id for entry in entries)})
         for record, entries in found.items()
-        if not record.superseded_at and not record.retired_at
+        if not record.superseded_at and record.shown_status in EFFECTIVE
     }
     profiles = graph.profiles({each for ids in concerned.values() for each in ids})
     studies = {}
