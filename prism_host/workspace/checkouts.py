@@ -8,7 +8,7 @@ from prism_host.home import machine_name, project_root
 from prism_host.local import Place, Server
 from prism_host.workspace.identity import is_replaced, may_be_copy
 from prism_host.workspace.locate import find_root, is_folder, pid_of
-from prism_host.workspace.paths import confine
+from prism_host.workspace.paths import confine, may_reach
 
 
 def look_up(server: Server, pid: str | None) -> KnownProject:
@@ -35,12 +35,14 @@ def folders_of(project: KnownProject, place: Place) -> list[Path]:
     folders = [
         folder
         for folder in dict.fromkeys([here, *listed, usual.resolve()])
-        if folder and _is_projects(project, folder, is_listed=folder in listed)
+        if folder and _is_projects(project, place, folder, is_listed=folder in listed)
     ]
     return sorted(folders, key=is_folder, reverse=True)
 
 
-def _is_projects(project: KnownProject, folder: Path, *, is_listed: bool) -> bool:
+def _is_projects(project: KnownProject, place: Place, folder: Path, *, is_listed: bool) -> bool:
     if is_listed:
-        return pid_of(folder) in (project.pid, None) and not is_replaced(project, folder)
+        # A checkout is only somebody's word, so git is not run where the caller may not go.
+        is_other = may_reach(place, folder) and is_replaced(project, folder)
+        return pid_of(folder) in (project.pid, None) and not is_other
     return pid_of(folder) == project.pid and not may_be_copy(project, folder)

@@ -11,6 +11,8 @@ from prism_host.editors.connection import plan_connection
 from prism_host.editors.known import Scope, targets
 from prism_host.home import Home, project_root
 from prism_host.steps.substrate import Substrate
+from prism_host.workspace import instructions
+from prism_host.workspace.methodology import Document
 from tests.archive.support import edit, file_of, files_in
 from tests.support.database import dump_database
 
@@ -114,11 +116,10 @@ def test_an_editor_that_has_drifted_is_mended(migrate, tmp_path, monkeypatch, dr
     assert migrate("status") == []
 
 
-def test_instruction_files_behind_their_templates_are_rewritten(call, migrate):
+def test_instruction_files_behind_their_templates_are_rewritten(call, migrate, monkeypatch):
     name = f"app-{uuid4().hex[:8]}"
     pid = call("prism_create", name=name)["pid"]
     agents = project_root() / name / "AGENTS.md"
-    current = agents.read_text()
-    edit(agents, "<!-- prism:end -->", "An older rule.\n<!-- prism:end -->")
+    monkeypatch.setattr(instructions, "template", lambda name: Document({}, "A newer rule."))
     assert migrate("apply", "--yes", "--only", "instruction_files") == [f"instruction_files:{pid}"]
-    assert agents.read_text() == current
+    assert "A newer rule." in agents.read_text()

@@ -49,7 +49,7 @@ def test_a_present_name_beats_anothers_former_one(graph):
 
 
 def test_a_project_is_found_by_its_alias(graph, call):
-    graph.alias("PID-OLD01", "harbor")
+    graph.by(OPERATOR).alias("PID-OLD01", "harbor", authority_tier=1)
 
     assert call("prism_status", pid="PID-OLD01")["pid"] == graph.pid
 
