@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from memory.models import Record
 from memory.services.change import revise_record
-from memory.services.rows import known_status
+from memory.services.rows import known_status, refuse_document
 from prism_core.caller import Caller
 from projects.models import Project
 from projects.services.lifecycle import rename_project
@@ -30,8 +30,9 @@ def with_known_status(entity: Entity, props: Props) -> Props:
     """A record's status has the same spelling in the graph, and other words are refused."""
     if entity.record_id is None or props.get("status") is None:
         return props
-    kind = Record.objects.values_list("kind", flat=True).get(id=entity.record_id)
-    return {**props, "status": known_status(kind, str(props["status"]))}
+    record = Record.objects.defer("text").get(id=entity.record_id)
+    refuse_document(record)
+    return {**props, "status": known_status(record.kind, str(props["status"]))}
 
 
 def follow_project(caller: Caller, project: Project) -> None:
