@@ -17,8 +17,8 @@ from benchmarks.measures import Tally
 from benchmarks.sets import RetrievalSet, read_sets
 from benchmarks.systems import Bm25, PrismProject
 from memory.index import embedder
-from prism_host.client import Client
-from prism_host.contract.errors import PrismError
+from prism_host.client.http import Client
+from prism_host.protocol.errors import PrismError
 
 FULL_WEIGHTS = ("onnx/model.onnx", "model.onnx")
 

@@ -22,9 +22,9 @@ from rich.table import Table
 from benchmarks.measures import Tally
 from benchmarks.sets import RetrievalSet, SetRecord, read_sets
 from benchmarks.systems import PrismProject
-from prism_host.client import Access, Client
-from prism_host.contract.errors import PrismError
-from prism_host.home import Home
+from prism_host.client.http import Access, Client
+from prism_host.local.home import Home
+from prism_host.protocol.errors import PrismError
 
 KNOWN_ANSWERS = Path(__file__).with_name("known_answers")
 VARIANTS = ("off", "marks", "on")

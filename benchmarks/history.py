@@ -13,10 +13,10 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from prism_host.client import Client
-from prism_host.contract.errors import PrismError
-from prism_host.dispatch import dispatch
-from prism_host.local import Place
+from prism_host.client.http import Client
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.verbs.dispatch import dispatch
+from prism_host.protocol.errors import PrismError
 
 COMPONENTS = 40
 COMMITS_A_RELEASE = 50
@@ -48,7 +48,7 @@ def _measure(client: Client, count: int) -> dict[str, float]:
 
         def timed(verb: str, **arguments: Any) -> float:
             started = time.perf_counter()
-            dispatch(client, Place(folder, confined=False), verb, arguments)
+            dispatch(client, WorkingFolder(folder, confined=False), verb, arguments)
             return time.perf_counter() - started
 
         name = f"benchmark-{uuid4().hex[:8]}"

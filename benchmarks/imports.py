@@ -16,10 +16,10 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from prism_host.client import Client
-from prism_host.contract.errors import PrismError
-from prism_host.dispatch import dispatch
-from prism_host.local import Place
+from prism_host.client.http import Client
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.verbs.dispatch import dispatch
+from prism_host.protocol.errors import PrismError
 
 KINDS = ("plan", "spec", "retro", "journal", "note")
 SYLLABLES = ("ka", "lo", "mi", "ter", "sun", "ra", "vel", "do", "pin", "es", "ul", "bro")
@@ -73,7 +73,7 @@ def _measure(client: Client, count: int) -> Figures:
 
     def timed(verb: str, **arguments: Any) -> tuple[float, dict[str, Any]]:
         started = time.perf_counter()
-        answer = dispatch(client, Place.of_person(), verb, {"pid": pid, **arguments})
+        answer = dispatch(client, WorkingFolder.of_person(), verb, {"pid": pid, **arguments})
         return time.perf_counter() - started, answer
 
     with TemporaryDirectory() as scratch, ThreadPoolExecutor() as pool:

@@ -23,8 +23,8 @@ from django.utils import timezone
 from rich.console import Console
 from rich.table import Table
 
-from prism_host.home import Home
-from prism_host.server.stores import embedded_stores
+from prism_host.launcher.stores import embedded_stores
+from prism_host.local.home import Home
 from scripts import neo4j_server
 
 # The tests' settings are the real ones, in a temporary home.

@@ -30,8 +30,8 @@ from memory.index.corpus import Corpus
 from memory.models import Passage, Record
 from memory.recall import search
 from memory.recall.hooks import Question
-from prism_host.client import Client
-from prism_host.contract.errors import PrismError
+from prism_host.client.http import Client
+from prism_host.protocol.errors import PrismError
 
 SMALL = 200
 QUERIES = 200

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 
 
 class Line(BaseModel):

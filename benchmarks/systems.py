@@ -12,8 +12,8 @@ import Stemmer
 
 from benchmarks.sets import SetRecord
 from memory.index.terms import STOP_WORDS
-from prism_host.client import Client
-from prism_host.contract import limits
+from prism_host.client.http import Client
+from prism_host.protocol import limits
 
 TOP = 10
 

@@ -15,7 +15,7 @@ from prism_core.admin_base import Menu, errors_as_messages
 from prism_core.admin_queue import Decision, QueueAdmin
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 from projects.models import Project
 from projects.selectors import project_choices
 

@@ -8,7 +8,7 @@ from inbox.models import InboxItem
 from memory.index.resemblance import closest_namespaces
 from memory.namespaces import INBOX
 from prism_core.caller import Caller
-from prism_host.contract.errors import NotFoundError
+from prism_host.protocol.errors import NotFoundError
 from projects.models import Project
 from projects.selectors import visible_projects
 

@@ -14,8 +14,8 @@ from memory.services import change, forget
 from memory.services.create import Written, create_record
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError
-from prism_host.masking import mask_json
+from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.masking import mask_json
 
 Status = InboxItem.Status
 

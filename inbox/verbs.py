@@ -11,8 +11,8 @@ from memory.schemas import Stored
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments, Tags
-from prism_host.contract import limits
-from prism_host.contract.arguments import Arguments, JsonObject
+from prism_host.protocol import limits
+from prism_host.protocol.arguments import Arguments, JsonObject
 from projects.selectors import get_project
 
 

@@ -7,7 +7,7 @@ from memory.models.records import RecordQuerySet
 from memory.schemas import RecordOut
 from prism_core.caller import Caller
 from prism_core.reads import ProjectFilter, ReadViewSet
-from prism_host.contract.arguments import Arguments, Name
+from prism_host.protocol.arguments import Arguments, Name
 
 
 class Scope(Arguments):

@@ -10,7 +10,7 @@ from memory.models.records import RecordQuerySet
 from memory.schemas import Provenance
 from memory.statuses import EFFECTIVE
 from prism_core.caller import Caller
-from prism_host.contract.arguments import JsonObject
+from prism_host.protocol.arguments import JsonObject
 from projects.models import Checkpoint, Project
 
 _MOST_ITEMS = 20

@@ -1,6 +1,6 @@
 from memory.index import embedder
-from prism_host.contract.errors import UnavailableError
-from prism_host.contract.health import Check
+from prism_host.protocol.errors import UnavailableError
+from prism_host.protocol.health import Check
 
 
 def check_model() -> list[Check]:

@@ -8,7 +8,7 @@ from memory.models.records import RecordQuerySet
 from memory.namespaces import INBOX, PERSONAL, Namespace
 from memory.statuses import Status, status_named
 from prism_core.caller import Caller
-from prism_host.contract.errors import ConflictError, InvalidError, NotFoundError
+from prism_host.protocol.errors import ConflictError, InvalidError, NotFoundError
 from projects.models import Project
 from projects.selectors import get_project, visible_projects
 

@@ -13,7 +13,7 @@ from memory.namespaces import Namespace
 from memory.services.create import Written, create_record
 from memory.statuses import EFFECTIVE
 from prism_core.caller import Caller
-from prism_host.masking import mask_secrets
+from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 
 _NEXT_STEPS = "\n\nNext steps:\n- "

@@ -18,9 +18,9 @@ from prism_core.admin_base import Menu, ReadOnlyAdmin, page
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_core.models import Job
-from prism_host.contract.arguments import Arguments
-from prism_host.contract.errors import PrismError
-from prism_host.snapshots.archives import take_zip_snapshot
+from prism_host.local.snapshots.folders import take_zip_snapshot
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.errors import PrismError
 
 ROWS_A_PAGE = 200
 

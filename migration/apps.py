@@ -2,7 +2,7 @@ from typing import get_args
 
 from django.apps import AppConfig
 
-from prism_host.snapshots.shapes import Method
+from prism_host.protocol.snapshots import Method
 
 
 class MigrationConfig(AppConfig):

@@ -10,9 +10,9 @@ from django.conf import settings
 
 from prism_core.caller import Caller, Role
 from prism_core.schemas import Result
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import NotFoundError
-from prism_host.files import naming_disk_failures, write_atomically
+from prism_host.local.files import naming_disk_failures, write_atomically
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import NotFoundError
 
 KEPT_FOR = timedelta(hours=2)
 CHUNK_BYTES = 4 * 1024 * 1024

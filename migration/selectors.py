@@ -4,7 +4,7 @@ from django.db.models import Case, Count, QuerySet, When
 
 from migration.models import Change, Plan, PlanItem, Source
 from prism_core.caller import Caller
-from prism_host.contract.errors import NotFoundError
+from prism_host.protocol.errors import NotFoundError
 from projects.models import Project
 from projects.selectors import visible_projects
 

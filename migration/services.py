@@ -11,8 +11,8 @@ from migration.models import Change, Plan, Source
 from migration.pipeline import plans, running
 from migration.pipeline.importers import Report
 from prism_core.caller import Caller
-from prism_host.contract.errors import InvalidError
-from prism_host.snapshots.shapes import Snapshot
+from prism_host.protocol.errors import InvalidError
+from prism_host.protocol.snapshots import Snapshot
 from projects.models import Project
 
 

@@ -28,9 +28,9 @@ from prism_core.models import Row
 from prism_core.schemas import Result
 from prism_core.services import receipts
 from prism_core.services.audit import audit
-from prism_host.contract.arguments import JsonObject
-from prism_host.masking import marked_kinds, mask_json
-from prism_host.masking.values import MARK
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.masking import marked_kinds, mask_json
+from prism_host.protocol.masking.values import MARK
 from projects.models import Project
 from trigraph.models import Entity, FactCandidate, State, Term
 from trigraph.services import changes

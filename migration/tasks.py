@@ -12,13 +12,12 @@ from migration.schemas import Preview, Undone
 from prism_core import jobs
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import PrismError
-from prism_host.home import machine_name
-from prism_host.snapshots.freshness import Watcher
-from prism_host.snapshots.history_verb import MigrateGitArguments, history_of
-from prism_host.snapshots.shapes import Method, Snapshot
-from prism_host.snapshots.verbs import snapshot_of
+from prism_host.local.home import machine_name
+from prism_host.local.snapshots.freshness import Watcher
+from prism_host.local.verbs.imports import MigrateGitArguments, history_of, snapshot_of
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import PrismError
+from prism_host.protocol.snapshots import Method, Snapshot
 from projects.places import on_server
 from projects.selectors import get_project
 

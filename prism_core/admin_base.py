@@ -18,7 +18,7 @@ from unfold.admin import ModelAdmin
 from prism_core.hashing import digest
 from prism_core.models import Row
 from prism_core.templatetags.review import when
-from prism_host.contract.errors import ConflictError, PrismError
+from prism_host.protocol.errors import ConflictError, PrismError
 
 Group = Literal["", "Review", "Memory", "Server"]
 

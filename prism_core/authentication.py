@@ -12,8 +12,8 @@ from rest_framework.request import Request
 from prism_core.caller import Caller, Role
 from prism_core.models import Token
 from prism_core.services.tokens import authenticate_token
-from prism_host.contract.errors import RateLimitedError, UnauthenticatedError
-from prism_host.contract.origin import AUTHOR_HEADER, ROLE_LIMIT_HEADER, Origin, decode_header
+from prism_host.protocol.errors import RateLimitedError, UnauthenticatedError
+from prism_host.protocol.headers import AUTHOR_HEADER, ROLE_LIMIT_HEADER, Origin, decode_header
 
 
 class BearerAuthentication(authentication.BaseAuthentication):

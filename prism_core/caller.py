@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from django.db import models
 from django.utils import timezone
 
-from prism_host.contract.errors import ForbiddenError
-from prism_host.contract.moments import storable
-from prism_host.contract.origin import Origin
-from prism_host.home import machine_name
+from prism_host.local.home import machine_name
+from prism_host.protocol.arguments import storable
+from prism_host.protocol.errors import ForbiddenError
+from prism_host.protocol.headers import Origin
 
 
 class Role(models.TextChoices):

@@ -7,8 +7,8 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from rich.progress import Progress
 
-from prism_host.cli.output import notices
-from prism_host.contract.errors import PrismError
+from prism_host.local.terminal import notices
+from prism_host.protocol.errors import PrismError
 
 
 class PrismCommand(BaseCommand):

@@ -2,7 +2,7 @@
 
 from psycopg.errors import ProgramLimitExceeded
 
-from prism_host.contract.errors import TooLargeError
+from prism_host.protocol.errors import TooLargeError
 
 
 def refusal_in(error: Exception) -> TooLargeError | None:

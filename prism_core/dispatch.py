@@ -13,8 +13,8 @@ from prism_core.models import Job
 from prism_core.registry import Verb, get_verb
 from prism_core.schemas import CallOptions
 from prism_core.services import receipts
-from prism_host.contract.arguments import Arguments, JsonObject
-from prism_host.contract.errors import PrismError, UnavailableError, internal_error
+from prism_host.protocol.arguments import Arguments, JsonObject
+from prism_host.protocol.errors import PrismError, UnavailableError, internal_error
 
 logger = logging.getLogger(__name__)
 

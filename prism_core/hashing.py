@@ -1,3 +1,3 @@
-from prism_host.hashing import digest
+from prism_host.protocol.hashing import digest
 
 __all__ = ["digest"]

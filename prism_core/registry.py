@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.schemas import Result
-from prism_host.contract.arguments import Arguments, suggest
-from prism_host.contract.errors import NotFoundError
+from prism_host.protocol.arguments import Arguments, suggest
+from prism_host.protocol.errors import NotFoundError
 
 Toolset = Literal["core", "all", "kit"]
 # Each toolset lists its own verbs and those of the ones before it.

@@ -19,9 +19,8 @@ from pydantic import (
 )
 
 from prism_core.models import Job
-from prism_host.contract.arguments import Arguments, JsonObject
-from prism_host.contract.arguments import Name as Name
-from prism_host.contract.moments import storable
+from prism_host.protocol.arguments import Arguments, JsonObject, storable
+from prism_host.protocol.arguments import Name as Name
 
 
 def parse_moment(value: Any) -> datetime:

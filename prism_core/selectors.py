@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
-from prism_host.contract.errors import NotFoundError
+from prism_host.protocol.errors import NotFoundError
 
 
 def visible_jobs(caller: Caller) -> QuerySet[Job]:

@@ -9,7 +9,7 @@ from prism_core.models import Token
 from prism_core.registry import verb
 from prism_core.schemas import JobOut, Moment, Name, Page, PageArguments, Result
 from prism_core.services import sign_in, tokens
-from prism_host.contract.arguments import Arguments
+from prism_host.protocol.arguments import Arguments
 
 
 class JobArguments(Arguments):

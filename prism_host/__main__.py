@@ -15,15 +15,15 @@ def main() -> None:
     words = sys.argv[1:]
     # An editor is waiting for these two, which start in a fraction of Typer's import time.
     if words[:1] == ["mcp"]:
-        from prism_host.bridge.command import serve
+        from prism_host.cli.bridge.command import serve
 
         serve(words[1:])
     elif words[:1] == ["hook"] and words[1:] not in (["-h"], ["--help"]):
-        from prism_host.hooks import run_hook
+        from prism_host.cli.hooks import run_hook
 
         run_hook(words[1:])
     else:
-        from prism_host.cli import run
+        from prism_host.cli.commands import run
 
         run(words)
 

@@ -1,6 +1,6 @@
 import gc
 
-from prism_host.environment import adopt_server_environment
+from prism_host.launcher.environment import adopt_server_environment
 
 # Before any library is imported, since some read the environment as they load.
 adopt_server_environment()

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from celery import Celery, signals
 from redis.connection import SSLConnection, parse_url
 
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "prism_site.settings")
 # The web process runs the checks; here they would only load every view.

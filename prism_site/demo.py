@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from prism_core.caller import Caller
 from prism_core.dispatch import call_verb
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.origin import Origin
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.headers import Origin
 from projects.models import Project
 from projects.selectors import find_project
 from projects.services import create_project

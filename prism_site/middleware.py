@@ -4,10 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 
 from prism_host import __version__
-from prism_host.contract import limits
-from prism_host.contract.errors import ForbiddenError, InvalidError, PrismError
-from prism_host.contract.origin import VERSION_HEADER
-from prism_host.contract.version import require_compatible
+from prism_host.protocol import limits
+from prism_host.protocol.errors import ForbiddenError, InvalidError, PrismError
+from prism_host.protocol.headers import VERSION_HEADER, require_compatible
 from prism_site.doors.http import View, error_response
 
 # django-unfold needs `eval` for Alpine.js, and inline styles. No inline script runs.

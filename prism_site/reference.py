@@ -7,7 +7,7 @@ from typing import Any
 
 from prism_core.registry import TOOLSETS, Verb, all_verbs, verbs_in
 from prism_core.schemas import Result
-from prism_host.contract.arguments import JsonObject
+from prism_host.protocol.arguments import JsonObject
 from prism_site.doors.tools import argument_schema, describe_tool, server_instructions
 
 _INTRODUCTION = """\
@@ -25,7 +25,7 @@ def generated_files() -> dict[str, str]:
     """Each file's content, by its path in the repository."""
     return {
         "docs/reference.md": "\n".join(_reference_lines()) + "\n",
-        "prism_host/contract/catalogue.json": json.dumps(_catalogue(), indent=1) + "\n",
+        "prism_host/protocol/catalogue.json": json.dumps(_catalogue(), indent=1) + "\n",
     }
 
 

@@ -10,10 +10,10 @@ import tzlocal
 from psycopg_pool import ConnectionPool
 
 from prism_host import __version__
-from prism_host.contract.errors import PrismError
-from prism_host.home import TEMPLATES as TEMPLATE_FOLDER
-from prism_host.home import Home
-from prism_host.server.state import require_last_database
+from prism_host.launcher.state import require_last_database
+from prism_host.local.home import TEMPLATES as TEMPLATE_FOLDER
+from prism_host.local.home import Home
+from prism_host.protocol.errors import PrismError
 from prism_site.celery import broker_address
 from prism_site.review import theme
 

@@ -1,7 +1,7 @@
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Result
-from prism_host.contract.arguments import Arguments
+from prism_host.protocol.arguments import Arguments
 from prism_site import demo
 
 

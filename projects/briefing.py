@@ -8,8 +8,8 @@ from pydantic import ConfigDict
 
 from prism_core.caller import Caller, Role
 from prism_core.schemas import Name, Result
-from prism_host.contract.arguments import Arguments, JsonObject
-from prism_host.contract.projects import Folder
+from prism_host.protocol.arguments import Arguments, JsonObject
+from prism_host.protocol.projects import Folder
 from projects import hooks, presence, selectors
 from projects.models import Project
 from projects.services.personas import enter_project

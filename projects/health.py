@@ -9,7 +9,7 @@ from django.utils import timezone
 from redis import RedisError
 
 from prism_core.models import Job
-from prism_host.contract.health import Check
+from prism_host.protocol.health import Check
 from projects import hooks
 from projects.redis_store import redis
 

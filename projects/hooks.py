@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 
 from prism_core.caller import Caller
 from prism_core.hooks import Hook
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.health import Check
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.health import Check
 from projects.models import Persona, Project
 
 # A project was created, renamed, archived or restored, or its remote changed.

@@ -3,8 +3,8 @@
 from pathlib import PureWindowsPath
 
 from prism_core.caller import Caller
-from prism_host.contract.projects import Survey
-from prism_host.workspace.addresses import Address, any_same
+from prism_host.local.checkouts.addresses import Address, any_same
+from prism_host.protocol.projects import Survey
 from projects.models import Checkout, Project
 from projects.selectors import find_project, get_project, visible_projects
 

@@ -5,7 +5,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from prism_core.models import AuthoredRow, Row
-from prism_host.contract.projects import DEFAULT_PERSONA
+from prism_host.protocol.projects import DEFAULT_PERSONA
 
 
 def new_pid() -> str:

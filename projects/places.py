@@ -5,15 +5,17 @@ from pathlib import Path
 
 from prism_core.caller import Caller, Role
 from prism_core.dispatch import InProcessServer
-from prism_host.home import machine_name, project_root
-from prism_host.local import Place
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.home import machine_name, project_root
 from projects.models import Checkout
 
 
-def on_server(caller: Caller) -> tuple[InProcessServer, Place]:
+def on_server(caller: Caller) -> tuple[InProcessServer, WorkingFolder]:
     """The first two arguments of any local verb. Only an operator is not confined."""
     origin = replace(caller.origin, machine=machine_name())
-    place = Place(_working_folder(caller), not caller.has_role(Role.OPERATOR), caller.tied_to)
+    place = WorkingFolder(
+        _working_folder(caller), not caller.has_role(Role.OPERATOR), caller.tied_to
+    )
     return InProcessServer(replace(caller, origin=origin)), place
 
 

@@ -10,7 +10,7 @@ from redis import RedisError
 
 from prism_core.caller import Caller
 from prism_core.schemas import Moment, Result
-from prism_host.contract.projects import HEARTBEAT_SECONDS
+from prism_host.protocol.projects import HEARTBEAT_SECONDS
 from projects.models import Project
 from projects.redis_store import redis
 

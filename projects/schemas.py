@@ -2,7 +2,8 @@ from typing import Any, Self
 
 from prism_core.caller import Caller
 from prism_core.schemas import Moment, Result
-from prism_host.contract.projects import (
+from prism_host.local.checkouts.five_facts import describe_here
+from prism_host.protocol.projects import (
     Adopted,
     Allowed,
     Destroyed,
@@ -10,7 +11,6 @@ from prism_host.contract.projects import (
     KnownProject,
     Synced,
 )
-from prism_host.workspace.invariant import describe_here
 from projects import hooks, presence
 from projects.models import Project
 from projects.places import on_server

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 
 from prism_core.caller import Caller, Role
 from prism_core.prepared import prepared
-from prism_host.contract.errors import ConflictError, InvalidError, NotFoundError
+from prism_host.protocol.errors import ConflictError, InvalidError, NotFoundError
 from projects import hooks
 from projects.models import Project
 

@@ -8,11 +8,11 @@ from redis import RedisError
 
 from prism_core.jobs import Run, every, job
 from prism_core.jobs.kinds import JobKind
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import PrismError
-from prism_host.contract.projects import Destroyed
-from prism_host.workspace import adoption, removal, upkeep
-from prism_host.workspace.flow import Flow
+from prism_host.local.checkouts.flow import Flow
+from prism_host.local.verbs import projects, upkeep
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import PrismError
+from prism_host.protocol.projects import Destroyed
 from projects import health
 from projects.places import on_server
 from projects.redis_store import redis
@@ -28,8 +28,8 @@ def _as_job(name: str, flow: Flow[Any]) -> JobKind:
     return work
 
 
-create = _as_job("project.create", adoption.create)
-bootstrap = _as_job("project.bootstrap", adoption.bootstrap)
+create = _as_job("project.create", projects.create)
+bootstrap = _as_job("project.bootstrap", projects.bootstrap)
 register_paths = _as_job("project.register_paths", upkeep.register_paths)
 sync_bios = _as_job("project.sync_bios", upkeep.sync_bios)
 
@@ -40,7 +40,7 @@ def destroy(run: Run, **arguments: Any) -> JsonObject:
     # Archiving comes last, so an earlier attempt that got that far has done it all.
     if run.job.attempts > 1 and not find_project(run.caller, pid):
         return Destroyed(pid=pid).model_dump(mode="json")
-    return removal.destroy(*on_server(run.caller), arguments | {"pid": pid}, run.report)
+    return upkeep.destroy(*on_server(run.caller), arguments | {"pid": pid}, run.report)
 
 
 @job("project.clone")
@@ -48,7 +48,7 @@ def clone(run: Run, login_key: str | None = None, **arguments: Any) -> JsonObjec
     """`login_key` is where Redis holds the address with its credentials, for this job alone."""
     with _login(login_key) as address:
         with_login = {"github_repo": address} if address else {}
-        return adoption.clone(*on_server(run.caller), arguments | with_login, run.report)
+        return projects.clone(*on_server(run.caller), arguments | with_login, run.report)
 
 
 @contextmanager

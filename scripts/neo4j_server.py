@@ -18,9 +18,9 @@ from filelock import FileLock
 from neo4j import GraphDatabase
 from neo4j.exceptions import DriverError, Neo4jError
 
-from prism_host.contract.errors import PrismError, UnavailableError
-from prism_host.home import Home, cache_folder
-from prism_host.server.service import Service
+from prism_host.launcher.processes import Service
+from prism_host.local.home import Home, cache_folder
+from prism_host.protocol.errors import PrismError, UnavailableError
 
 VERSION = "5.26.30"
 # Less compiling, at the price of slower queries in a long run.

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 import pytest
 
 from memory.index.embedder import fetch_model
-from prism_host.home import Home
-from prism_host.server.stores import embedded_stores
+from prism_host.launcher.stores import embedded_stores
+from prism_host.local.home import Home
 from tests.support.live_server import LiveServer
 
 pytest_plugins = ["tests.fixtures"]

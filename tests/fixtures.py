@@ -9,7 +9,7 @@ from prism_core.dispatch import call_verb
 from prism_core.jobs.runner import run_job
 from prism_core.models import Job
 from prism_core.services.tokens import create_token
-from prism_host.contract.errors import PrismError
+from prism_host.protocol.errors import PrismError
 from projects.services import create_project
 
 OPERATOR = Caller("operator", Role.OPERATOR, base_url="http://testserver")

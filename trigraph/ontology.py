@@ -7,10 +7,10 @@ import yaml
 from pydantic import BaseModel, ConfigDict
 
 from memory.models import Kind
-from prism_host.contract.arguments import suggest
-from prism_host.contract.errors import InvalidError
-from prism_host.frontmatter import split_frontmatter
-from prism_host.home import TEMPLATES
+from prism_host.local.home import TEMPLATES
+from prism_host.protocol.arguments import suggest
+from prism_host.protocol.errors import InvalidError
+from prism_host.protocol.frontmatter import split_frontmatter
 
 PROJECT = "Project"
 PERSONA = "Persona"

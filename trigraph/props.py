@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from prism_core.json_values import shown
-from prism_host.contract import limits
-from prism_host.contract.errors import InvalidError
-from prism_host.masking import mask_json, mask_secrets
+from prism_host.protocol import limits
+from prism_host.protocol.errors import InvalidError
+from prism_host.protocol.masking import mask_json, mask_secrets
 
 Props = dict[str, Any]
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from kombu.exceptions import OperationalError as BrokerError
 
 from prism_core.jobs import Run, every, job
-from prism_host.contract.arguments import JsonObject
+from prism_host.protocol.arguments import JsonObject
 from projects.models import Project
 from trigraph.neo4j import operations
 from trigraph.services import reading, terms

@@ -17,7 +17,7 @@ from benchmarks.peers.report import report
 from benchmarks.peers.results import Results
 from benchmarks.peers.run import Amounts, Part, Run
 from benchmarks.sets import read_sets
-from prism_host.contract.errors import PrismError
+from prism_host.protocol.errors import PrismError
 
 
 class Name(StrEnum):

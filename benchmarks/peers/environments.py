@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 import rattler
 from filelock import FileLock
 
-from prism_host.home import cache_folder
+from prism_host.local.home import cache_folder
 
 WORKERS = Path(__file__).with_name("workers")
 # conda-forge's Python can load SQLite extensions, which not every other can.

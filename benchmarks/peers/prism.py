@@ -17,10 +17,10 @@ from benchmarks.peers.sessions import Row, Session, System, mcp_client
 from benchmarks.sets import SetRecord
 from benchmarks.systems import TOP, PrismProject
 from prism_host import __version__
-from prism_host.client import Access, Client
-from prism_host.home import Home, cache_folder
-from prism_host.server import running_url
-from prism_host.server.state import State
+from prism_host.client.http import Access, Client
+from prism_host.launcher import running_url
+from prism_host.launcher.state import State
+from prism_host.local.home import Home, cache_folder
 
 NAME = "Prism"
 DEEP = "Prism, deep"

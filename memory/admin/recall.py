@@ -11,8 +11,8 @@ from memory.namespaces import INBOX, PERSONAL
 from prism_core.admin_base import page
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import PrismError
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import PrismError
 from projects.selectors import project_choices
 
 MOST_HITS = 20

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from memory.index import model_files
 from memory.index.arrays import Floats
-from prism_host.contract.errors import UnavailableError
+from prism_host.protocol.errors import UnavailableError
 
 logger = logging.getLogger(__name__)
 

@@ -21,7 +21,7 @@ from memory.models import Passage
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.models import Job
-from prism_host.contract.errors import UnavailableError
+from prism_host.protocol.errors import UnavailableError
 
 BATCH = 64
 # After this long a job hands over to a new one, so that other jobs get their turn.

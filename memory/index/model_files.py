@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from prism_host.contract.errors import UnavailableError
-from prism_host.home import cache_folder
+from prism_host.local.home import cache_folder
+from prism_host.protocol.errors import UnavailableError
 
 Model = TypeVar("Model")
 

@@ -16,7 +16,7 @@ from memory.namespaces import Namespace
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.models import Job
-from prism_host.contract.errors import UnavailableError
+from prism_host.protocol.errors import UnavailableError
 
 # A passage's vector and the model that made it, by its record, start, end and heading.
 Vectors = Mapping[tuple[UUID, int, int, str], tuple[bytes | None, str]]

@@ -9,7 +9,7 @@ import numpy as np
 from memory.index import embedder, mirror
 from memory.index.arrays import Floats
 from memory.models import Passage, Record
-from prism_host.contract.errors import UnavailableError
+from prism_host.protocol.errors import UnavailableError
 
 # The cosine at which two passages are about one thing. The best of many unrelated passages gets
 # nearer by chance, so the bar rises with each tenfold of a namespace's size.

@@ -14,7 +14,7 @@ from pgvector import HalfVector
 from memory.index import embedder, embedding, passages, terms
 from memory.index.arrays import Floats
 from memory.models import Erasure, Passage, Record
-from prism_host.contract.errors import UnavailableError
+from prism_host.protocol.errors import UnavailableError
 
 # A write embeds its own passages within these bounds, and leaves the rest to a job.
 MOST_EMBEDDED_AT_ONCE = 50

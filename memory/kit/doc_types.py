@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from memory.index import passages
 from memory.models import Kind
-from prism_host.contract.errors import TooLargeError
+from prism_host.protocol.errors import TooLargeError
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from memory.models import Document, DocumentStatus
 from memory.recall import search
 from memory.recall.hooks import Question
 from prism_core.caller import Caller
-from prism_host.contract.errors import ConflictError, NotFoundError
-from prism_host.kit.settings import ContextLoader
+from prism_host.protocol.errors import ConflictError, NotFoundError
+from prism_host.protocol.kit import ContextLoader
 from projects.models import Project
 from projects.selectors import get_project, visible_projects
 

@@ -16,10 +16,10 @@ from memory.selectors import namespace_of
 from memory.services import rows
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
-from prism_host.contract.arguments import suggest
-from prism_host.contract.errors import ConflictError, InvalidError, NotFoundError
-from prism_host.kit.settings import DocTypeName, Settings, Task
-from prism_host.masking import mask_secrets
+from prism_host.protocol.arguments import suggest
+from prism_host.protocol.errors import ConflictError, InvalidError, NotFoundError
+from prism_host.protocol.kit import DocTypeName, Settings, Task
+from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 
 _REPLACING_TASKS = ("improvement", "fix-structural")

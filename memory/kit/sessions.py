@@ -10,7 +10,7 @@ from memory.index import terms
 from memory.kit.selectors import documents_of
 from memory.models import Document, Lookup, Record
 from prism_core.caller import Caller
-from prism_host.masking import mask_secrets
+from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 from projects.selectors import get_project, visible_projects
 

@@ -18,7 +18,7 @@ from memory.recall.hooks import Hit, Question, Reading, graph
 from memory.recall.kinds import lift_asked_kinds
 from memory.recall.legs import Legs
 from memory.recall.timeline import Timeline
-from prism_host.contract.errors import UnavailableError
+from prism_host.protocol.errors import UnavailableError
 
 Fusion = Literal["score", "rrf"]
 Effort = Literal["fast", "deep"]

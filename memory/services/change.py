@@ -14,7 +14,7 @@ from memory.services import rows, supersession
 from memory.statuses import IN_FORCE, Status, status_named
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError, InvalidError
+from prism_host.protocol.errors import ConflictError, InvalidError
 
 # What a revision keeps of the row before it.
 _INHERITED = (

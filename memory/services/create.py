@@ -12,7 +12,7 @@ from memory.namespaces import Namespace
 from memory.services import change, repeats, rows, supersession
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.errors import PrismError
+from prism_host.protocol.errors import PrismError
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from prism_core.caller import Caller, Role
 from prism_core.prepared import prepared
 from prism_core.services import receipts
 from prism_core.services.audit import audit
-from prism_host.offline import briefings
+from prism_host.client import briefings
 
 
 @transaction.atomic(savepoint=False)

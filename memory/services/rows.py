@@ -15,10 +15,10 @@ from memory.statuses import status_if_unknown, status_named, statuses_of
 from prism_core.caller import Caller
 from prism_core.hashing import digest
 from prism_core.services.audit import audit
-from prism_host.contract import limits
-from prism_host.contract.arguments import suggest
-from prism_host.contract.errors import ForbiddenError, InvalidError, NotFoundError
-from prism_host.masking import mask_secrets
+from prism_host.protocol import limits
+from prism_host.protocol.arguments import suggest
+from prism_host.protocol.errors import ForbiddenError, InvalidError, NotFoundError
+from prism_host.protocol.masking import mask_secrets
 
 
 def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:

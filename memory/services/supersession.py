@@ -14,7 +14,7 @@ from memory.services import rows
 from memory.statuses import Status
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError, InvalidError
+from prism_host.protocol.errors import ConflictError, InvalidError
 
 
 @transaction.atomic(savepoint=False)

@@ -10,8 +10,8 @@ from memory.services.create import create_record
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name
-from prism_host.contract.arguments import Arguments
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.errors import InvalidError
 from projects.selectors import get_project
 
 

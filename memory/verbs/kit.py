@@ -23,8 +23,8 @@ from memory.verbs.recall import check_query
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Page, PageArguments, Result
-from prism_host.contract.arguments import Arguments
-from prism_host.kit.settings import DocType, Settings
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.kit import DocType, Settings
 
 # Of a longer document, query_rag gives the passage that matched.
 LONGEST_WHOLE_DOCUMENT = 12_000

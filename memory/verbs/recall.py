@@ -14,9 +14,9 @@ from memory.statuses import PLAIN, Status
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Result, Tags, parse_as_of
-from prism_host.contract import limits
-from prism_host.contract.arguments import Arguments, JsonObject
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol import limits
+from prism_host.protocol.arguments import Arguments, JsonObject
+from prism_host.protocol.errors import InvalidError
 
 # With their other fields, twenty hits then stay under 8,000 tokens.
 USUAL_CHARACTERS = 8_000

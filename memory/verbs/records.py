@@ -11,7 +11,7 @@ from memory.services import change, create, forget, rows, supersession
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments, Result, Tags
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 from projects.selectors import get_project
 
 ROLES = {

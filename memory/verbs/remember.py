@@ -12,9 +12,9 @@ from memory.services.create import Entry, create_record, create_records
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Result, Tags
-from prism_host.contract import limits
-from prism_host.contract.arguments import Arguments
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol import limits
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.errors import InvalidError
 from projects.selectors import get_project
 
 Scope = Literal["project", "personal"]

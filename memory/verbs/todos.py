@@ -11,7 +11,7 @@ from memory.statuses import status_named
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Name, Number, Page, PageArguments
-from prism_host.contract.todos import as_number, as_priority, with_labels_project
+from prism_host.protocol.arguments import as_number, as_priority, with_labels_project
 from projects.selectors import get_project
 
 ROLES = {"add": Role.AGENT, "list": Role.READER, "update": Role.AGENT, "complete": Role.AGENT}

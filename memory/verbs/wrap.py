@@ -8,7 +8,7 @@ from memory.schemas import Stored
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Result
-from prism_host.contract.arguments import Arguments
+from prism_host.protocol.arguments import Arguments
 from projects.selectors import get_project
 
 _JSON = re.compile(r'null|\s*\[\s*+(".*"\s*)?\]\s*', re.DOTALL)

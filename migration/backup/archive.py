@@ -15,11 +15,11 @@ from pydantic import BaseModel, ValidationError
 from migration.backup import schema
 from migration.backup.scratch import Scratch, scratch_database
 from prism_host import __version__
-from prism_host.archive.holdings import BACKUP_MANIFEST
-from prism_host.contract import limits
-from prism_host.contract.errors import ConflictError, InvalidError
-from prism_host.files import naming_disk_failures, replacing
-from prism_host.zips import DAMAGE, open_member
+from prism_host.local.files import naming_disk_failures, replacing
+from prism_host.protocol import limits
+from prism_host.protocol.errors import ConflictError, InvalidError
+from prism_host.protocol.exports import BACKUP_MANIFEST
+from prism_host.protocol.zips import DAMAGE, open_member
 
 FORMAT = 1
 MANIFEST = BACKUP_MANIFEST

@@ -11,8 +11,8 @@ from django.utils import timezone
 from memory.models import Record
 from migration.backup.archive import write_backup
 from migration.backup.ownership import is_ours
-from prism_host.archive.holdings import Holdings
-from prism_host.contract.errors import ConflictError
+from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.exports import Holdings
 from projects.models import Project
 
 DAILY = "daily"

@@ -6,7 +6,7 @@ from memory.models import Record
 from migration.export.tables import FORGETTING
 from migration.models import PlanItem
 from prism_core.models import AuditEvent
-from prism_host.archive.holdings import Holdings
+from prism_host.protocol.exports import Holdings
 from projects.models import Project
 
 # Its audit event names the records and projects that the restore dropped.

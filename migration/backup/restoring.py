@@ -24,7 +24,7 @@ from prism_core.caller import Caller
 from prism_core.models import AuditEvent, Job, Token
 from prism_core.schemas import Moment, Result
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError
+from prism_host.protocol.errors import ConflictError
 from projects.models import Project
 from trigraph.services import reading, terms
 

@@ -14,7 +14,7 @@ from django.db.migrations.state import ProjectState
 from psycopg.errors import DiskFull
 
 from migration.backup import schema
-from prism_host.contract.errors import UnavailableError
+from prism_host.protocol.errors import UnavailableError
 
 
 class Scratch:

@@ -9,8 +9,8 @@ from migration.backup.archive import write_backup
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.schemas import Result
-from prism_host.contract.arguments import JsonObject
-from prism_host.files import delete_abandoned_drafts
+from prism_host.local.files import delete_abandoned_drafts
+from prism_host.protocol.arguments import JsonObject
 
 
 class BackedUp(Result):

@@ -13,7 +13,7 @@ from migration.models import Change, Imported, Plan, PlanItem
 from prism_core.caller import Caller
 from prism_core.hashing import digest
 from prism_core.services import receipts
-from prism_host.snapshots.shapes import Method
+from prism_host.protocol.snapshots import Method
 
 
 def erase_traces(caller: Caller, forgotten: Forgotten, records: Sequence[Record]) -> None:

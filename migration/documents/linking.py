@@ -16,7 +16,7 @@ from migration.documents.publishing import newest_by_key
 from migration.models import Change, Plan
 from migration.pipeline.importers import Report
 from prism_core.caller import Caller
-from prism_host.snapshots.shapes import Method
+from prism_host.protocol.snapshots import Method
 from trigraph.models import Reference
 from trigraph.ontology import ontology_of
 from trigraph.services import bulk, changes

@@ -6,7 +6,7 @@ from itertools import count
 from migration.documents.payloads import Anchor, Entry
 from migration.documents.versions import Compared
 from migration.models import Root
-from prism_host.snapshots.shapes import Tree, is_within
+from prism_host.protocol.snapshots import Tree, is_within
 from projects.models import Project
 
 _MOST_LIKE = 3

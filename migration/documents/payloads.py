@@ -10,7 +10,7 @@ from memory.models import Record
 from memory.services.rows import plain
 from migration.readers.drafts import Draft
 from prism_core.hashing import digest
-from prism_host.snapshots.shapes import Version
+from prism_host.protocol.snapshots import Version
 
 
 class Stored(BaseModel):

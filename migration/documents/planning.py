@@ -16,8 +16,8 @@ from migration.pipeline.plans import Proposal, declined_items
 from migration.readers.drafts import Draft, UnreadableError
 from migration.readers.files import read_file
 from prism_core.caller import Caller
-from prism_host.contract import limits
-from prism_host.snapshots.shapes import Skipped, Snapshot, Tree, is_within
+from prism_host.protocol import limits
+from prism_host.protocol.snapshots import Skipped, Snapshot, Tree, is_within
 from projects.models import Project
 
 _MIGRATION_SOURCES = {"folder": "folder", "dfw": items.DFW}

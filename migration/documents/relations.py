@@ -10,7 +10,7 @@ from memory.statuses import COUNTING, Status
 from migration.documents.matching import Known, Stated
 from migration.documents.payloads import StatedSupersession
 from migration.readers.links import label_of
-from prism_host.snapshots.rules import TEXT
+from prism_host.local.snapshots.rules import TEXT
 
 
 class Target(NamedTuple):

@@ -7,7 +7,7 @@ from migration.documents.payloads import Reading
 from migration.models import Plan, Source
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
-from prism_host.snapshots.shapes import WatchedSource, is_within
+from prism_host.protocol.snapshots import WatchedSource, is_within
 
 
 def watch(caller: Caller, plan: Plan, *, follow: bool = False) -> None:

@@ -6,7 +6,14 @@ from typing import NamedTuple, get_args
 
 from migration.documents.payloads import Anchor, Reading
 from migration.models import Plan
-from prism_host.snapshots.shapes import Comparison, EarlierImport, Method, Tree, Version, is_within
+from prism_host.protocol.snapshots import (
+    Comparison,
+    EarlierImport,
+    Method,
+    Tree,
+    Version,
+    is_within,
+)
 from projects.models import Project
 
 # Each costs a few git processes at every import, and only unmerged branches add to them.

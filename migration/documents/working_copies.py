@@ -8,7 +8,7 @@ from memory.models import Document
 from memory.statuses import EFFECTIVE, status_if_unknown, status_named
 from migration.readers.drafts import Draft
 from migration.readers.files import text_of
-from prism_host.snapshots.shapes import SourceFile
+from prism_host.protocol.snapshots import SourceFile
 from projects.models import Project
 
 

@@ -13,7 +13,7 @@ from uuid import UUID
 
 import yaml
 
-from prism_host.contract import limits
+from prism_host.protocol import limits
 
 _PLAIN = re.compile(r"[A-Za-z]([\w./@ -]*[\w./@-])?", re.ASCII)
 _KEYWORDS = {"true", "false", "null", "yes", "no", "on", "off", "y", "n"}

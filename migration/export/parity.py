@@ -20,9 +20,9 @@ from prism_core import invariants, jobs
 from prism_core.caller import Caller, Role
 from prism_core.dispatch import call_verb
 from prism_core.schemas import Result
-from prism_host.archive.layout import MANIFEST
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import PrismError, UnavailableError
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import PrismError, UnavailableError
+from prism_host.protocol.exports import MANIFEST
 from projects.models import Project
 from trigraph.models import Entity
 

@@ -12,10 +12,10 @@ from migration.export import notation
 from migration.export.notation import Entries, MalformedError
 from migration.export.tables import FORMAT, PAGES, PROJECTS, RECORDS, TABLES, Table
 from migration.export.values import row_of
-from prism_host.archive.layout import LEDGER, MANIFEST, Manifest, digest_of
-from prism_host.contract import limits
-from prism_host.frontmatter import split_frontmatter
-from prism_host.masking import mask_secrets
+from prism_host.protocol import limits
+from prism_host.protocol.exports import LEDGER, MANIFEST, Manifest, digest_of
+from prism_host.protocol.frontmatter import split_frontmatter
+from prism_host.protocol.masking import mask_secrets
 
 _MARK = re.compile(rb"^prism_format:", re.MULTILINE)
 _NAMESPACE = re.compile(r"project:PID-[A-Z0-9]{5}|global:personal|inbox:personal")

@@ -22,7 +22,7 @@ from prism_core.caller import Caller
 from prism_core.locks import lock_until_commit
 from prism_core.schemas import Result
 from prism_core.services.audit import audit
-from prism_host.archive.layout import MANIFEST, Manifest
+from prism_host.protocol.exports import MANIFEST, Manifest
 from projects.models import Project
 from trigraph.services import reading as graph_reading
 

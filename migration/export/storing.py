@@ -15,7 +15,7 @@ from memory.services.rows import assign_numbers
 from migration.export.admission import SUCCESSION, Admission
 from migration.export.reading import Incoming
 from migration.export.tables import BY_MODEL, ENTITIES, PROJECTS, RECORDS, TABLES, Table
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 from projects.models import Project
 from trigraph.models import Entity, Mention, Merge, Standing, Term
 from trigraph.services import changes, merges, reading, terms

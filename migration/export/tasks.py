@@ -12,11 +12,11 @@ from migration.export.tables import ENTITIES, RECORDS
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.schemas import Result
-from prism_host.archive import layout
-from prism_host.archive.folder import holdings_in, write_export
-from prism_host.contract.arguments import JsonObject
-from prism_host.files import naming_disk_failures, replacing
-from prism_host.steps.substrate import Substrate
+from prism_host.local.export_folder import holdings_in, write_export
+from prism_host.local.files import naming_disk_failures, replacing
+from prism_host.local.upgrades import ExportStep
+from prism_host.protocol import exports
+from prism_host.protocol.arguments import JsonObject
 from projects.models import Project
 
 
@@ -39,7 +39,7 @@ def export(run: jobs.Run) -> JsonObject:
         files = services.files_of(rows)
     parcel = uuid4()
     with naming_disk_failures(), replacing(parcels.path_of(parcel), private=True) as file:
-        layout.pack(files, file)
+        exports.pack(files, file)
     return Exported(
         parcel=parcel,
         covers=contents.folder_of(project.pid) if project else "",
@@ -50,14 +50,14 @@ def export(run: jobs.Run) -> JsonObject:
 
 
 def request_refresh(caller: Caller, forgotten: Forgotten, records: Sequence[Record]) -> None:
-    if (Substrate.of(settings.PRISM_HOME).folder / layout.MANIFEST).exists():
+    if (ExportStep.of(settings.PRISM_HOME).folder / exports.MANIFEST).exists():
         jobs.enqueue_once(Caller.on_server(), refresh_home_export)
 
 
 @jobs.job("refresh_home_export")
 def refresh_home_export(run: jobs.Run) -> None:
     """Takes forgotten words out of the export that `prism migrate` keeps in the server's home."""
-    folder = Substrate.of(settings.PRISM_HOME).folder
+    folder = ExportStep.of(settings.PRISM_HOME).folder
     if ownership.is_ours(holdings_in(folder)):
         with schema.one_moment():
             files = services.files_of(contents.collect())
@@ -69,7 +69,9 @@ def refresh_home_export(run: jobs.Run) -> None:
 def rebuild(run: jobs.Run, parcel: str | None) -> JsonObject:
     if parcel is None:
         return parcels.store_report(services.rebuild_index(run))
-    return parcels.store_report(services.rebuild_from(run, layout.unpack(parcels.existing(parcel))))
+    return parcels.store_report(
+        services.rebuild_from(run, exports.unpack(parcels.existing(parcel)))
+    )
 
 
 @jobs.job("parity", present=parcels.present_report)

@@ -13,8 +13,7 @@ from django.utils import timezone
 
 from migration.export.notation import Entries, MalformedError
 from migration.export.tables import Row, Table
-from prism_host.contract.arguments import suggest
-from prism_host.contract.moments import storable
+from prism_host.protocol.arguments import storable, suggest
 
 AnyField = models.Field[Any, Any]
 

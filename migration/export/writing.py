@@ -13,8 +13,8 @@ from migration.export import notation
 from migration.export.contents import Contents, grouped
 from migration.export.tables import ENTITIES, FORMAT, PAGES, PROJECTS, RECORDS, TABLES, Row, Table
 from migration.export.values import entries_of
-from prism_host.archive.layout import LEDGER, NOTICE
-from prism_host.home import TEMPLATES
+from prism_host.local.home import TEMPLATES
+from prism_host.protocol.exports import LEDGER, NOTICE
 from trigraph.models import State, Term
 
 _LONGEST_SLUG = 48

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from prism_host.snapshots.history import Commit, Tag
+from prism_host.local.snapshots.history import Commit, Tag
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 # What keeps apart, and in order, things that happened within one second.

@@ -10,7 +10,7 @@ from migration.history.known import Known
 from migration.models import Plan, PlanItem
 from migration.pipeline.importers import Report
 from prism_core.caller import Caller
-from prism_host.contract.errors import ConflictError
+from prism_host.protocol.errors import ConflictError
 from projects.models import Project
 from trigraph.models import Alias, Assertion, Candidate, FactCandidate, Reference, Wip
 from trigraph.services import bulk, candidates, changes

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from migration import selectors
 from migration.history.entries import COMMIT, METHOD
 from migration.models import Change, Plan, PlanItem
-from prism_host.snapshots.shapes import Version
+from prism_host.protocol.snapshots import Version
 from projects.models import Project
 
 

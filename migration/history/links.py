@@ -6,7 +6,7 @@ from memory.models import Kind
 from migration.history.entries import ALIAS, REFERENCE, Entry, Payload, Subject
 from migration.history.known import Known
 from prism_core.caller import Caller, Role
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 from projects.models import Project
 from trigraph import phrases
 from trigraph.models import Tier

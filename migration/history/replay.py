@@ -12,7 +12,7 @@ from migration.history import clock
 from migration.history.entries import COMMIT, TAG, Entry, Payload, Subject
 from migration.history.releases import Release, classify, find_releases
 from migration.history.tree import Tree
-from prism_host.snapshots.history import Commit, History, Tag
+from prism_host.local.snapshots.history import Commit, History, Tag
 from projects.models import Project
 from trigraph.models import Event, Tier
 from trigraph.ontology import PROJECT

@@ -6,8 +6,8 @@ from migration.history import planning
 from migration.models import Plan
 from migration.pipeline import plans
 from prism_core.caller import Caller
-from prism_host.snapshots.history import History
-from prism_host.snapshots.history_verb import MigrateGitArguments
+from prism_host.local.snapshots.history import History
+from prism_host.local.verbs.imports import MigrateGitArguments
 from projects.models import Project
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from migration.history.entries import Subject
 from migration.history.mapping import PathMap, Unit
-from prism_host.snapshots.history import Commit
+from prism_host.local.snapshots.history import Commit
 from trigraph import phrases
 from trigraph.models import Event
 from trigraph.props import Props

@@ -17,14 +17,14 @@ from prism_core.caller import Caller
 from prism_core.commands import PrismCommand, progress_bar
 from prism_core.dispatch import InProcessServer
 from prism_core.schemas import PageArguments
-from prism_host.cli.ingest import offer, print_undone
-from prism_host.cli.output import notices
-from prism_host.contract.arguments import JsonObject
-from prism_host.local import Place
-from prism_host.server import running_url
-from prism_host.snapshots.shapes import Method
-from prism_host.snapshots.verbs import snapshot_of
-from prism_host.workspace.locate import find_pid
+from prism_host.cli.commands.imports import offer, print_undone
+from prism_host.launcher import running_url
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.locate import find_pid
+from prism_host.local.terminal import notices
+from prism_host.local.verbs.imports import snapshot_of
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.snapshots import Method
 from projects.selectors import get_project
 
 
@@ -70,7 +70,7 @@ class FilesCommand(ImportCommand):
         parser.add_argument("--follow", action="store_true", help="Keep it up to date.")
 
     def make_plan(self, caller: Caller, options: dict[str, Any]) -> Plan:
-        place, path = Place.of_person(), options["path"]
+        place, path = WorkingFolder.of_person(), options["path"]
         pid = options["pid"] or find_pid(Path(path).resolve() if path else place.folder)
         pid, snapshot = snapshot_of(InProcessServer(caller), place, pid, self.method, path)
         return services.plan_snapshot(caller, get_project(caller, pid), snapshot, dry_run=True)

@@ -10,7 +10,7 @@ from migration.models import Change, Plan, PlanItem
 from migration.pipeline.importers import importer_of
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError
+from prism_host.protocol.errors import ConflictError
 from projects.models import Project
 
 

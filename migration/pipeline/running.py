@@ -14,7 +14,7 @@ from migration.pipeline.plans import preview_required
 from prism_core.caller import Caller
 from prism_core.locks import hold_lock, try_lock
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError
+from prism_host.protocol.errors import ConflictError
 
 PREVIEWS_KEPT_FOR = timedelta(days=7)
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from dateutil import parser
 from django.utils import timezone
 
-from prism_host.contract.moments import storable
+from prism_host.protocol.arguments import storable
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"

@@ -18,7 +18,7 @@ from migration.readers.statuses import (
     status_in_group,
     status_lines,
 )
-from prism_host.snapshots.rules import MARKDOWN
+from prism_host.local.snapshots.rules import MARKDOWN
 
 CREATION_KEYS = ("created", "date", "created at")
 

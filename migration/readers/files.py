@@ -13,11 +13,11 @@ from migration.readers.links import references_in
 from migration.readers.logs import read_decisions, read_deltas
 from migration.readers.outline import Outline
 from migration.readers.todos import read_todos
-from prism_host.contract import limits
-from prism_host.masking import mask_secrets
-from prism_host.snapshots.rules import reason_to_skip_content
-from prism_host.snapshots.shapes import SourceFile
-from prism_host.text import decode_with_warnings
+from prism_host.local.snapshots.rules import reason_to_skip_content
+from prism_host.protocol import limits
+from prism_host.protocol.masking import mask_secrets
+from prism_host.protocol.snapshots import SourceFile
+from prism_host.protocol.text import decode_with_warnings
 
 _LISTS = {"_todo": read_todos, "_deltas": read_deltas, "_decisions_log": read_decisions}
 # Pasted from a terminal. Like a no-break space, one would hide the bullet that it stands in.

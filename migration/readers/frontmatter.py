@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 from migration.readers.drafts import UnreadableError
-from prism_host.contract import limits
-from prism_host.frontmatter import split_frontmatter
+from prism_host.protocol import limits
+from prism_host.protocol.frontmatter import split_frontmatter
 
 _KEY = re.compile(r"^([\w-][\w -]*):(?!//)(.*(?:\n[ \t-].*)*)", re.MULTILINE)
 _PLACEHOLDER = re.compile(r"(?>.*?\{\{).*\}\}")

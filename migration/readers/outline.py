@@ -12,7 +12,7 @@ from markdown_it.common.utils import normalizeReference
 
 from migration.readers.frontmatter import field_name
 from migration.readers.links import without_comments
-from prism_host.frontmatter import split_frontmatter
+from prism_host.protocol.frontmatter import split_frontmatter
 
 STATUS_FIELD = re.compile(
     r"(?:(?:adr|current|decision|document|plan) )?"

@@ -19,8 +19,8 @@ from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
 from prism_core.schemas import Name, Result
-from prism_host.archive.holdings import Holdings
-from prism_host.contract.arguments import Arguments
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.exports import Holdings
 from projects.selectors import get_project
 
 

@@ -5,8 +5,8 @@ from prism_core import jobs
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
-from prism_host.snapshots.history import History
-from prism_host.snapshots.history_verb import MigrateGitArguments
+from prism_host.local.snapshots.history import History
+from prism_host.local.verbs.imports import MigrateGitArguments
 from projects.selectors import get_project
 
 

@@ -10,8 +10,8 @@ from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments
-from prism_host.snapshots.shapes import Method, Snapshot
-from prism_host.snapshots.verbs import ImportArguments, IngestArguments, MigrateDfwArguments
+from prism_host.local.verbs.imports import ImportArguments, IngestArguments, MigrateDfwArguments
+from prism_host.protocol.snapshots import Method, Snapshot
 from projects.selectors import get_project
 
 ROLES = {

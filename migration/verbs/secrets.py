@@ -3,7 +3,7 @@ from prism_core import jobs
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
-from prism_host.contract.arguments import Arguments
+from prism_host.protocol.arguments import Arguments
 
 
 class MaskArguments(Arguments):

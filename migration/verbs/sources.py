@@ -10,8 +10,8 @@ from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments, Result
-from prism_host.contract.arguments import Arguments
-from prism_host.snapshots.shapes import ImportedVersions, Snapshot, WatchedSource
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.snapshots import ImportedVersions, Snapshot, WatchedSource
 from projects.selectors import get_project
 
 

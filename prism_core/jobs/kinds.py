@@ -6,8 +6,8 @@ from datetime import timedelta
 
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.origin import Origin
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.headers import Origin
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from prism_core.caller import Caller
 from prism_core.jobs.kinds import KINDS, JobKind
 from prism_core.models import Job
 from prism_core.schemas import JobOut, StillWorking
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import PrismError
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import PrismError
 
 logger = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from prism_core.database_errors import refusal_in
 from prism_core.jobs.kinds import CHORES, KINDS, Chore, Run
 from prism_core.locks import try_lock
 from prism_core.models import Job
-from prism_host.contract.errors import PrismError, UnavailableError, internal_error
+from prism_host.protocol.errors import PrismError, UnavailableError, internal_error
 
 logger = logging.getLogger(__name__)
 

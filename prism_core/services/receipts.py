@@ -14,9 +14,9 @@ from prism_core.hashing import digest
 from prism_core.locks import lock_until_commit
 from prism_core.models import Receipt
 from prism_core.prepared import prepared
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import ConflictError
-from prism_host.contract.origin import UNIQUE_REQUEST_PREFIX
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.headers import UNIQUE_REQUEST_PREFIX
 
 # Long enough for a laptop that spooled a write to come back from a holiday.
 KEPT_FOR = timedelta(days=90)

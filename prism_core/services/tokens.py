@@ -14,7 +14,7 @@ from prism_core.models import Token
 from prism_core.prepared import prepared
 from prism_core.services.audit import audit
 from prism_core.services.sign_in import sign_out
-from prism_host.contract.errors import NotFoundError, UnauthenticatedError
+from prism_host.protocol.errors import NotFoundError, UnauthenticatedError
 
 # Noting every use would turn each read into a write.
 _USE_NOTED_EVERY = timedelta(minutes=10)

@@ -1,27 +1,140 @@
-"""`prism doctor`."""
+"""Checking this machine's Prism from end to end, and repairing what is safe to repair."""
 
-from dataclasses import asdict
-from typing import Annotated
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-import typer
+from prism_host.client.connection import Connection
+from prism_host.client.http import Client
+from prism_host.client.spool import Spool
+from prism_host.client.spool_sender import deliver
+from prism_host.launcher import start_detached
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.editors import check_wiring
+from prism_host.local.editors.connection import plan_connection
+from prism_host.local.editors.known import Target
+from prism_host.local.home import Home, ServerConfig
+from prism_host.local.verbs.dispatch import dispatch
+from prism_host.protocol.errors import InvalidError, PrismError
+from prism_host.protocol.health import Check
 
-from prism_host.cli.output import JsonFlag, notify, print_checks, print_json
-from prism_host.doctor import examine, repair
-from prism_host.local import Place
+_MOST_PROJECTS = 1000
+_BROKEN_FACTS = {
+    "git_repo": "is no longer a git repository",
+    "allowlisted": "is not on the allowlist",
+    "bios_synced": "has instruction files that are out of sync",
+}
 
 
-def doctor(
-    fix: Annotated[bool, typer.Option("--fix", help="First repair what is safe to.")] = False,
-    as_json: JsonFlag = False,
-) -> None:
-    """Check the services, the model, the editors and every project. Exits 1 on a problem."""
-    place = Place.of_person()
-    for failure in repair(place) if fix else ():
-        notify(failure)
-    checks = [finding.check for finding in examine(place)]
-    is_well = all(check.ok for check in checks)
-    if as_json:
-        print_json({"ok": is_well, "checks": [asdict(check) for check in checks]})
-    else:
-        print_checks(checks)
-    raise typer.Exit(0 if is_well else 1)
+@dataclass(frozen=True)
+class Finding:
+    check: Check
+    repair: Callable[[], object] | None = None
+
+
+def examine(place: WorkingFolder) -> list[Finding]:
+    try:
+        with Client.from_environment() as client:
+            client.ping()
+            services = [Check(**each) for each in client.call("prism_health", {})["items"]]
+            projects = dispatch(client, place, "prism_status", {"limit": _MOST_PROJECTS})["items"]
+        server = [Finding(each) for each in (Check("Server", True, client.url), *services)]
+    except PrismError as error:
+        start = partial(start_detached, Home.from_environment())
+        down = Check("Server", False, error.message, error.hint)
+        server, projects = (
+            [Finding(down, start if error.code == "server_not_running" else None)],
+            [],
+        )
+    return [
+        *server,
+        *_spool(),
+        _git(),
+        *_editors(place),
+        *(_project(place, each) for each in projects),
+    ]
+
+
+def repair(place: WorkingFolder) -> list[str]:
+    """Returns what went wrong meanwhile. A server that it starts may show more to repair."""
+    failures = []
+    tried: set[Check] = set()
+    while due := {
+        each.check: each.repair
+        for each in examine(place)
+        if each.repair and each.check not in tried
+    }:
+        tried |= due.keys()
+        for check, mend in due.items():
+            try:
+                mend()
+            except PrismError as error:
+                failures.append(f"{check.name}: {error}")
+    return failures
+
+
+def _spool() -> Iterator[Finding]:
+    home = Home.from_environment()
+    with suppress(InvalidError):  # An unreadable login is the server's finding.
+        link = Connection(ServerConfig.from_environment(home), home.path)
+        spool = Spool(link.destination)
+        if waiting := spool.waiting():
+            detail = f"{len(waiting)} waiting for the server, in {spool.folder}."
+            hint = "They go when it answers and accepts the token."
+            yield Finding(Check("Spool", False, detail, hint), partial(deliver, link))
+        if refused := spool.refused():
+            detail = f"{len(refused)} refused by the server, in {spool.folder}."
+            hint = "Correct each .refused file and rename it to .json, or delete it."
+            yield Finding(Check("Spool", False, detail, hint))
+
+
+def _git() -> Finding:
+    found = shutil.which("git")
+    return Finding(Check("git", bool(found), found or "Not found.", "" if found else "Install it."))
+
+
+def _editors(place: WorkingFolder) -> Iterator[Finding]:
+    wirings = [each for each in check_wiring(place.folder) if each.state != "absent"]
+    if not wirings:
+        yield Finding(Check("Editors", True, "None is connected: see `prism connect --help`."))
+    for wiring in wirings:
+        name, file = wiring.target.client, wiring.target.file
+        if wiring.state == "connected":
+            yield Finding(Check(name, True, str(file)))
+        elif wiring.state == "drifted":
+            hint = f"Run `prism connect {name} --scope {wiring.target.scope}`."
+            check = Check(name, False, f"{file}: {wiring.problem}", hint)
+            yield Finding(check, partial(_reconnect, wiring.target))
+        else:
+            yield Finding(Check(name, False, wiring.problem, "Correct that file by hand."))
+
+
+def _reconnect(target: Target) -> None:
+    for change in plan_connection(target):
+        change.apply()
+
+
+def _project(place: WorkingFolder, status: dict[str, Any]) -> Finding:
+    name = f"{status['name']} ({status['pid']})"
+    folder, facts = status["project_dir"], status["invariant"]
+    if folder is None:
+        return Finding(Check(name, True, "Not on this machine."))
+    if not facts["dir_exists"]:
+        hint = "Clone it again, or run `prism clone .` in the folder that it moved to."
+        return Finding(Check(name, False, f"{folder} is missing.", hint))
+    if not (broken := [phrase for fact, phrase in _BROKEN_FACTS.items() if not facts[fact]]):
+        return Finding(Check(name, True, folder))
+    detail = f"{folder} {' and '.join(broken)}."
+    if not facts["git_repo"]:
+        hint = "Put .git back, or accept it as a plain folder with bootstrap_project."
+        return Finding(Check(name, False, detail, hint))
+    hint = "`prism doctor --fix` mends all but hand edits, which prism_sync_bios names."
+    return Finding(Check(name, False, detail, hint), partial(_converge, place, folder))
+
+
+def _converge(place: WorkingFolder, folder: str) -> None:
+    with Client.from_environment() as client:
+        dispatch(client, place, "bootstrap_project", {"project_dir": folder})

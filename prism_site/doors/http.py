@@ -15,8 +15,8 @@ from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.request import Request
 
 from prism_core.dispatch import as_prism_error
-from prism_host.contract import limits
-from prism_host.contract.errors import InvalidError, NotFoundError, PrismError
+from prism_host.protocol import limits
+from prism_host.protocol.errors import InvalidError, NotFoundError, PrismError
 
 View = Callable[[HttpRequest], HttpResponse]
 

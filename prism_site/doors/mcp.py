@@ -6,7 +6,7 @@ from rest_framework.views import APIView
 
 from prism_core.authentication import BearerAuthentication
 from prism_core.registry import Toolset
-from prism_host.contract.arguments import Arguments
+from prism_host.protocol.arguments import Arguments
 
 
 class Query(Arguments):

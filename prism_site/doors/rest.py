@@ -16,7 +16,7 @@ from prism_core.dispatch import call_verb
 from prism_core.openapi import Schema, answers
 from prism_core.registry import Verb, all_verbs, get_verb
 from prism_core.schemas import CallOptions, StillWorking
-from prism_host.contract.origin import FORGETTING_HEADER
+from prism_host.protocol.headers import FORGETTING_HEADER
 
 
 class VerbView(APIView):

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET
 
 from prism_core.caller import Caller, Role
 from prism_core.services import sign_in, tokens
-from prism_host.contract.errors import PrismError
+from prism_host.protocol.errors import PrismError
 
 
 @never_cache

@@ -1,8 +1,8 @@
 """Describes verbs as MCP tools, in the plain JSON Schema that every client accepts."""
 
 from prism_core.registry import Verb
-from prism_host.contract.arguments import JsonObject
-from prism_host.home import TEMPLATES
+from prism_host.local.home import TEMPLATES
+from prism_host.protocol.arguments import JsonObject
 
 # Bounds and formats are left out: they cost context in every conversation, and errors name them.
 _KEPT = ("type", "enum", "description", "default", "required")

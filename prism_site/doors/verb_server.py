@@ -17,9 +17,9 @@ from prism_core.caller import Caller
 from prism_core.dispatch import as_prism_error, call_verb
 from prism_core.registry import Toolset, verbs_in
 from prism_host import __version__
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.errors import TooLargeError
-from prism_host.contract.tools import tool_result, verb_arguments
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import TooLargeError
+from prism_host.protocol.tool_results import tool_result, verb_arguments
 from prism_site.doors.tools import describe_tool, server_instructions
 
 # The rate limit counts a batch as one request.

@@ -4,8 +4,8 @@ from typing import get_args
 
 from django import forms
 
-from prism_host.contract.arguments import JsonObject
-from prism_host.contract.projects import ProjectType
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.projects import ProjectType
 
 _TYPES = [(name, name.capitalize()) for name in get_args(ProjectType)]
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from prism_core.caller import Caller
-from prism_host.workspace.checkouts import folders_of
-from prism_host.workspace.invariant import check
+from prism_host.local.checkouts.five_facts import check
+from prism_host.local.checkouts.identity import folders_of
 from projects import presence
 from projects.models import Project
 from projects.places import on_server

@@ -14,15 +14,15 @@ from prism_core.caller import Caller
 from prism_core.jobs import await_answer
 from prism_core.models import Job
 from prism_core.services.failures import dismiss_failures
-from prism_host.contract.errors import PrismError
-from prism_host.contract.projects import (
+from prism_host.local.home import machine_name, project_root
+from prism_host.protocol.errors import PrismError
+from prism_host.protocol.projects import (
     PID,
     CloneArguments,
     CreateArguments,
     DestroyArguments,
     SyncArguments,
 )
-from prism_host.home import machine_name, project_root
 from projects import hooks, services, tasks
 from projects.admin.forms import CloneForm, CreateForm
 from projects.admin.overview import overview_of, overviews

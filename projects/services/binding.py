@@ -6,9 +6,9 @@ from django.db import transaction
 
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.arguments import Arguments, Name
-from prism_host.contract.errors import ConflictError
-from prism_host.contract.projects import (
+from prism_host.protocol.arguments import Arguments, Name
+from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.projects import (
     DEFAULT_PERSONA,
     ProjectType,
     Strategy,

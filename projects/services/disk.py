@@ -12,9 +12,10 @@ from prism_core.caller import Caller, Role
 from prism_core.jobs.kinds import JobKind
 from prism_core.jobs.runner import run_job
 from prism_core.models import Job
-from prism_host.contract.arguments import Arguments
-from prism_host.contract.errors import UnavailableError
-from prism_host.contract.projects import (
+from prism_host.local.checkouts.addresses import Address
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.errors import UnavailableError
+from prism_host.protocol.projects import (
     BootstrapArguments,
     CloneArguments,
     CreateArguments,
@@ -22,7 +23,6 @@ from prism_host.contract.projects import (
     PathsArguments,
     SyncArguments,
 )
-from prism_host.workspace.addresses import Address
 from projects import selectors, tasks
 from projects.redis_store import redis
 

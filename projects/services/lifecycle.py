@@ -8,8 +8,8 @@ from django.utils import timezone
 from prism_core.caller import Caller, Role
 from prism_core.locks import lock_until_commit
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError, InvalidError
-from prism_host.contract.projects import check_project_name
+from prism_host.protocol.errors import ConflictError, InvalidError
+from prism_host.protocol.projects import check_project_name
 from projects import hooks, selectors
 from projects.models import Project
 

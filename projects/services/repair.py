@@ -1,9 +1,9 @@
 from prism_core.caller import Caller
 from prism_core.models import Job
-from prism_host.contract.errors import ConflictError
-from prism_host.contract.projects import BootstrapArguments, CloneArguments
-from prism_host.home import machine_name, project_root
-from prism_host.workspace.checkouts import folders_of
+from prism_host.local.checkouts.identity import folders_of
+from prism_host.local.home import machine_name, project_root
+from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.projects import BootstrapArguments, CloneArguments
 from projects.models import Project
 from projects.places import on_server
 from projects.schemas import ProjectWithCheckouts

@@ -4,9 +4,9 @@ from prism_core.caller import Caller, Role
 from prism_core.dispatch import InProcessServer
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Page, PageArguments, Result
-from prism_host.contract.arguments import Arguments
-from prism_host.contract.projects import StartArguments
-from prism_host.workspace import entry
+from prism_host.local.verbs import briefing
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.projects import StartArguments
 from projects import presence, selectors
 from projects.briefing import Briefing
 from projects.models import Persona
@@ -20,7 +20,7 @@ def prism_start(caller: Caller, args: StartArguments) -> Briefing:
     # The disk is the server's, but the agent is wherever it says that it is.
     if caller.origin.machine:
         server = InProcessServer(caller)
-    return Briefing.model_validate(entry.start(server, place, args.model_dump()))
+    return Briefing.model_validate(briefing.start(server, place, args.model_dump()))
 
 
 class WhoisArguments(PageArguments):

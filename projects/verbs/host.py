@@ -5,9 +5,9 @@ from dataclasses import replace
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, Result
-from prism_host.contract.arguments import Arguments
-from prism_host.contract.health import Check
-from prism_host.contract.projects import Strategy, Survey
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.health import Check
+from prism_host.protocol.projects import Strategy, Survey
 from projects import briefing, health, matching, selectors, services
 from projects.briefing import Briefing, BriefingRequest
 from projects.schemas import ProjectOut, ProjectWithCheckouts

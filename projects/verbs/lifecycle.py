@@ -4,8 +4,8 @@ from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments
-from prism_host.contract.arguments import Arguments
-from prism_host.contract.projects import (
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.projects import (
     BootstrapArguments,
     CloneArguments,
     CreateArguments,

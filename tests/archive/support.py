@@ -3,7 +3,7 @@ from pathlib import Path
 
 from django.db import transaction
 
-from prism_host.archive.operations import Archivist
+from prism_host.local.backups import BackupClient
 from tests.fixtures import OPERATOR
 
 FIRST_FORMAT = Path(__file__).parent / "first_format"
@@ -22,7 +22,7 @@ class InProcess:
 
 
 def archivist_for(call):
-    return Archivist(InProcess(call), lambda server, answer: answer)
+    return BackupClient(InProcess(call), lambda server, answer: answer)
 
 
 @contextmanager

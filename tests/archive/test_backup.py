@@ -23,7 +23,7 @@ from prism_core.dispatch import call_verb
 from prism_core.jobs.runner import run_job
 from prism_core.models import Token
 from prism_core.services import tokens
-from prism_host.contract.errors import PrismError
+from prism_host.protocol.errors import PrismError
 from tests.archive.support import FIRST_FORMAT
 from tests.fixtures import OPERATOR, run_jobs
 

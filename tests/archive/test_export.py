@@ -7,8 +7,8 @@ import yaml
 
 from prism_core.caller import Caller, Role
 from prism_core.services.tokens import create_token
-from prism_host.archive import folder as folders
-from prism_host.contract.errors import PrismError
+from prism_host.local import export_folder
+from prism_host.protocol.errors import PrismError
 from tests.archive.support import edit, file_of, files_in
 from tests.fixtures import AGENT, OPERATOR
 
@@ -96,7 +96,7 @@ def test_an_export_cut_off_anywhere_is_read_as_the_old_or_the_new(
     call, archive, folder, note, monkeypatch, moves
 ):
     archive.export(folder)
-    old = folders.read_export(folder)
+    old = export_folder.read_export(folder)
     call("prism_record", action="revise", id=note["id"], text="Forty.")
     archive.export(folder.with_name("new"))
     new, replace, left = files_in(folder.with_name("new")), Path.replace, iter(range(moves))
@@ -108,10 +108,13 @@ def test_an_export_cut_off_anywhere_is_read_as_the_old_or_the_new(
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", replace_until_killed)
-        patch.setattr(folders.shutil, "rmtree", lambda *_, **__: None)
+        patch.setattr(export_folder.shutil, "rmtree", lambda *_, **__: None)
         with pytest.raises(SystemExit):
-            folders.write_export(folder, new)
-    assert folders.read_export(folder) in (old, folders.read_export(folder.with_name("new")))
+            export_folder.write_export(folder, new)
+    assert export_folder.read_export(folder) in (
+        old,
+        export_folder.read_export(folder.with_name("new")),
+    )
     archive.export(folder)
     assert files_in(folder) == new
 

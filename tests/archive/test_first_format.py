@@ -16,10 +16,9 @@ import pytest
 from django.db import connection
 
 from memory.models import Record
-from prism_host.client import Access, Client
-from prism_host.contract.errors import UnauthenticatedError
-from prism_host.server.programs import programs_folder
-from prism_host.server.stores import Postgres
+from prism_host.client.http import Access, Client
+from prism_host.launcher.stores import Postgres, programs_folder
+from prism_host.protocol.errors import UnauthenticatedError
 from tests.archive.support import FIRST_FORMAT
 from tests.deployment.files import ROOT
 from tests.support.live_server import LiveServer

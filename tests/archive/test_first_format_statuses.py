@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from prism_host.contract.origin import Origin
+from prism_host.protocol.headers import Origin
 from tests.archive.support import FIRST_FORMAT
 from tests.fixtures import AGENT
 

@@ -6,10 +6,9 @@ import pytest
 from django.conf import settings
 
 from memory.models import Record
-from prism_host.destination import Destination
-from prism_host.home import project_root
-from prism_host.offline import briefings
-from prism_host.steps.substrate import Substrate
+from prism_host.client import briefings
+from prism_host.local.home import ServerConfig, project_root
+from prism_host.local.upgrades import ExportStep
 from tests.archive.support import another_prism, files_in
 from tests.migration.support import Imports, write
 from tests.support.database import dump_database
@@ -85,10 +84,10 @@ def test_a_restore_brings_back_nothing_that_was_forgotten(call, archive, pid, no
 
 
 def test_the_homes_export_and_briefings_lose_the_words(call, archive, pid):
-    folder = Substrate.of(settings.PRISM_HOME).folder
+    folder = ExportStep.of(settings.PRISM_HOME).folder
     todo = call("prism_todo", action="add", pid=pid, text=SECRET)
     archive.export_home(folder, force=False)
-    kept = briefings.Briefings(Destination(settings.PRISM_HOME))
+    kept = briefings.Briefings(ServerConfig(settings.PRISM_HOME))
     kept.keep(call("prism_briefing", pid=pid))
     try:
         call("prism_record", action="forget", id=todo["id"])

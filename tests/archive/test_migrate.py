@@ -6,13 +6,13 @@ from uuid import uuid4
 import pytest
 from django.core.management import CommandError, call_command
 
-from prism_host.archive.operations import Archivist
-from prism_host.editors.connection import plan_connection
-from prism_host.editors.known import Scope, targets
-from prism_host.home import Home, project_root
-from prism_host.steps.substrate import Substrate
-from prism_host.workspace import instructions
-from prism_host.workspace.methodology import Document
+from prism_host.local.backups import BackupClient
+from prism_host.local.checkouts import instructions
+from prism_host.local.checkouts.prism_md import Document
+from prism_host.local.editors.connection import plan_connection
+from prism_host.local.editors.known import Scope, targets
+from prism_host.local.home import Home, project_root
+from prism_host.local.upgrades import ExportStep
 from tests.archive.support import edit, file_of, files_in
 from tests.support.database import dump_database
 
@@ -23,7 +23,7 @@ NO_DIFFERENCE = {"files": 0, "queries": 0, "briefings": 0, "differences": []}
 def substrate(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
-    substrate = Substrate.of(Home.from_environment())
+    substrate = ExportStep.of(Home.from_environment())
     yield substrate
     shutil.rmtree(substrate.folder, ignore_errors=True)
     substrate.backup.unlink(missing_ok=True)
@@ -88,9 +88,9 @@ def test_the_export_step_from_dry_run_to_undo(call, migrate, note, substrate):
 
 
 def test_a_failed_parity_check_is_reported_then_and_later(note, monkeypatch, capsys):
-    monkeypatch.setattr(Archivist, "back_up", lambda *_: {})
+    monkeypatch.setattr(BackupClient, "back_up", lambda *_: {})
     failure = NO_DIFFERENCE | {"differences": ["NOTE-1 differs."]}
-    monkeypatch.setattr(Archivist, "check_parity", lambda _: failure)
+    monkeypatch.setattr(BackupClient, "check_parity", lambda _: failure)
     with pytest.raises(CommandError):
         call_command("prism_migrate", "apply", "--yes")
     assert "NOTE-1 differs." in capsys.readouterr().out

@@ -7,10 +7,10 @@ from zipfile import ZipFile
 import pytest
 
 from migration.backup import automatic
-from prism_host.archive import layout
-from prism_host.contract.errors import PrismError
-from prism_host.snapshots.archives import take_zip_snapshot
-from prism_host.snapshots.reading import Reader
+from prism_host.local.snapshots.files import Reader
+from prism_host.local.snapshots.folders import take_zip_snapshot
+from prism_host.protocol import exports
+from prism_host.protocol.errors import PrismError
 from tests.archive.support import FIRST_FORMAT, another_prism, files_in
 from tests.fixtures import OPERATOR
 from tests.support.git import git
@@ -112,7 +112,7 @@ def test_no_file_of_an_export_is_ever_imported(repository):
     (export / "mine.md").write_text("---\ntitle: Format\n---\nprism_format: 1\n")
     git(repository, "add", ".")
     git(repository, "commit", "-m", "Add the export")
-    layout.pack(files_in(export), zipped := BytesIO())
+    exports.pack(files_in(export), zipped := BytesIO())
 
     for tree in (
         Reader("folder").read(export),

@@ -6,8 +6,8 @@ from typer.testing import CliRunner
 
 from memory.models import Passage, Record
 from prism_core.models import Job
-from prism_host.cli import export
-from prism_host.contract.errors import PrismError
+from prism_host.cli.commands import backup
+from prism_host.protocol.errors import PrismError
 from projects.models import Project
 from projects.services.lifecycle import add_project
 from tests.archive.support import another_prism, edit, file_of
@@ -99,8 +99,8 @@ def test_a_record_that_differs_is_reported_and_kept(archive, folder, note):
 def test_a_conflict_fails_the_command_only_on_request(
     archive, folder, note, monkeypatch, flags, statuses
 ):
-    monkeypatch.setattr(export, "archivist", lambda: nullcontext(archive))
-    command = partial(CliRunner().invoke, export.index, ["rebuild", "--from", str(folder), *flags])
+    monkeypatch.setattr(backup, "archivist", lambda: nullcontext(archive))
+    command = partial(CliRunner().invoke, backup.index, ["rebuild", "--from", str(folder), *flags])
     loaded = command()
     edit(file_of(folder, note), "twenty", "thirty")
     merged = command()

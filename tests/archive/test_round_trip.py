@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from memory.models import Record
 from migration.export import notation
-from prism_host.home import project_root
+from prism_host.local.home import project_root
 from projects.services import create_project
 from tests.archive.support import another_prism, files_in
 from tests.fixtures import OPERATOR

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import psutil
 
-from prism_host.contract.limits import MEGABYTE
+from prism_host.protocol.limits import MEGABYTE
 
 
 class OverTime(BaseException):

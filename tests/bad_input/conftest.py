@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 
 from prism_core.caller import Role
-from prism_host.home import project_root
+from prism_host.local.home import project_root
 from tests.bad_input.calls import Door
 from tests.site.conftest import own_disk, world  # noqa: F401
 

@@ -7,8 +7,8 @@ from uuid import uuid4
 import pytest
 
 from prism_core.registry import all_verbs, verbs_in
-from prism_host.cli import run
-from prism_host.dispatch import LOCAL_VERBS
+from prism_host.cli.commands import run
+from prism_host.local.verbs.dispatch import LOCAL_VERBS
 from tests.bad_input.calls import assert_no_faults, cases_of, is_clear
 from tests.bad_input.values import BAD_VALUES
 from tests.support.live_server import PRISM

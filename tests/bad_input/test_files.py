@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from migration import parcels
 from migration.backup import archive as backups
 from prism_core.services.sign_in import user_for
-from prism_host.contract.errors import PrismError
-from prism_host.contract.limits import MEGABYTE
-from prism_host.kit.config import read_config
-from prism_host.kit.locate import CONFIG_FILE
-from prism_host.kit.scaffold import KIT
+from prism_host.local.kit.config import read_config
+from prism_host.local.kit.locate import CONFIG_FILE
+from prism_host.local.kit.scaffold import KIT
+from prism_host.protocol.errors import PrismError
+from prism_host.protocol.limits import MEGABYTE
 from tests.archive.support import FIRST_FORMAT, another_prism, files_in
 from tests.bad_input.calls import assert_no_faults, is_clear
 from tests.bad_input.caps import capped

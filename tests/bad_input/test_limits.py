@@ -20,11 +20,11 @@ from prism_core.dispatch import call_verb
 from prism_core.jobs.runner import run_job
 from prism_core.registry import all_verbs
 from prism_core.schemas import CallOptions, PageArguments
-from prism_host.contract import limits
-from prism_host.contract.errors import InvalidError, PrismError, TooLargeError
-from prism_host.contract.limits import MEGABYTE
-from prism_host.snapshots.history import Commit, History, take_history
-from prism_host.snapshots.shapes import Snapshot, SourceFile, Tree
+from prism_host.local.snapshots.history import Commit, History, take_history
+from prism_host.protocol import limits
+from prism_host.protocol.errors import InvalidError, PrismError, TooLargeError
+from prism_host.protocol.limits import MEGABYTE
+from prism_host.protocol.snapshots import Snapshot, SourceFile, Tree
 from tests.bad_input.caps import capped
 from tests.bad_input.values import nested
 from tests.bad_input.zips import BACKUP, declaring, open_backup, open_export, open_upload, zip_of

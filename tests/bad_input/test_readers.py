@@ -12,9 +12,9 @@ from migration.export import notation
 from migration.readers.drafts import UnreadableError
 from migration.readers.files import read_file
 from prism_core.markdown import render_markdown
-from prism_host.contract.limits import MEGABYTE
-from prism_host.masking import mask_secrets
-from prism_host.snapshots.shapes import SourceFile
+from prism_host.protocol.limits import MEGABYTE
+from prism_host.protocol.masking import mask_secrets
+from prism_host.protocol.snapshots import SourceFile
 from tests.bad_input.calls import assert_no_faults
 from tests.bad_input.caps import OverTime, capped
 from tests.bad_input.values import ALIAS_BOMB, BAD_VALUES

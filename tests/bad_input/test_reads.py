@@ -5,7 +5,7 @@ from itertools import product
 from urllib.parse import quote
 
 from prism_core.schemas import PageArguments
-from prism_host.contract import origin
+from prism_host.protocol import headers
 from prism_site.urls import reads
 from tests.bad_input.calls import assert_no_faults, fault_in
 from tests.bad_input.values import BAD_VALUES
@@ -18,8 +18,8 @@ TEXTS = {
     if len(bad.json) < 8000
 }
 HEADERS = [
-    *(value for name, value in vars(origin).items() if name.endswith("_HEADER")),
-    *origin.Origin(*"a" * len(fields(origin.Origin))).as_headers(),
+    *(value for name, value in vars(headers).items() if name.endswith("_HEADER")),
+    *headers.Origin(*"a" * len(fields(headers.Origin))).as_headers(),
     *("Authorization", "Accept", "Content-Type", "Origin"),
 ]
 

@@ -5,8 +5,8 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from migration.backup import archive as backups
-from prism_host.archive import layout
-from prism_host.snapshots.archives import take_zip_snapshot
+from prism_host.local.snapshots.folders import take_zip_snapshot
+from prism_host.protocol import exports
 from tests.archive.support import FIRST_FORMAT
 
 BACKUP = (FIRST_FORMAT / "demo.prism-backup").read_bytes()
@@ -39,7 +39,7 @@ def open_upload(content, method="dfw"):
 
 
 def open_export(content):
-    return layout.unpack(BytesIO(content))
+    return exports.unpack(BytesIO(content))
 
 
 def open_backup(content):

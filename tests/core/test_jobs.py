@@ -14,7 +14,7 @@ from redis import Redis
 from prism_core import jobs
 from prism_core.jobs import queue, runner
 from prism_core.models import Job
-from prism_host.contract.errors import ConflictError, PrismError
+from prism_host.protocol.errors import ConflictError, PrismError
 from tests.fixtures import AGENT, OPERATOR
 
 FAULTS = {

@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from prism_host.masking import marked_kinds, mask_json, mask_secrets
+from prism_host.protocol.masking import marked_kinds, mask_json, mask_secrets
 
 _chance = random.Random(8)
 

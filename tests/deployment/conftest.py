@@ -6,7 +6,7 @@ import pytest
 import rattler
 from filelock import FileLock
 
-from prism_host.home import cache_folder
+from prism_host.local.home import cache_folder
 from tests.deployment.files import ROOT
 
 

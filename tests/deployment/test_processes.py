@@ -16,7 +16,7 @@ from celery import Celery
 from django.conf import settings
 
 from prism_core.jobs.queue import TASK_NAME
-from prism_host.client import Access, Client
+from prism_host.client.http import Access, Client
 from prism_site.celery import broker_address
 from tests.deployment.files import ROOT, SERVICES
 from tests.support.live_server import PRISM, LiveServer, eventually

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from prism_host.client import Access, Client
+from prism_host.client.http import Access, Client
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import json
 import subprocess
 
-from prism_host.steps.substrate import Substrate
+from prism_host.local.upgrades import ExportStep
 from tests.archive.support import FIRST_FORMAT, files_in
 from tests.support.live_server import PRISM, LiveServer, eventually
 
@@ -20,7 +20,7 @@ def test_a_restore_under_a_running_server_then_a_kill_during_apply(tmp_path):
         assert "17 records" in prism("restore", FIRST_FORMAT / "demo.prism-backup", env=away)
         assert "PostgreSQL" in prism("recall", "seat holds")
         assert "authority" in prism("migrate", "apply", "--yes")
-        substrate = Substrate.of(server.home)
+        substrate = ExportStep.of(server.home)
         exported, backed_up = files_in(substrate.folder), substrate.backup.read_bytes()
 
         prism("remember", "The ferry has a new bell.", "--pid", "ferry-demo")

@@ -3,7 +3,7 @@ import json
 import httpx
 
 from prism_host import __version__
-from prism_host.cli import COMMANDS
+from prism_host.cli.commands import COMMANDS
 
 
 def test_help_lists_every_command_and_version_is_printed(server):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 
-from prism_host.server.state import SUPERVISOR, State
+from prism_host.launcher.state import SUPERVISOR, State
 from tests.support.live_server import eventually
 
 # Each is a service of the supervisor's and, for one of its children, a word of that one's title.

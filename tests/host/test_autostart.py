@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from prism_host import autostart
-from prism_host.cli import run
-from prism_host.home import Home
-from prism_host.program import launch_command
+from prism_host.cli.commands import run
+from prism_host.launcher import autostart
+from prism_host.local.home import Home
+from prism_host.local.program import launch_command
 
 
 @pytest.fixture

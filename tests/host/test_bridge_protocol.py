@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from prism_host.bridge.roots import Roots
-from prism_host.contract.catalogue import catalogue
+from prism_host.cli.bridge.session import Roots
+from prism_host.protocol.catalogue import catalogue
 from tests.support.live_server import PRISM, LiveServer
 
 INITIALIZE = {"id": 0, "method": "initialize", "params": {"protocolVersion": "2025-03-26"}}
@@ -39,7 +39,7 @@ def test_tools_are_listed_with_the_server_down_and_nothing_heavy_loaded(down):
     assert greeting["instructions"] == catalogue()["instructions"]
     assert {tool["name"] for tool in listing["tools"]} == set(catalogue()["toolsets"]["core"])
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "prism_host.bridge.session" in loaded
+    assert "prism_host.cli.bridge.session" in loaded
     assert not loaded & {"django", "onnxruntime", "mcp", "httpx", "pydantic", "typer"}
 
 
@@ -97,7 +97,7 @@ def test_once_the_client_closes_its_folder_the_working_directory_no_longer_count
 
 def test_what_a_library_or_a_child_prints_stays_off_standard_output():
     noisy = (
-        "import os; from prism_host.bridge.channel import Channel; channel = Channel();"
+        "import os; from prism_host.cli.bridge.session import Channel; channel = Channel();"
         "print('warning'); os.system('echo download'); channel.send({'id': 1})"
     )
 

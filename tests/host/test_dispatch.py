@@ -1,8 +1,8 @@
 import pytest
 
-from prism_host import dispatch as dispatching
-from prism_host.dispatch import dispatch
-from prism_host.local import Place
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.verbs import dispatch as dispatching
+from prism_host.local.verbs.dispatch import dispatch
 
 RECORD_ID = "019b76da-a800-7000-8000-000000000000"
 
@@ -42,17 +42,17 @@ def folder(tmp_path):
     ],
 )
 def test_the_folder_supplies_a_pid_only_where_that_keeps_the_meaning(folder, verb, arguments, pid):
-    assert dispatch(Echo(), Place(folder, confined=True), verb, arguments).get("pid") == pid
+    assert dispatch(Echo(), WorkingFolder(folder, confined=True), verb, arguments).get("pid") == pid
 
 
 def test_a_persons_status_covers_every_project(folder):
-    assert dispatch(Echo(), Place(folder, confined=False), "prism_status", {}) == {}
+    assert dispatch(Echo(), WorkingFolder(folder, confined=False), "prism_status", {}) == {}
 
 
 def test_a_local_verb_runs_here_with_the_pid_filled_in(folder, monkeypatch):
     monkeypatch.setitem(dispatching.LOCAL_VERBS, "prism_todo", f"{__name__}:where")
 
-    answer = dispatch(Echo(), Place(folder, confined=True), "prism_todo", {})
+    answer = dispatch(Echo(), WorkingFolder(folder, confined=True), "prism_todo", {})
 
     assert answer == {"pid": "PID-AB123", "folder": folder}
 
@@ -60,4 +60,4 @@ def test_a_local_verb_runs_here_with_the_pid_filled_in(folder, monkeypatch):
 def test_an_agent_works_in_the_folder_that_claude_code_names(folder, monkeypatch):
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(folder))
 
-    assert Place.of_agent() == Place(folder, confined=True)
+    assert WorkingFolder.of_agent() == WorkingFolder(folder, confined=True)

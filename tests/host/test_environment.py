@@ -10,11 +10,11 @@ import redis
 from kombu import Connection
 from kombu.exceptions import OperationalError
 
-from prism_host.contract.errors import InvalidError, UnavailableError
-from prism_host.home import Home
-from prism_host.server import application, start_detached
-from prism_host.server.programs import programs_folder
-from prism_host.server.state import State, require_last_database
+from prism_host.launcher import application, start_detached
+from prism_host.launcher.state import State, require_last_database
+from prism_host.launcher.stores import programs_folder
+from prism_host.local.home import Home
+from prism_host.protocol.errors import InvalidError, UnavailableError
 from prism_site.celery import broker_address
 from tests.deployment.files import ROOT
 from tests.support.isolation import another_application

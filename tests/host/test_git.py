@@ -1,8 +1,8 @@
 import pytest
 
-from prism_host.git import ask_git, read_head, run_git, work_tree_around
-from prism_host.workspace.checkpoint import describe_work
-from prism_host.workspace.locate import find_root, project_head
+from prism_host.local.git import ask_git, read_head, run_git, work_tree_around
+from prism_host.local.locate import find_root, project_head
+from prism_host.local.verbs.briefing import describe_work
 from tests.support.git import commit, git
 
 

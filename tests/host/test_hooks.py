@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from prism_host.destination import Destination
-from prism_host.offline.briefings import Briefings
+from prism_host.client.briefings import Briefings
+from prism_host.local.home import ServerConfig
 from tests.support.live_server import PRISM, LiveServer, eventually
 
 
@@ -33,7 +33,7 @@ def test_outside_a_project_a_hook_is_quiet_whatever_it_is_sent(machine, event):
 
 def test_outside_a_project_a_hook_loads_next_to_nothing(machine):
     loaded = machine.prism("hook", "stop", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "prism_host.hooks" in loaded
+    assert "prism_host.cli.hooks" in loaded
     assert [heavy for heavy in ("typer", "httpx", "pydantic") if heavy in loaded] == []
 
 
@@ -58,7 +58,7 @@ def test_a_conversation_is_briefed_once_though_two_settings_name_the_hook(machin
     # A server that never answers keeps the hooks running side by side.
     with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor() as pool:
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        Briefings(Destination(machine.home, url)).keep({"pid": "PID-AAAAA", "name": "harbor"})
+        Briefings(ServerConfig(machine.home, url)).keep({"pid": "PID-AAAAA", "name": "harbor"})
 
         def briefed(session):
             event = json.dumps({"cwd": str(folder), "session_id": session})

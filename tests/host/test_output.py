@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from prism_host.__main__ import escape_unprintable_output
-from prism_host.cli.memory import print_recall
-from prism_host.cli.output import print_json, print_table, say
+from prism_host.cli.commands.memory import print_recall
+from prism_host.local.terminal import print_json, print_table, say
 
 HOSTILE = "[bold]a[/red] :smile: \x1b[2J\x9b31m\x07\rb"
 

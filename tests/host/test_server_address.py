@@ -2,8 +2,8 @@ import socket
 
 import pytest
 
-from prism_host.contract.errors import ConflictError, ForbiddenError, InvalidError
-from prism_host.server.address import DEFAULT_HOST, listen, local_name
+from prism_host.launcher.address import DEFAULT_HOST, listen, local_name
+from prism_host.protocol.errors import ConflictError, ForbiddenError, InvalidError
 from tests.support.live_server import LiveServer, free_port
 
 

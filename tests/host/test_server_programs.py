@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from prism_host.contract.errors import UnavailableError
-from prism_host.home import is_root
-from prism_host.server.programs import programs_folder
+from prism_host.launcher.stores import programs_folder
+from prism_host.local.home import is_root
+from prism_host.protocol.errors import UnavailableError
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from prism_host.home import Home
-from prism_host.server import running_url, stop
-from prism_host.server.processes import ProcessRef
-from prism_host.server.state import SUPERVISOR, State
+from prism_host.launcher import running_url, stop
+from prism_host.launcher.processes import ProcessRef
+from prism_host.launcher.state import SUPERVISOR, State
+from prism_host.local.home import Home
 
 URL = "http://127.0.0.1:7747"
 

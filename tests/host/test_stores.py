@@ -6,10 +6,9 @@ import pytest
 import redis
 from django.db import connection
 
-from prism_host.contract.errors import UnavailableError
-from prism_host.home import Home
-from prism_host.server.account import store_process_options
-from prism_host.server.stores import Postgres, Redis, external_redis_fault
+from prism_host.launcher.stores import Postgres, Redis, external_redis_fault, store_process_options
+from prism_host.local.home import Home
+from prism_host.protocol.errors import UnavailableError
 
 
 def test_postgres_has_pgvector_and_folds_case_beyond_ascii(db):

@@ -1,7 +1,7 @@
 import pytest
 
-from prism_host.frontmatter import split_frontmatter
-from prism_host.text import decode, decode_with_warnings
+from prism_host.protocol.frontmatter import split_frontmatter
+from prism_host.protocol.text import decode, decode_with_warnings
 
 WESTERN = [
     *("café", "Pay “€5” – café", "it’s fine", "Die Größe ändern", "à côté de l'été", "£5 ± 2°C"),

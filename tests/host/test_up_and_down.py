@@ -10,9 +10,9 @@ import psycopg
 import pytest
 import redis
 
-from prism_host.home import Home
-from prism_host.server import start_detached
-from prism_host.server.state import SUPERVISOR, State
+from prism_host.launcher import start_detached
+from prism_host.launcher.state import SUPERVISOR, State
+from prism_host.local.home import Home
 from tests.support.isolation import another_application
 from tests.support.live_server import PRISM, LiveServer, eventually
 

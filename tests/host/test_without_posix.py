@@ -47,4 +47,6 @@ def test_every_module_imports_without_what_only_posix_has():
     done = subprocess.run([sys.executable, "-c", IMPORT_EVERYTHING], capture_output=True, text=True)
 
     assert done.returncode == 0, done.stderr
-    assert {"prism_host.cli.login", "prism_host.server.stores"} <= set(done.stdout.split())
+    assert {"prism_host.cli.commands.access", "prism_host.launcher.stores"} <= set(
+        done.stdout.split()
+    )

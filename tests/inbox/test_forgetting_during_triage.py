@@ -8,7 +8,7 @@ from django.db import connection
 
 from memory.namespaces import Namespace
 from prism_core.dispatch import call_verb
-from prism_host.contract.errors import NotFoundError
+from prism_host.protocol.errors import NotFoundError
 from tests.fixtures import OPERATOR
 from tests.support.database import dump_database
 from tests.support.live_server import eventually

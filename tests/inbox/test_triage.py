@@ -6,7 +6,7 @@ from django.db import connection
 
 from memory.models import Record
 from prism_core.dispatch import call_verb
-from prism_host.contract.errors import ConflictError
+from prism_host.protocol.errors import ConflictError
 from tests.fixtures import AGENT, OPERATOR
 from tests.support.database import dump_database
 

@@ -1,6 +1,6 @@
 import pytest
 
-from prism_host.kit.scaffold import scaffold
+from prism_host.local.kit.scaffold import scaffold
 from tests.kit.documents import Documents
 
 

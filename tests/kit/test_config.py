@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from prism_host.contract.errors import PrismError
-from prism_host.kit import additions
-from prism_host.kit.checks import examine
-from prism_host.kit.config import read_config
+from prism_host.local.kit import additions
+from prism_host.local.kit.checks import examine
+from prism_host.local.kit.config import read_config
+from prism_host.protocol.errors import PrismError
 
 
 def replace_in(path, old, new):

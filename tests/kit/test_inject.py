@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from memory.models import Passage, Record
-from prism_host.contract.errors import PrismError, TooLargeError
+from prism_host.protocol.errors import PrismError, TooLargeError
 from tests.kit.documents import CSV_SPEC, PARQUET_SPEC
 
 

@@ -5,11 +5,11 @@ import jsonschema
 import pytest
 import yaml
 
-from prism_host.contract.catalogue import catalogue
-from prism_host.kit.config import read_config
-from prism_host.kit.scaffold import scaffold
-from prism_host.kit.settings import Settings
-from prism_host.kit.stack import detect_stack
+from prism_host.local.kit.config import read_config
+from prism_host.local.kit.scaffold import scaffold
+from prism_host.local.kit.stack import detect_stack
+from prism_host.protocol.catalogue import catalogue
+from prism_host.protocol.kit import Settings
 
 CLAUDE_TOOLS = {"Read", "Grep", "Glob", "Write", "Edit", "Bash"}
 KIT_TOOLS = set(catalogue()["toolsets"]["kit"])

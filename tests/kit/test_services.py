@@ -3,10 +3,10 @@
 import pytest
 
 from prism_core.dispatch import InProcessServer
-from prism_host.dispatch import dispatch
-from prism_host.kit.additions import add_service
-from prism_host.kit.config import read_config
-from prism_host.local import Place
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.kit.additions import add_service
+from prism_host.local.kit.config import read_config
+from prism_host.local.verbs.dispatch import dispatch
 from projects.services import create_project
 from tests.fixtures import AGENT
 from tests.support.git import git
@@ -25,7 +25,7 @@ def test_the_tools_know_the_project_in_a_services_own_repository(kit, other_pid,
     pid = give_project(kit, "application")
     git(kit, "init", "-q", "gateway")
 
-    assert dispatch(SERVER, Place(kit / "gateway", confined=True), verb, {})["pid"] == pid
+    assert dispatch(SERVER, WorkingFolder(kit / "gateway", confined=True), verb, {})["pid"] == pid
 
 
 @pytest.mark.parametrize(("ptype", "is_component"), [("application", True), ("research", False)])

@@ -4,9 +4,8 @@ import uuid
 
 import pytest
 
-from prism_host.client import Access, Client
-from prism_host.destination import Destination
-from prism_host.home import Home
+from prism_host.client.http import Access, Client
+from prism_host.local.home import Home, ServerConfig
 from tests.support.gateway import Gateway
 from tests.support.isolation import private_folders
 
@@ -51,6 +50,6 @@ def home(tmp_path, monkeypatch):
 
 @pytest.fixture
 def logged_in(home, gateway, server):
-    destination = Destination(home, gateway.url, server.operator_token)
+    destination = ServerConfig(home, gateway.url, server.operator_token)
     destination.save_as_login()
     return destination

@@ -4,13 +4,13 @@ import sys
 
 import pytest
 
-from prism_host import client
-from prism_host.cli import run
-from prism_host.client import Access
-from prism_host.contract.errors import PrismError
-from prism_host.destination import Destination
-from prism_host.link import Link
-from prism_host.server import start_detached
+from prism_host.cli.commands import run
+from prism_host.client import http
+from prism_host.client.connection import Connection
+from prism_host.client.http import Access
+from prism_host.launcher import start_detached
+from prism_host.local.home import ServerConfig
+from prism_host.protocol.errors import PrismError
 
 
 class Terminal(io.BytesIO):
@@ -51,7 +51,7 @@ def test_a_token_is_taken_from_anywhere_and_stored_privately(
     )
 
     assert (status, made["name"] in said, token in said) == (0, True, False)
-    assert Destination.from_login(home) == Destination(home, server.url, token)
+    assert ServerConfig.from_login(home) == ServerConfig(home, server.url, token)
     assert stat.S_IMODE(home.login_file.stat().st_mode) == 0o600
 
 
@@ -67,7 +67,7 @@ def test_a_failed_login_leaves_the_last_one_in_place(prism, logged_in, server, g
     for expected, words in attempts.items():
         status, said = prism("login", *words)
         assert (status, expected in said) == (1, True), said
-    assert Destination.from_login(logged_in.home) == logged_in
+    assert ServerConfig.from_login(logged_in.home) == logged_in
 
 
 def test_the_environment_overrides_a_login_whose_token_goes_nowhere_else(
@@ -82,9 +82,9 @@ def test_the_environment_overrides_a_login_whose_token_goes_nowhere_else(
         Access.from_environment(home)
 
     monkeypatch.setenv("PRISM_TOKEN", "other")
-    assert Destination.from_environment(home) == Destination(home, server.url, "other")
+    assert ServerConfig.from_environment(home) == ServerConfig(home, server.url, "other")
     monkeypatch.delenv("PRISM_URL")
-    assert Destination.from_environment(home) == Destination(home, logged_in.url, "other")
+    assert ServerConfig.from_environment(home) == ServerConfig(home, logged_in.url, "other")
 
 
 def test_a_logged_in_machine_starts_no_server(prism, logged_in, gateway):
@@ -92,7 +92,7 @@ def test_a_logged_in_machine_starts_no_server(prism, logged_in, gateway):
     home = logged_in.home
 
     with pytest.raises(PrismError, match="Cannot reach"):
-        Link(logged_in, home.path, "cursor", starts_server=True).call("prism_status", {})
+        Connection(logged_in, home.path, "cursor", starts_server=True).call("prism_status", {})
     with pytest.raises(PrismError, match="prism logout"):
         start_detached(home)
 
@@ -109,7 +109,7 @@ def test_no_command_waits_long_for_a_sleeping_server(
     (tmp_path / "prism.config.json").write_text("{}")
     (tmp_path / "PRISM.md").write_text("---\npid: PID-AB123\n---\n")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(client, "_CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(http, "_CONNECT_SECONDS", 0.1)
     gateway.state = "asleep"
 
     assert "Cannot reach" in prism(*words.split())[1]
@@ -129,8 +129,10 @@ def test_a_project_on_another_machine_is_not_called_broken(prism, logged_in, sha
 
 def test_an_editor_is_an_agent_and_only_an_operators_token_lets_it_sign(logged_in, new_token):
     def who(token):
-        destination = Destination(logged_in.home, logged_in.url, token)
-        answer = Link(destination, destination.home.path, "Claude Code").call("prism_whoami", {})
+        destination = ServerConfig(logged_in.home, logged_in.url, token)
+        answer = Connection(destination, destination.home.path, "Claude Code").call(
+            "prism_whoami", {}
+        )
         return answer["name"], answer["role"]
 
     agent = new_token()
@@ -154,4 +156,4 @@ def test_a_damaged_login_is_named_and_logout_clears_it(prism, home, content):
 
     assert "cannot be read" in prism("status")[1]
     assert prism("logout")[0] == 0
-    assert Destination.from_environment(home) == Destination(home)
+    assert ServerConfig.from_environment(home) == ServerConfig(home)

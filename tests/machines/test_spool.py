@@ -8,23 +8,22 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pytest
 
-from prism_host import client
-from prism_host.cli.mask import mask_files
-from prism_host.contract.errors import PrismError
-from prism_host.contract.origin import Origin
-from prism_host.destination import Destination
-from prism_host.link import Link
-from prism_host.local import Place
-from prism_host.offline import calls, courier
-from prism_host.offline.delivery import deliver
-from prism_host.offline.spool import Spool, Write
+from prism_host.cli.commands.backup import mask_files
+from prism_host.client import calls, http, spool_sender
+from prism_host.client.connection import Connection
+from prism_host.client.spool import Spool, Write
+from prism_host.client.spool_sender import deliver
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.home import ServerConfig
+from prism_host.protocol.errors import PrismError
+from prism_host.protocol.headers import Origin
 from tests.support.git import commit, git
 
 
 @pytest.fixture(autouse=True)
 def no_courier(monkeypatch):
     """These tests choose the moment of delivery."""
-    monkeypatch.setattr(courier, "summon", lambda _: None)
+    monkeypatch.setattr(spool_sender, "summon", lambda _: None)
 
 
 @pytest.fixture
@@ -32,7 +31,7 @@ def link(logged_in, shared_pid, tmp_path):
     folder = tmp_path / "checkout"
     folder.mkdir()
     (folder / "PRISM.md").write_text(f"---\npid: {shared_pid}\n---\n")
-    return Link(logged_in, folder, "cursor")
+    return Connection(logged_in, folder, "cursor")
 
 
 @pytest.fixture
@@ -50,7 +49,7 @@ def records(operator, shared_pid):
 
 
 def call(link, verb, **arguments):
-    return calls.call_or_spool(link, Place(link.folder, confined=True), verb, arguments)
+    return calls.call_or_spool(link, WorkingFolder(link.folder, confined=True), verb, arguments)
 
 
 def test_writes_arrive_in_order_before_a_live_one_and_as_they_were_made(
@@ -95,7 +94,7 @@ def test_a_write_whose_answer_was_lost_is_not_repeated_by_another_token(
 
     gateway.state = "awake"
     other = replace(link.destination, token=new_token()["token"])
-    assert deliver(Link(other, link.folder)) == 1
+    assert deliver(Connection(other, link.folder)) == 1
 
     (todo,) = operator("prism_todo", action="list", pid=shared_pid, status_filter="all")["items"]
     assert todo["status"] == "blocked"
@@ -105,8 +104,8 @@ def test_a_write_for_one_server_never_goes_to_another(link, gateway, server, spo
     gateway.state = "down"
     call(link, "prism_remember", text="Only there")
 
-    elsewhere = Destination(link.destination.home, server.url, server.operator_token)
-    call(Link(elsewhere, link.folder), "prism_status")
+    elsewhere = ServerConfig(link.destination.home, server.url, server.operator_token)
+    call(Connection(elsewhere, link.folder), "prism_status")
 
     assert (records(), len(spool.waiting())) == ([], 1)
 
@@ -115,7 +114,7 @@ def test_a_write_for_one_server_never_goes_to_another(link, gateway, server, spo
 def test_a_server_that_never_answers_holds_no_call(link, gateway, monkeypatch, was_awake):
     if was_awake:
         call(link, "prism_status")
-    monkeypatch.setattr(client, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(http, "_CONNECT_SECONDS", 0.2)
     monkeypatch.setattr(calls, "PATIENCE_SECONDS", 0.2)
     gateway.state = "asleep"
 
@@ -168,7 +167,7 @@ def test_writes_outlast_a_token_that_cannot_deliver_them(link, gateway, spool, n
     gateway.state = "awake"
 
     for token in ("unknown", new_token("reader")["token"]):
-        assert deliver(Link(replace(link.destination, token=token), link.folder)) == 0
+        assert deliver(Connection(replace(link.destination, token=token), link.folder)) == 0
     assert (deliver(link), spool.refused()) == (1, [])
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.measures import Tally
 from benchmarks.sets import read_sets
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 
 RECORDS = [
     {"id": 1, "group": "g", "text": "Sessions live in memcached."},

@@ -9,7 +9,7 @@ import pytest
 from memory.index import embedder, embedding, model_files, passages, rebuilding, writer
 from memory.models import Passage
 from prism_core.models import Job
-from prism_host.contract.errors import UnavailableError
+from prism_host.protocol.errors import UnavailableError
 from tests.fixtures import OPERATOR, run_jobs
 
 NOTE = "Passwords are hashed with argon2."

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from memory.models import Record
-from prism_host.contract.origin import Origin
+from prism_host.protocol.headers import Origin
 from tests.fixtures import AGENT, OPERATOR
 
 

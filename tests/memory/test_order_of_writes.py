@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from prism_core import invariants
-from prism_host.contract.origin import Origin
+from prism_host.protocol.headers import Origin
 from tests.fixtures import AGENT
 
 

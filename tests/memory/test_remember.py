@@ -7,7 +7,7 @@ from django.db import connection
 from memory.models import Record
 from prism_core.dispatch import call_verb
 from prism_core.models import AuditEvent
-from prism_host.contract.origin import Origin
+from prism_host.protocol.headers import Origin
 from tests.fixtures import AGENT, READER
 
 

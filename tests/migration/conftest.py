@@ -4,7 +4,7 @@ from tempfile import mkdtemp
 
 import pytest
 
-from prism_host.home import project_root
+from prism_host.local.home import project_root
 from tests.migration.repositories import Repo
 from tests.migration.support import SAMPLES, Imports
 

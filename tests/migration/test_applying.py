@@ -9,8 +9,8 @@ from migration.documents import publishing, settling, staging, undoing
 from migration.models import Plan
 from migration.pipeline import running
 from prism_core.dispatch import call_verb
-from prism_host.snapshots.reading import Reader
-from prism_host.snapshots.taking import take_snapshot
+from prism_host.local.snapshots.files import Reader
+from prism_host.local.snapshots.folders import take_snapshot
 from tests.fixtures import AGENT, OPERATOR
 from tests.migration.support import reasons, write
 from tests.support.database import dump_database

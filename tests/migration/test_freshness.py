@@ -57,7 +57,7 @@ def test_a_followed_folder_refreshes_from_the_default_branch_only(imports, check
 def test_a_start_refreshes_too_and_a_clone_that_is_behind_does_not(
     imports, call, pid, checkout, monkeypatch
 ):
-    monkeypatch.setattr("prism_host.snapshots.freshness._REFRESH_SECONDS", 0)
+    monkeypatch.setattr("prism_host.local.snapshots.freshness._REFRESH_SECONDS", 0)
     imports.ingest("docs", follow=True)
     commit(checkout, {"docs/a.md": "Second."})
     assert reminders(call, pid) == []

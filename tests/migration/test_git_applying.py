@@ -5,8 +5,8 @@ from django.core.management import call_command
 
 from migration.models import PlanItem
 from prism_core.dispatch import InProcessServer
-from prism_host.dispatch import dispatch
-from prism_host.local import Place
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.verbs.dispatch import dispatch
 from tests.fixtures import AGENT, OPERATOR, run_jobs
 from trigraph.models import Assertion
 from trigraph.services import changes
@@ -129,7 +129,7 @@ def test_a_decision_references_what_its_body_names(repo, call):
 
 
 def test_a_history_that_the_host_sends_is_the_one_that_the_server_reads(repo):
-    place = Place(repo.folder, confined=True)
+    place = WorkingFolder(repo.folder, confined=True)
     sent = dispatch(InProcessServer(AGENT), place, "prism_migrate_git", {})
     assert repo.preview(dry_run=False)["plan_id"] == sent["plan_id"]
 

@@ -1,7 +1,7 @@
 import os
 
-from prism_host.snapshots import repository
-from prism_host.snapshots.history import take_history
+from prism_host.local.snapshots import repository
+from prism_host.local.snapshots.history import take_history
 from tests.migration.repositories import Repo
 from tests.migration.support import git
 

@@ -7,9 +7,9 @@ import pytest
 from django.utils import timezone
 
 from memory.models import Record
-from prism_host.contract.origin import Origin
-from prism_host.snapshots.reading import Reader
-from prism_host.snapshots.taking import take_snapshot
+from prism_host.local.snapshots.files import Reader
+from prism_host.local.snapshots.folders import take_snapshot
+from prism_host.protocol.headers import Origin
 from tests.fixtures import AGENT, READER
 from tests.migration.support import commit, day, git, reasons, write
 

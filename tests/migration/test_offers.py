@@ -1,4 +1,4 @@
-from prism_host.snapshots.offers import claude_memory_of, list_offers
+from prism_host.local.snapshots.offers import claude_memory_of, list_offers
 from tests.migration.support import commit, git, write
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from memory.statuses import statuses_of
 from migration.readers.drafts import UnreadableError
 from migration.readers.files import read_file
-from prism_host.snapshots.shapes import SourceFile
+from prism_host.protocol.snapshots import SourceFile
 from tests.migration.support import SAMPLES
 
 

@@ -10,10 +10,10 @@ from migration.models import Plan, PlanItem, Source
 from migration.services import plan_snapshot
 from migration.tasks import refresh_followed_folders
 from prism_core.dispatch import InProcessServer
-from prism_host import git as runner
-from prism_host.dispatch import dispatch
-from prism_host.local import Place
-from prism_host.snapshots.archives import take_zip_snapshot
+from prism_host.local import git as runner
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.snapshots.folders import take_zip_snapshot
+from prism_host.local.verbs.dispatch import dispatch
 from tests.fixtures import AGENT, run_jobs
 from tests.migration.repositories import Repo
 from tests.migration.support import commit, git, reasons, write
@@ -387,7 +387,7 @@ def test_undo_keeps_and_reports_what_an_agent_built_on(imports, call, pid, folde
 def test_another_projects_files_go_into_their_own_project(imports, call, checkout, home):
     other = Repo(call, home / "lighthouse", "lighthouse")
     other.commit("2020-01-01", "docs/lamp.md")
-    place, arguments = Place(checkout, confined=True), {"path": "../lighthouse/docs"}
+    place, arguments = WorkingFolder(checkout, confined=True), {"path": "../lighthouse/docs"}
 
     assert dispatch(InProcessServer(AGENT), place, "prism_ingest", arguments)["pid"] == other.pid
     assert other.pid in imports.preview(other.folder)["warnings"][0]
@@ -411,7 +411,7 @@ def test_more_files_take_no_more_git_processes(imports, checkout, monkeypatch):
 
 def test_a_git_history_is_not_turned_back_by_a_clone_that_lacks_commits_or_tags(repo, home):
     def migrate_in(folder):
-        place = Place(folder, confined=True)
+        place = WorkingFolder(folder, confined=True)
         preview = dispatch(InProcessServer(AGENT), place, "prism_migrate_git", {})
         repo.call("prism_import", action="apply", plan_id=preview["plan_id"])
         return preview

@@ -6,7 +6,7 @@ from random import Random
 
 from django.db import transaction
 
-from prism_host.contract.errors import PrismError
+from prism_host.protocol.errors import PrismError
 from tests.fixtures import OPERATOR
 from trigraph.models import Merge, Reference
 from trigraph.services import merges, references

@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from prism_core.dispatch import InProcessServer
-from prism_host.contract.errors import PrismError
-from prism_host.contract.origin import Origin
-from prism_host.dispatch import dispatch
-from prism_host.git import read_head
-from prism_host.home import machine_name
-from prism_host.local import Place
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.git import read_head
+from prism_host.local.home import machine_name
+from prism_host.local.verbs.dispatch import dispatch
+from prism_host.protocol.errors import PrismError
+from prism_host.protocol.headers import Origin
 from tests.fixtures import AGENT, OPERATOR
 from tests.projects.repositories import make_remote
 from tests.support.isolation import private_folders
@@ -21,7 +21,7 @@ class Host:
 
     def __init__(self, caller, folder, *, confined):
         self.caller = caller
-        self.place = Place(folder, confined)
+        self.place = WorkingFolder(folder, confined)
 
     def at(self, folder):
         return Host(self.caller, folder, confined=self.place.confined)

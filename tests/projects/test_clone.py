@@ -10,8 +10,9 @@ from django.db import OperationalError
 
 from prism_core.jobs.runner import run_job
 from prism_core.models import Job
-from prism_host.workspace import adoption, cloning
-from prism_host.workspace.addresses import Address
+from prism_host.local.checkouts import cloning
+from prism_host.local.checkouts.addresses import Address
+from prism_host.local.verbs import projects
 from projects.models import Project
 from projects.redis_store import redis
 from tests.fixtures import OPERATOR
@@ -151,7 +152,7 @@ def test_credentials_work_in_a_job_and_are_stored_nowhere(call, remote, root):
 def test_a_job_that_is_interrupted_still_has_its_credentials(call, remote, monkeypatch):
     with behind_a_login(remote) as address:
         with monkeypatch.context() as fault:
-            fault.setattr(adoption, "clone_repository", Mock(side_effect=OperationalError))
+            fault.setattr(projects, "clone_repository", Mock(side_effect=OperationalError))
             with pytest.raises(OperationalError):
                 call("prism_clone", github_repo=f"http://me:hunter2@{address}")
         job = Job.objects.get()

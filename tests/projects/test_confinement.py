@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from prism_core.caller import Role
-from prism_host.home import Home
+from prism_host.local.home import Home
 from projects.models import Project
 from tests.fixtures import AGENT, OPERATOR, READER
 from tests.projects.conftest import Host

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from prism_host.workspace.allowlist import allowed_folders
+from prism_host.local.checkouts.allowlist import allowed_folders
 from tests.fixtures import OPERATOR
 from tests.projects.repositories import WHOLE, commit_all, contents
 from tests.support.git import git

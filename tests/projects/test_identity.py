@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from prism_host.contract.errors import ConflictError, UnavailableError
-from prism_host.workspace.addresses import Address
-from prism_host.workspace.copies import require_no_copy
-from prism_host.workspace.repository import unsaved_work
+from prism_host.local.checkouts.addresses import Address
+from prism_host.local.checkouts.copies import require_no_copy
+from prism_host.local.checkouts.repository import unsaved_work
+from prism_host.protocol.errors import ConflictError, UnavailableError
 from tests.projects.repositories import WHOLE, commit_all, contents, make_remote, make_repository
 from tests.support.git import git
 

@@ -4,8 +4,8 @@ from datetime import timedelta
 import pytest
 
 from prism_core.dispatch import call_verb
-from prism_host.bridge import heartbeat
-from prism_host.contract.origin import Origin
+from prism_host.cli.bridge import relay
+from prism_host.protocol.headers import Origin
 from projects import health, presence, tasks
 from projects.redis_store import redis
 from tests.fixtures import AGENT, READER
@@ -49,14 +49,14 @@ def test_presence_expires_and_a_heartbeat_renews_it(call, pid, monkeypatch):
 
 
 def test_the_bridge_beats_for_its_latest_persona(monkeypatch):
-    monkeypatch.setattr(heartbeat, "HEARTBEAT_SECONDS", 0.01)
+    monkeypatch.setattr(relay, "HEARTBEAT_SECONDS", 0.01)
     heard = []
 
     class Listener:
         def call(self, verb, arguments):
             heard.append(arguments["identity"])
 
-    beat = heartbeat.Heartbeat()
+    beat = relay.Heartbeat()
     beat.keep_online(Listener(), "PID-AB123", "Ada")
     beat.keep_online(Listener(), "PID-AB123", "Scout")
     eventually(lambda: heard[-3:] == ["Scout"] * 3, seconds=10)

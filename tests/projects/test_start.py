@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from prism_host.workspace.checkpoint import describe_work
+from prism_host.local.verbs.briefing import describe_work
 from projects.models import Checkpoint
 from tests.fixtures import AGENT, READER
 from tests.projects.repositories import commit_all, make_repository

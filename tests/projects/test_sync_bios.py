@@ -5,9 +5,9 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prism_host.workspace import instructions
-from prism_host.workspace.blocks import Block
-from prism_host.workspace.methodology import Document
+from prism_host.local.checkouts import instructions
+from prism_host.local.checkouts.blocks import Block
+from prism_host.local.checkouts.prism_md import Document
 from tests.projects.repositories import WHOLE, contents, make_repository
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from prism_host.contract.fitting import fits
+from prism_host.protocol.tool_results import fits
 
 PROSE = "The ferry leaves at dawn, and the gauge is read before it does. "
 

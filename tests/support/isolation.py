@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from prism_host.home import cache_folder
+from prism_host.local.home import cache_folder
 
 _PERSONAL = ("PRISM_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_")
 

@@ -7,8 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from prism_host.home import Home
-from prism_host.server import running_url
+from prism_host.launcher import running_url
+from prism_host.local.home import Home
 from tests.support.isolation import private_folders
 
 PRISM = [sys.executable, "-P", "-m", "prism_host"]

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from memory.models import Kind, Record
 from memory.namespaces import Namespace
-from prism_host.home import TEMPLATES
+from prism_host.local.home import TEMPLATES
 from projects.services import create_project, rename_project
 from tests.fixtures import AGENT, OPERATOR, READER
 from tests.trigraph.graph import FEBRUARY, JANUARY, MARCH

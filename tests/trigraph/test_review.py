@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from prism_core.dispatch import call_verb
-from prism_host.contract.errors import ConflictError
+from prism_host.protocol.errors import ConflictError
 from tests.fixtures import AGENT, OPERATOR
 from tests.trigraph.graph import JANUARY, NEW_URL, OLD_URL
 from trigraph.models import Assertion

@@ -14,7 +14,7 @@ from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_s
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_core.json_values import shown
-from prism_host.contract.arguments import JsonObject
+from prism_host.protocol.arguments import JsonObject
 from projects.admin.filters import ProjectFilter
 from trigraph.admin import drawing
 from trigraph.models import Entity, Event, Standing, State, Term

@@ -11,7 +11,7 @@ from neo4j import Driver, GraphDatabase, NotificationMinimumSeverity
 from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
 from neomodel import db
 
-from prism_host.contract.errors import InvalidError, UnavailableError
+from prism_host.protocol.errors import InvalidError, UnavailableError
 
 
 @contextmanager

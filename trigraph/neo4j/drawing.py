@@ -9,7 +9,7 @@ from uuid import UUID
 
 from neomodel import StructuredNode, StructuredRel
 
-from prism_host.home import TEMPLATES
+from prism_host.local.home import TEMPLATES
 from trigraph.models import Alias, Entity, Reference, State, Wip, derived_id
 from trigraph.neo4j import nodes
 from trigraph.ontology import SUPERSEDES, EntityType, Ontology, ontology_of

@@ -9,8 +9,8 @@ from django.conf import settings
 from prism_core.caller import Caller
 from prism_core.schemas import Result
 from prism_core.services.audit import audit
-from prism_host.contract.errors import InvalidError, PrismError
-from prism_host.contract.health import Check
+from prism_host.protocol.errors import InvalidError, PrismError
+from prism_host.protocol.health import Check
 from trigraph.models import Entity
 from trigraph.neo4j import outbox, walks
 

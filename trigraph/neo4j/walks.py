@@ -11,7 +11,7 @@ from uuid import UUID
 
 from django.conf import settings
 
-from prism_host.contract.errors import PrismError, UnavailableError
+from prism_host.protocol.errors import PrismError, UnavailableError
 from trigraph.models import Entity
 from trigraph.neo4j import outbox
 from trigraph.profiles import Link, Profile

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from prism_core.caller import Caller
-from prism_host.contract.errors import NotFoundError
+from prism_host.protocol.errors import NotFoundError
 from projects.models import Project
 from trigraph.models import AliasCandidate, Candidate, FactCandidate
 from trigraph.selectors.entities import visible_rows

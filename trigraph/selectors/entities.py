@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from memory.models import Record
 from memory.selectors import get_record
 from prism_core.caller import Caller
-from prism_host.contract.errors import ConflictError, InvalidError, NotFoundError
+from prism_host.protocol.errors import ConflictError, InvalidError, NotFoundError
 from projects.models import Project
 from projects.selectors import get_project, visible_projects
 from trigraph import phrases

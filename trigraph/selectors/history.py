@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from prism_core.schemas import parse_as_of, parse_moment
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 from projects.models import Project
 from trigraph.models import Assertion, State
 

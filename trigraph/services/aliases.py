@@ -5,7 +5,7 @@ from django.db import transaction
 from memory.models import Record
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
-from prism_host.contract.errors import NotFoundError
+from prism_host.protocol.errors import NotFoundError
 from trigraph.models import Alias, Entity, Tier
 from trigraph.props import clean_name
 from trigraph.services import bulk, candidates, changes

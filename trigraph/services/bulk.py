@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 from projects.models import Project
 from trigraph.models import Alias, Assertion, Entity, Reference, derived_id
 from trigraph.ontology import EntityType, ontology_of

@@ -13,7 +13,7 @@ from prism_core.caller import Caller, Role
 from prism_core.hashing import digest
 from prism_core.json_values import shown
 from prism_core.services.audit import audit
-from prism_host.masking import mask_secrets
+from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 from trigraph import phrases
 from trigraph.models import Alias, AliasCandidate, Assertion, Candidate, Entity, FactCandidate

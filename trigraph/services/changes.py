@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from memory.namespaces import Namespace
-from prism_host.contract.errors import NotFoundError
+from prism_host.protocol.errors import NotFoundError
 from projects.models import Project
 from trigraph import hooks
 from trigraph.models import Assertion, Entity, Merge, Stamp, State

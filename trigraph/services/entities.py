@@ -8,7 +8,7 @@ from django.utils import timezone
 from memory.models import Record
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 from projects.models import Project
 from trigraph.models import Assertion, Entity, Event
 from trigraph.ontology import PROJECT, ontology_of

@@ -11,7 +11,7 @@ from memory.models import Record
 from prism_core.caller import Caller
 from prism_core.json_values import shown
 from prism_core.services.audit import audit
-from prism_host.contract.errors import InvalidError
+from prism_host.protocol.errors import InvalidError
 from trigraph.models import Assertion, Entity, Event
 from trigraph.ontology import PROJECT
 from trigraph.profiles import Profile, load_profile

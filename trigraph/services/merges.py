@@ -10,7 +10,7 @@ from django.utils import timezone
 from memory.models import Record
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError, InvalidError
+from prism_host.protocol.errors import ConflictError, InvalidError
 from projects.models import Project
 from trigraph.models import (
     Alias,

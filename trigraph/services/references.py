@@ -9,7 +9,7 @@ from django.utils import timezone
 from memory.models import Record
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.errors import InvalidError, NotFoundError
+from prism_host.protocol.errors import InvalidError, NotFoundError
 from trigraph.models import Entity, Reference
 from trigraph.services import bulk, changes
 

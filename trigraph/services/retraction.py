@@ -10,7 +10,7 @@ from prism_core.caller import Caller, Role
 from prism_core.json_values import shown
 from prism_core.models import new_id
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError
+from prism_host.protocol.errors import ConflictError
 from trigraph.models import Assertion, Entity, Event, State
 from trigraph.profiles import Profile, load_profile
 from trigraph.props import same

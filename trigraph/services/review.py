@@ -7,8 +7,8 @@ from django.db import transaction
 
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
-from prism_host.contract.arguments import suggest
-from prism_host.contract.errors import ConflictError, InvalidError
+from prism_host.protocol.arguments import suggest
+from prism_host.protocol.errors import ConflictError, InvalidError
 from trigraph.models import Alias, AliasCandidate, Candidate, Entity, FactCandidate
 from trigraph.props import clean_name, clean_props
 from trigraph.services import aliases, changes, facts, merges

@@ -6,8 +6,8 @@ from django.utils import timezone
 from memory.models import Record
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.contract.errors import ConflictError
-from prism_host.masking import mask_secrets
+from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.masking import mask_secrets
 from trigraph.models import Entity, Event, Wip
 from trigraph.profiles import Profile, load_profile
 from trigraph.props import Props, applied, clean_props, differing

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Result
-from prism_host.contract.arguments import Arguments
+from prism_host.protocol.arguments import Arguments
 from projects.selectors import get_project
 from trigraph.models import Tier
 from trigraph.props import Props

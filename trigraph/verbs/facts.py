@@ -8,7 +8,7 @@ from pydantic import Field, StringConstraints
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name
-from prism_host.contract.arguments import Arguments, parse_json
+from prism_host.protocol.arguments import Arguments, parse_json
 from trigraph.props import Props, clean_name
 from trigraph.schemas import Queued, StatedOut, StateNow
 from trigraph.selectors.entities import get_assertion, get_entity, get_source, get_wip

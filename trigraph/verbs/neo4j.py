@@ -4,7 +4,7 @@ from prism_core import jobs
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
-from prism_host.contract.arguments import Arguments
+from prism_host.protocol.arguments import Arguments
 from trigraph import tasks
 from trigraph.neo4j import operations
 from trigraph.neo4j.operations import Rebuilt, Verified

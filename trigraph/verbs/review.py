@@ -6,7 +6,7 @@ from pydantic import Field
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Page, PageArguments
-from prism_host.contract.arguments import Arguments, JsonObject
+from prism_host.protocol.arguments import Arguments, JsonObject
 from projects.selectors import get_project
 from trigraph.models import AliasCandidate, Candidate, FactCandidate
 from trigraph.profiles import StateOut

@@ -6,9 +6,9 @@ from migration.management.base import ImportCommand
 from migration.models import Plan
 from prism_core.caller import Caller
 from prism_core.dispatch import InProcessServer
-from prism_host.local import Place
-from prism_host.snapshots.history_verb import MigrateGitArguments, history_of
-from prism_host.workspace.locate import find_pid
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.locate import find_pid
+from prism_host.local.verbs.imports import MigrateGitArguments, history_of
 from projects.selectors import get_project
 
 
@@ -26,7 +26,7 @@ class Command(ImportCommand):
         )
 
     def make_plan(self, caller: Caller, options: dict[str, Any]) -> Plan:
-        place = Place.of_person()
+        place = WorkingFolder.of_person()
         args = MigrateGitArguments.parse(
             {"overrides": dict(options["override"]), "aliases": dict(options["alias"])}
         )

@@ -7,13 +7,12 @@ from prism_core.caller import Caller
 from prism_core.commands import PrismCommand
 from prism_core.dispatch import InProcessServer
 from prism_core.jobs.runner import run_job
-from prism_host.archive.operations import Archivist
-from prism_host.cli import migrate
-from prism_host.cli.calling import follow_job
-from prism_host.contract.arguments import JsonObject
-from prism_host.local import Server
-from prism_host.steps.step import Options
-from prism_host.steps.surveying import take_survey
+from prism_host.cli.commands import backup
+from prism_host.cli.commands.calling import follow_job
+from prism_host.local.backups import BackupClient
+from prism_host.local.calls import Server
+from prism_host.local.upgrades import Options, take_survey
+from prism_host.protocol.arguments import JsonObject
 
 
 class Command(PrismCommand):
@@ -31,8 +30,8 @@ class Command(PrismCommand):
     def handle(self, *args: Any, action: str, **given: Any) -> None:
         if action != "apply":
             survey = take_survey(_connect)
-            migrate.show(survey, in_detail=action == "plan", as_json=given["json"])
-        elif not migrate.carry_out(
+            backup.show(survey, in_detail=action == "plan", as_json=given["json"])
+        elif not backup.carry_out(
             _connect,
             given["only"],
             Options(given["dry_run"], given["force"]),
@@ -43,8 +42,8 @@ class Command(PrismCommand):
             raise CommandError("A step failed.")
 
 
-def _connect() -> Archivist:
-    return Archivist(InProcessServer(Caller.on_server("operator")), _run_here)
+def _connect() -> BackupClient:
+    return BackupClient(InProcessServer(Caller.on_server("operator")), _run_here)
 
 
 def _run_here(server: Server, answer: JsonObject) -> JsonObject:

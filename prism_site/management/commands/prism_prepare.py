@@ -12,8 +12,8 @@ from prism_core.caller import Caller, Role
 from prism_core.locks import hold_lock
 from prism_core.services import tokens
 from prism_host import __version__
-from prism_host.contract.errors import PrismError, UnauthenticatedError
-from prism_host.files import write_atomically
+from prism_host.local.files import write_atomically
+from prism_host.protocol.errors import PrismError, UnauthenticatedError
 
 
 class Command(BaseCommand):

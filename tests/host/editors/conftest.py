@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from prism_host.cli import run
+from prism_host.cli.commands import run
 from tests.support.isolation import private_folders
 
 

@@ -3,8 +3,8 @@
 import tomllib
 from pathlib import Path
 
-from prism_host.editors import jsonc
-from prism_host.editors.known import targets_of
+from prism_host.local.editors import formats
+from prism_host.local.editors.known import targets_of
 
 FILES = {
     "claude-code": ("~/.claude.json", "mcpServers"),
@@ -28,4 +28,4 @@ def write(path, content):
 
 def read(path):
     text = path.read_text("utf-8-sig")
-    return tomllib.loads(text) if path.suffix == ".toml" else jsonc.parse(text)
+    return tomllib.loads(text) if path.suffix == ".toml" else formats.parse_json(text)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from prism_host.editors import connection
-from prism_host.editors.known import Scope, targets_of
-from prism_host.home import Home
+from prism_host.local.editors import connection
+from prism_host.local.editors.known import Scope, targets_of
+from prism_host.local.home import Home
 from tests.host.editors.files import FILES, file_of, read, write
 
 JSONC = """\

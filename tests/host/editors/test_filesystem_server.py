@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from prism_host.editors import allow_folder, disallow_folder
-from prism_host.workspace import allowlist
+from prism_host.local.checkouts import allowlist
+from prism_host.local.editors import allow_folder, disallow_folder
 from tests.host.editors.files import file_of, read, write
 
 PACKAGE = "@modelcontextprotocol/server-filesystem"

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from prism_host.editors import jsonc
-from prism_host.editors.edits import edits_between
+from prism_host.local.editors import formats
+from prism_host.local.editors.formats import edits_between
 
 KEYS = st.sampled_from(["a", "b", "//", "é,}"])
 VALUES = st.recursive(
@@ -17,8 +17,8 @@ OBJECTS = st.dictionaries(KEYS, VALUES, max_size=3)
 
 
 def rewrite(text, wanted):
-    for edit in edits_between(jsonc.parse(text), wanted):
-        text = jsonc.apply(text, edit)
+    for edit in edits_between(formats.parse_json(text), wanted):
+        text = formats.edit_json(text, edit)
     return text
 
 
@@ -35,7 +35,7 @@ def test_no_edit_loses_a_comment(old, new, comment):
 
     edited = rewrite(text, new)
 
-    assert jsonc.parse(edited) == new
+    assert formats.parse_json(edited) == new
     assert edited.count("note") == text.count("note")
 
 
@@ -44,7 +44,7 @@ def test_no_edit_loses_a_comment(old, new, comment):
     ["{}", '{"a": 1}', '{ "a": 1 }', '{\n\t"a": 1,\n}\n', '{\n  "a": 1 // one\n  // end\n}'],
 )
 def test_removing_what_was_added_restores_the_text(text):
-    original = jsonc.parse(text)
+    original = formats.parse_json(text)
 
     assert rewrite(rewrite(text, original | {"b": {"c": [1]}}), original) == text
 
@@ -53,5 +53,5 @@ def test_removing_what_was_added_restores_the_text(text):
 def test_a_file_without_a_value_is_an_empty_object(text):
     edited = rewrite(text, {"a": 1})
 
-    assert jsonc.parse(edited) == {"a": 1}
+    assert formats.parse_json(edited) == {"a": 1}
     assert text.strip() in edited

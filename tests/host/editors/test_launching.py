@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from prism_host.editors import check_wiring, launcher
-from prism_host.editors.connection import plan_connection
-from prism_host.editors.known import Scope, targets_of
-from prism_host.kit.checks import examine
-from prism_host.kit.scaffold import scaffold
+from prism_host.local.editors import check_wiring, entries
+from prism_host.local.editors.connection import plan_connection
+from prism_host.local.editors.known import Scope, targets_of
+from prism_host.local.kit.checks import examine
+from prism_host.local.kit.scaffold import scaffold
 from tests.host.editors.files import FILES, file_of, read, write
 from tests.support.git import commit, git
 
@@ -39,7 +39,7 @@ def echo(home, monkeypatch):
     """Stands where `prism` is installed, and prints what it was started with."""
     program = write(home / "it's a venv/prism", '#!/bin/sh\necho "$PRISM_HOME|$PRISM_URL|$*"\n')
     program.chmod(0o755)
-    monkeypatch.setattr(launcher, "launch_command", lambda: [str(program)])
+    monkeypatch.setattr(entries, "launch_command", lambda: [str(program)])
     return program
 
 
@@ -99,12 +99,12 @@ def test_a_projects_entry_and_hooks_get_this_prisms_settings(prism, echo, monkey
     assert from_the_desktop(command) == f"{ours}|mcp --tools core\n"
     assert from_the_desktop(["sh", "-c", hook["command"]]) == f"{ours}|hook stop\n"
     assert from_the_desktop(command, PRISM_HOME="/other") == "/other||mcp --tools core\n"
-    assert "s3cret" not in launcher.script_file().read_text()
+    assert "s3cret" not in entries.script_file().read_text()
 
 
 def test_a_colleague_who_never_connected_gets_the_prism_on_their_path(prism, echo):
     prism("connect", "vscode")
-    launcher.script_file().unlink()
+    entries.script_file().unlink()
 
     path = f"{os.defpath}:{echo.parent}"
     assert from_the_desktop(project_command("vscode"), PATH=path) == "||mcp\n"
@@ -114,7 +114,7 @@ def test_a_cloned_kit_is_ready_only_once_its_entry_can_start(prism, project):
     scaffold(project, "harbor", {})
     assert entry_check(project).ok
 
-    launcher.script_file().unlink()
+    entries.script_file().unlink()
     assert "prism connect" in entry_check(project).hint
 
     prism("connect", "claude-code")
@@ -123,19 +123,19 @@ def test_a_cloned_kit_is_ready_only_once_its_entry_can_start(prism, project):
 
 def test_a_kit_for_a_second_home_leaves_other_projects_on_the_first(prism, project, monkeypatch):
     prism("connect", "vscode")
-    script = launcher.script_file().read_text()
+    script = entries.script_file().read_text()
     monkeypatch.setenv("PRISM_HOME", str(project.parent / "second"))
 
     scaffold(project, "harbor", {})
 
-    assert launcher.script_file().read_text() == script
+    assert entries.script_file().read_text() == script
     assert entry_check(project).ok
 
 
 def test_a_bare_prism_that_only_the_virtualenv_has_is_reported_and_mended(
     prism, project, monkeypatch
 ):
-    monkeypatch.setenv("PATH", str(Path(launcher.launch_command()[0]).parent))
+    monkeypatch.setenv("PATH", str(Path(entries.launch_command()[0]).parent))
     write(project / ".mcp.json", json.dumps({"mcpServers": BARE}))
 
     assert "cannot find" in entry_check(project).detail
@@ -170,7 +170,7 @@ def test_a_tracked_entry_in_a_private_checkout_is_neither_mended_nor_removed(pri
 def test_the_default_folders_are_named_since_the_editor_may_work_out_others(
     prism, client, home, monkeypatch
 ):
-    monkeypatch.setattr("prism_host.home.is_root", lambda: False)
+    monkeypatch.setattr("prism_host.local.home.is_root", lambda: False)
     for ours, general in [("PRISM_HOME", "XDG_DATA_HOME"), ("PRISM_CACHE", "XDG_CACHE_HOME")]:
         monkeypatch.delenv(ours)
         monkeypatch.setenv(general, str(home / general))

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from prism_host.editors import check_wiring
-from prism_host.program import launch_command
+from prism_host.local.editors import check_wiring
+from prism_host.local.program import launch_command
 from tests.host.editors.files import FILES, file_of, write
 
 

@@ -7,7 +7,7 @@ import uuid
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from prism_host.client import Access, Client
+from prism_host.client.http import Access, Client
 from tests.support.live_server import eventually
 
 expect.set_options(timeout=30_000)

@@ -1,1 +1,0 @@
-"""Exports and backups on this machine's disk, whichever machine the server runs on."""

@@ -1,0 +1,41 @@
+"""The command line of `prism mcp`."""
+
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from contextlib import suppress
+from enum import StrEnum
+
+from prism_host.cli.bridge.session import Channel, Session
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.kit.locate import find_kit
+from prism_host.local.program import drop_unfilled_variables
+from prism_host.protocol.errors import PrismError
+
+
+class Toolset(StrEnum):
+    CORE = "core"
+    KIT = "kit"
+    ALL = "all"
+
+
+def serve(words: Sequence[str]) -> None:
+    parser = ArgumentParser("prism mcp", description="Serve MCP on standard input and output.")
+    parser.add_argument("--as", dest="persona", help="the name that the agent works under")
+    parser.add_argument(
+        "--tools",
+        choices=[toolset.value for toolset in Toolset],
+        default=Toolset.ALL,
+        help="which tools to offer (default: all)",
+    )
+    options = parser.parse_args(words)
+    drop_unfilled_variables()
+    with suppress(KeyboardInterrupt):
+        Session(Channel(), identity=options.persona, toolset=_widened(options.tools)).run()
+
+
+def _widened(toolset: str) -> str:
+    """In a project that has the kit, all tools are the kit's too."""
+    with suppress(PrismError):
+        if toolset == Toolset.ALL and find_kit(WorkingFolder.of_agent().folder):
+            return Toolset.KIT
+    return toolset

@@ -1,0 +1,74 @@
+"""Turning a tool call into a verb, and keeping the bridge's persona online meanwhile."""
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from prism_host.client.calls import call_or_spool
+from prism_host.client.connection import Connection
+from prism_host.local.calls import Server, WorkingFolder
+from prism_host.local.home import Home, ServerConfig
+from prism_host.protocol.arguments import suggest
+from prism_host.protocol.errors import InvalidError, NotFoundError, PrismError
+from prism_host.protocol.projects import HEARTBEAT_SECONDS
+from prism_host.protocol.tool_results import verb_arguments
+
+
+class Heartbeat:
+    def __init__(self) -> None:
+        self._replaced = threading.Event()
+
+    def keep_online(self, server: Server, pid: str, identity: str) -> None:
+        """From now on, in place of any earlier persona."""
+        self.stop()
+        self._replaced = threading.Event()
+        arguments = (server, {"pid": pid, "identity": identity}, self._replaced)
+        threading.Thread(target=self._beat, args=arguments, daemon=True).start()
+
+    def stop(self) -> None:
+        self._replaced.set()
+
+    def _beat(self, server: Server, who: dict[str, str], replaced: threading.Event) -> None:
+        while not replaced.wait(HEARTBEAT_SECONDS):
+            with suppress(PrismError):
+                server.call("prism_heartbeat", who)
+
+
+class Relay:
+    def __init__(self, tool_names: list[str], client_name: str, identity: str | None) -> None:
+        self._tool_names = tool_names
+        self._folder: Path | None = None
+        self._client_name = client_name
+        self._identity = identity
+        self._heartbeat = Heartbeat()
+
+    def call_tool(self, place: WorkingFolder, name: str, arguments: object) -> dict[str, Any]:
+        if name not in self._tool_names:
+            raise NotFoundError(
+                "unknown_verb", f"There is no tool {name[:80]!r}.", suggest(name, self._tool_names)
+            )
+        if not isinstance(arguments, dict | None):
+            raise InvalidError(
+                "invalid_arguments", "The arguments are not a JSON object.", 'Send {"name": value}.'
+            )
+        if place.folder != self._folder:
+            self._folder = place.folder
+            self._heartbeat.stop()
+        link = self._link(place.folder)
+        answer = call_or_spool(link, place, name, verb_arguments(name, arguments or {}))
+        if name == "prism_start" and answer["identity"]:
+            self._identity = answer["identity"]
+            if answer["pid"]:
+                # A heartbeat must not bring back a server that the person has stopped.
+                quiet = replace(link, identity=self._identity, starts_server=False)
+                self._heartbeat.keep_online(quiet, answer["pid"], answer["identity"])
+        return answer
+
+    def _link(self, folder: Path) -> Connection:
+        """Made for each call, so that a login takes effect without restarting the editor."""
+        destination = ServerConfig.from_environment(Home.from_environment())
+        return Connection(
+            destination, folder, self._client_name, self._identity, starts_server=True
+        )

@@ -1,0 +1,1 @@
+"""Reaching a Prism server, and going on while it is away."""

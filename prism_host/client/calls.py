@@ -1,0 +1,125 @@
+"""Calling a verb on a server that may be away."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from prism_host.client import spool_sender
+from prism_host.client.briefings import Briefings
+from prism_host.client.connection import Connection
+from prism_host.client.http import with_request_id
+from prism_host.client.spool import Spool, Write
+from prism_host.client.spool_sender import PATIENCE_SECONDS, deliver
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.checkouts.allowlist import confine
+from prism_host.local.checkouts.copies import require_no_copy
+from prism_host.local.locate import find_pid
+from prism_host.local.verbs.dispatch import dispatch, with_folders_pid
+from prism_host.protocol import UNSET
+from prism_host.protocol.errors import ConflictError, PrismError, UnavailableError
+from prism_host.protocol.headers import Origin
+
+_WRITES = (
+    "prism_remember",
+    "prism_decide",
+    "prism_todo",
+    "prism_wrap",
+    "store_session_delta",
+    "prism_capture",
+)
+_SPOOLED = (
+    "Kept in the local spool. It will be delivered once when the server is back, "
+    "so do not send it again."
+)
+
+
+def call_or_spool(
+    link: Connection, place: WorkingFolder, verb: str, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    """Like `dispatch`, but with the server away a write is spooled and a briefing is an old one."""
+    arguments = with_folders_pid(place, verb, arguments)
+    if verb == "prism_start":
+        answer = _start(replace(link, timeout=PATIENCE_SECONDS), place, arguments)
+    elif verb in _WRITES and arguments.get("action") != "list":
+        impatient = replace(link, timeout=PATIENCE_SECONDS)
+        require_no_copy(impatient, place.folder, arguments.get("pid"))
+        answer = _write(impatient, verb, with_request_id(arguments))
+    else:
+        catch_up(link)
+        answer = dispatch(link, place, verb, arguments)
+    if notices := Spool(link.destination).take_notices():
+        return answer | {"warnings": [*answer.get("warnings", []), *notices]}
+    return answer
+
+
+def catch_up(link: Connection) -> int:
+    """Deliver what was spooled, before a later call. What is left goes to a courier."""
+    try:
+        return deliver(link)
+    except UnavailableError:
+        spool_sender.summon(link.destination)
+        raise
+
+
+def _write(link: Connection, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    from prism_host.protocol.masking import mask_json  # Its patterns take a moment to compile.
+
+    # Before the first attempt, so that a delivery from the spool repeats that very call.
+    masked, warnings = mask_json(arguments)
+    arguments = masked | {"request_id": arguments["request_id"]}
+    origin, now = link.origin(), datetime.now(UTC)
+    try:
+        deliver(link)
+        answer = link.call(verb, arguments, origin)
+    except UnavailableError as outage:
+        answer = _spool(link, verb, arguments, replace(origin, written_at=now.isoformat()), outage)
+    return answer | {"warnings": [*warnings, *answer.get("warnings", [])]} if warnings else answer
+
+
+def _spool(
+    link: Connection, verb: str, arguments: dict[str, Any], origin: Origin, outage: PrismError
+) -> dict[str, Any]:
+    # Loaded here, so that a write that gets through does not wait for Pydantic.
+    from prism_host.client.validation import screen
+
+    screen(verb, arguments)
+    write = Write(verb, arguments, origin, link.editor, link.destination.token_key)
+    try:
+        path = Spool(link.destination).keep(write)
+    except OSError as error:
+        raise ConflictError(
+            "disk_error",
+            f"{outage.message} The local spool cannot keep the write either: {error}.",
+            "Check PRISM_HOME's permissions and free space, and send it again.",
+        ) from None
+    spool_sender.summon(link.destination)
+    return {
+        "spooled": True,
+        "message": _SPOOLED,
+        "pid": arguments.get("pid"),
+        "path": str(path),
+        "warnings": [outage.message],
+    }
+
+
+def _start(link: Connection, place: WorkingFolder, arguments: dict[str, Any]) -> dict[str, Any]:
+    briefings = Briefings(link.destination)
+    try:
+        catch_up(link)
+        briefing = dispatch(link, place, "prism_start", arguments)
+    except UnavailableError:
+        given = {name: str(value) for name, value in arguments.items() if value not in UNSET}
+        project = given.get("pid") or _pid_in(place, given.get("project_dir"))
+        identity = given.get("identity") or link.origin().identity
+        if project and (last := briefings.last(project, identity)):
+            return last
+        raise
+    briefings.keep(briefing)
+    return briefing
+
+
+def _pid_in(place: WorkingFolder, folder: str | None) -> str | None:
+    with suppress(PrismError):
+        return find_pid(confine(place, folder or "."))
+    return None

@@ -1,0 +1,293 @@
+"""Calling a Prism server's verbs over HTTP."""
+
+import json
+import os
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from http import HTTPStatus
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+from zoneinfo import ZoneInfoNotFoundError
+
+import httpx
+import tzlocal
+
+from prism_host import __version__
+from prism_host.client import briefings
+from prism_host.launcher import running_url
+from prism_host.local.calls import WorkingFolder
+from prism_host.local.home import Home, ServerConfig, machine_name
+from prism_host.local.locate import find_pid, project_head
+from prism_host.protocol import UNSET
+from prism_host.protocol.errors import (
+    InvalidError,
+    PrismError,
+    TooLargeError,
+    UnauthenticatedError,
+    UnavailableError,
+)
+from prism_host.protocol.headers import (
+    AUTHOR_HEADER,
+    FORGETTING_HEADER,
+    ROLE_LIMIT_HEADER,
+    UNIQUE_REQUEST_PREFIX,
+    VERSION_HEADER,
+    Origin,
+    require_compatible,
+)
+
+_CONNECT_SECONDS = 5.0
+_ANSWER_SECONDS = 600.0
+_HEADERS = {
+    "Accept-Encoding": "gzip",
+    "Content-Type": "application/json",
+    "User-Agent": f"prism/{__version__}",
+    VERSION_HEADER: __version__,
+}
+_DROPPED = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
+
+
+@dataclass(frozen=True, repr=False)
+class Access:
+    """A server's address, and the token that may be sent there."""
+
+    url: str
+    token: str
+    # Whether the token is this home's own, as opposed to one that the person supplied.
+    is_local_operator: bool = False
+    # Whether the server runs from anywhere but this home.
+    is_remote: bool = False
+
+    @classmethod
+    def of_operator(cls, home: Home, url: str) -> Self:
+        """For the server that runs from this home."""
+        return cls(url, home.operator_token_file.read_text().strip(), is_local_operator=True)
+
+    @classmethod
+    def from_environment(cls, home: Home) -> Self:
+        return cls.to(ServerConfig.from_environment(home))
+
+    @classmethod
+    def to(cls, destination: ServerConfig) -> Self:
+        own_url = running_url(destination.home)
+        url = destination.url or own_url
+        if url is None:
+            raise UnavailableError(
+                "server_not_running",
+                f"No Prism server runs from {destination.home.path}.",
+                "Start it with `prism up --detach`, or use one elsewhere with `prism login URL`.",
+            )
+        if destination.token:
+            return cls(url, destination.token, is_remote=url != own_url)
+        if url == own_url:
+            with suppress(OSError):
+                return cls.of_operator(destination.home, url)
+        raise UnauthenticatedError(
+            "token_required",
+            f"There is no token for {url}.",
+            "Set PRISM_TOKEN to one from `prism token create NAME --role agent` on that server, "
+            "or give it to `prism login URL`.",
+        )
+
+
+class Client:
+    """One kept-alive connection to a server. Threads may share it."""
+
+    def __init__(
+        self,
+        access: Access,
+        *,
+        folder: Path,
+        agent: str | None = None,
+        timeout: float = _ANSWER_SECONDS,
+    ) -> None:
+        """With `agent`, even an operator's token acts as an agent, and signs with that name."""
+        address = parse_address(access.url)
+        self.url = access.url
+        self.is_remote = access.is_remote
+        self.answered_at = float("-inf")
+        self._folder = folder
+        self._timeout = timeout
+        self._credentials = {"Authorization": f"Bearer {quote(access.token, errors='replace')}"}
+        if agent:
+            self._credentials |= {ROLE_LIMIT_HEADER: "agent", AUTHOR_HEADER: quote(agent)}
+        is_tls = address.scheme == "https"
+        # Loading the certificate store takes longer than a call, and plain HTTP needs none.
+        verify = is_tls and httpx.create_ssl_context()
+        self._http: httpx.Client | httpx.HTTPTransport
+        self._send: Callable[[httpx.Request], httpx.Response]
+        # A proxy cannot reach this machine's loopback, and would read a token in plain HTTP.
+        # Where there can be none, the transport will do, and takes half the time of the client.
+        if is_tls and not is_loopback(address.host):
+            self._http = httpx.Client(verify=verify)
+            self._send = self._http.send
+        else:
+            self._http = httpx.HTTPTransport(verify=verify)
+            self._send = self._http.handle_request
+
+    @classmethod
+    def from_environment(
+        cls, *, folder: Path | None = None, timeout: float = _ANSWER_SECONDS
+    ) -> Self:
+        access = Access.from_environment(Home.from_environment())
+        return cls(access, folder=folder or WorkingFolder.of_person().folder, timeout=timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def call(
+        self,
+        verb: str,
+        arguments: dict[str, Any],
+        origin: Origin | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> dict[str, Any]:
+        post = httpx.Request(
+            "POST",
+            _address(self.url, f"/api/v1/verbs/{quote(verb, safe='', errors='replace')}"),
+            content=json.dumps(with_request_id(arguments)),
+            headers=_HEADERS
+            | self._credentials
+            | (origin or current_origin(self._folder)).as_headers(),
+        )
+        try:
+            return self._exchange(post, timeout or self._timeout)
+        except (httpx.ReadTimeout, httpx.WriteTimeout):
+            raise UnavailableError(
+                "server_timeout",
+                f"The Prism server at {self.url} did not answer in time.",
+                "The work may still finish. Check with `prism status` before you repeat it.",
+            ) from None
+        except httpx.RequestError as error:
+            raise self._unreachable(error) from None
+
+    def ping(self) -> None:
+        """Fail within seconds unless a compatible Prism is awake there. It sends no token."""
+        get = httpx.Request("GET", _address(self.url, "/healthz"), headers=_HEADERS)
+        try:
+            health = self._exchange(get, _CONNECT_SECONDS)
+        except httpx.RequestError as error:
+            raise self._unreachable(error) from None
+        if "version" not in health:
+            raise self._not_prism(HTTPStatus.OK)
+        require_compatible(client=__version__, server=str(health["version"]))
+
+    def _exchange(self, request: httpx.Request, seconds: float) -> dict[str, Any]:
+        """A dropped connection gets one more attempt, within the same time."""
+        deadline = time.monotonic() + seconds
+
+        def attempt() -> dict[str, Any]:
+            left = max(deadline - time.monotonic(), 0.1)
+            timeout = httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS))
+            request.extensions["timeout"] = timeout.as_dict()
+            with closing(self._send(request)) as response:
+                response.read()
+            return self._read(response)
+
+        with suppress(*_DROPPED):
+            return attempt()
+        return attempt()
+
+    def _read(self, response: httpx.Response) -> dict[str, Any]:
+        if version := response.headers.get(VERSION_HEADER):
+            require_compatible(client=__version__, server=version)
+            self.answered_at = time.monotonic()
+        if forgetting := response.headers.get(FORGETTING_HEADER):
+            briefings.erase_once(Home.from_environment(), forgetting)
+        with suppress(ValueError):
+            match response.status_code, response.json():
+                case 200, dict(answer):
+                    return answer
+                case status, {"error": {"code": str(), "message": str(), "hint": str()}} as body:
+                    error = PrismError.from_json(body, status)
+                    if self.is_remote and isinstance(error, UnauthenticatedError):
+                        error.hint += f" Give it to `prism login {self.url}`, or in PRISM_TOKEN."
+                    raise error
+        raise self._not_prism(response.status_code)
+
+    def _not_prism(self, status: int) -> PrismError:
+        if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+            return TooLargeError(
+                "limit_exceeded",
+                f"A proxy in front of {self.url} refused the request as too large.",
+                "Raise the proxy's limit on a request's body.",
+            )
+        return UnavailableError(
+            "unexpected_answer",
+            f"{self.url} answered {status}, and not as a Prism server does.",
+            "Check the address, and any proxy in front of the server.",
+        )
+
+    def _unreachable(self, error: httpx.RequestError) -> UnavailableError:
+        return UnavailableError(
+            "server_unreachable",
+            f"Cannot reach the Prism server at {self.url}: {str(error).rstrip('.')}.",
+            "Check that its machine is awake and has run `prism up`, and that the address is right."
+            if self.is_remote
+            else "Start it with `prism up --detach`, or check PRISM_URL.",
+        )
+
+
+def current_origin(folder: Path, identity: str | None = None) -> Origin:
+    identity = identity or os.environ.get("PRISM_AGENT_IDENTITY")
+    return Origin(
+        machine_name(),
+        *project_head(folder),
+        identity,
+        project=find_pid(folder),
+        time_zone=_time_zone(),
+    )
+
+
+def _time_zone() -> str | None:
+    """If this machine's settings contradict each other, the server's zone has to do."""
+    with suppress(ZoneInfoNotFoundError):
+        return tzlocal.get_localzone_name()
+    return None
+
+
+def with_request_id(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Arguments that are safe to send twice: the server answers a repeat with its first result."""
+    if arguments.get("request_id") in UNSET:
+        return arguments | {"request_id": f"{UNIQUE_REQUEST_PREFIX}{uuid.uuid4()}"}
+    return arguments
+
+
+def parse_address(url: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL, UnicodeError):
+        address = httpx.URL(url)
+        if address.userinfo:
+            raise InvalidError(
+                "invalid_url", "The address holds a name or a password.", "Leave them out."
+            )
+        is_plain = address.host and not address.query and not address.fragment
+        if address.scheme in ("http", "https") and is_plain and (address.port or 0) < 2**16:
+            return address
+    raise InvalidError(
+        "invalid_url",
+        f"{url!r} is not a server's address.",
+        "Write it as https://HOST or http://HOST:PORT.",
+    )
+
+
+@lru_cache
+def _address(server: str, path: str) -> httpx.URL:
+    return httpx.URL(server.rstrip("/") + path)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified

@@ -1,6 +1,0 @@
-"""Editors' configuration files: wiring Prism in and out, and leaving all else as it was."""
-
-from prism_host.editors.filesystem import allow_folder, disallow_folder
-from prism_host.editors.health import Wiring, check_wiring
-
-__all__ = ["Wiring", "allow_folder", "check_wiring", "disallow_folder"]

@@ -1,0 +1,1 @@
+"""The user's disk: git, checkouts, instruction files, editors' configuration and kit files."""

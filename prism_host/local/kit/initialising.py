@@ -1,0 +1,54 @@
+"""Making a project whole, so that the kit can be added to it."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from prism_host.local.calls import Server, WorkingFolder
+from prism_host.local.checkouts.allowlist import confine_project
+from prism_host.local.home import project_root
+from prism_host.local.locate import find_root, is_folder, private_pid
+from prism_host.local.verbs.dispatch import dispatch
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import ConflictError, NotFoundError
+from prism_host.protocol.projects import AdoptionArguments
+
+
+def choose_folder(server: Server, place: WorkingFolder, name: str, given: str | None) -> Path:
+    """The project's folder if there is one already, and else where a new one goes."""
+    if given or name == ".":
+        folder = confine_project(place, given or ".")
+    else:
+        name = AdoptionArguments.parse({"name": name}).required("name")
+        folder = confine_project(place, _existing(server, place, name) or project_root() / name)
+    _require_shared(folder)
+    return folder
+
+
+def make_whole(server: Server, place: WorkingFolder, name: str, folder: Path) -> JsonObject:
+    arguments = {"name": None if name == "." else name, "project_dir": str(folder)}
+    project = dispatch(server, place, "bootstrap_project", arguments)
+    # Another clone of a private project has only now become private.
+    _require_shared(folder)
+    return project
+
+
+def _require_shared(folder: Path) -> None:
+    if private_pid(folder):
+        raise ConflictError(
+            "private_checkout",
+            f"{folder} is a private checkout, and the kit's files would show in git.",
+            "Use the kit in a checkout that was made without --private.",
+        )
+
+
+def _existing(server: Server, place: WorkingFolder, name: str) -> Path | None:
+    root = find_root(place.folder)
+    if (here := root or place.folder).name == name and here != project_root():
+        return here
+    if not root and is_folder(place.folder / name):
+        return place.folder / name
+    with suppress(NotFoundError):
+        known = dispatch(server, place, "prism_status", {"pid": name})
+        if known["invariant"]["dir_exists"]:
+            return Path(known["project_dir"])
+    return None

@@ -1,0 +1,76 @@
+"""Which project a folder belongs to. Every call asks, so this reads files and starts no process."""
+
+import os
+import re
+from pathlib import Path
+
+from prism_host.local.git import Head, read_head, work_tree_at
+from prism_host.local.home import project_root
+from prism_host.protocol.frontmatter import split_frontmatter
+
+_PID = re.compile(r"""^pid:[ \t]*["']?(PID-[A-Z0-9]{5})\b""", re.IGNORECASE | re.MULTILINE)
+_REMOTE_LINE = re.compile(r"^[ \t]*(?:\[remote .*|url[ \t]*=.*)", re.IGNORECASE | re.MULTILINE)
+_PRIVATE_PID = re.compile(r"^\[prism\]\s+pid\s*=\s*(PID-[A-Z0-9]{5})\b", re.MULTILINE)
+
+
+def find_pid(folder: Path) -> str | None:
+    root = find_root(folder)
+    return pid_of(root) if root else None
+
+
+def find_root(folder: Path) -> Path | None:
+    """The top of the project or repository that `folder` lies in.
+
+    A submodule is a part of the project around it, unless it carries a PID of its own.
+    """
+    # A home folder may be a repository of dotfiles, which owns none of the projects below it.
+    ceilings = (project_root(), Path.home().resolve())
+    for parent in (folder, *folder.parents):
+        if parent in ceilings:
+            break
+        tree = work_tree_at(parent)
+        if (tree and not tree.is_submodule) or pid_of(parent):
+            return parent
+    return None
+
+
+def project_head(folder: Path) -> Head:
+    """The branch and commit of the project that `folder` lies in."""
+    return read_head(find_root(folder) or folder)
+
+
+def pid_of(root: Path) -> str | None:
+    """The PID that this very folder carries, or else another worktree of its repository."""
+    if pid := private_pid(root) or _published_pid(root):
+        return pid
+    tree = work_tree_at(root)
+    return next(filter(None, map(_published_pid, tree.siblings() if tree else [])), None)
+
+
+def private_pid(root: Path) -> str | None:
+    tree = work_tree_at(root)
+    found = tree and _PRIVATE_PID.search(_read(tree.shared_folder / "config"))
+    return found[1] if found else None
+
+
+def remote_settings(root: Path) -> list[str]:
+    """The lines that name its remotes, as they are written. They change when the remotes do."""
+    tree = work_tree_at(root)
+    return _REMOTE_LINE.findall(_read(tree.shared_folder / "config")) if tree else []
+
+
+def is_folder(path: Path) -> bool:
+    """False, too, for a path that is too long or closed to us, where `Path.is_dir` raises."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
+def _published_pid(root: Path) -> str | None:
+    found = _PID.search(split_frontmatter(_read(root / "PRISM.md")).frontmatter)
+    return found[1].upper() if found else None
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig", errors="surrogateescape") if path.is_file() else ""
+    except (OSError, ValueError):
+        return ""

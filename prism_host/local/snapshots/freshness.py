@@ -1,0 +1,153 @@
+"""Whether imported files have changed, judged on the machine that has them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from prism_host.local.calls import Server, WorkingFolder
+from prism_host.local.checkouts.allowlist import confine
+from prism_host.local.home import machine_name
+from prism_host.local.snapshots.files import Reader, root_of
+from prism_host.local.snapshots.folders import take_snapshot
+from prism_host.local.snapshots.repository import GitError
+from prism_host.local.snapshots.versions import Checkout, compare_with, imported_versions
+from prism_host.protocol.errors import ForbiddenError, NotFoundError, PrismError
+from prism_host.protocol.projects import KnownProject
+from prism_host.protocol.snapshots import (
+    EarlierImport,
+    Snapshot,
+    Tree,
+    WatchedSource,
+    is_within,
+    spell,
+)
+
+_VERBS = {"folder": "prism_ingest", "dfw": "prism_migrate_dfw"}
+# Long enough for a small change to show in the briefing that asked.
+_REFRESH_SECONDS = 3
+
+
+@dataclass
+class Watcher:
+    """Looks at one project's imported folders on this machine."""
+
+    place: WorkingFolder
+    pid: str
+    name: str
+    earlier: Sequence[EarlierImport]
+
+    def take_news(self, source: WatchedSource, path: Path) -> Snapshot | None:
+        """A followed folder's snapshot from its branch, if that has moved on."""
+        path = confine(self.place, path)
+        reader = Reader(source.method, pid=self.pid, earlier=self.earlier, followed=source.branch)
+        commit = reader.tip_around(path)
+        stands_still = commit == source.commit and not source.waiting
+        if commit and stands_still and len(source.digests) == 1:
+            return None
+        try:
+            if commit and not stands_still and self._is_behind(path, source.branch):
+                return None
+            snapshot = take_snapshot(
+                reader, path, names=[self.name], guard=partial(confine, self.place)
+            )
+        except GitError:
+            # A partial clone has the files of a commit only once that is checked out.
+            return None
+        if snapshot.digest == source.waiting:
+            return None
+        # While the branch stands still, a vault, or a folder without git, may have changed.
+        others = snapshot.trees[1:] if commit else snapshot.trees
+        return None if stands_still and not _differ(others, source.digests) else snapshot
+
+    def remind(self, source: WatchedSource, path: Path, *, is_refreshed: bool) -> str | None:
+        """What an agent should be told of a folder. Never that an older checkout differs."""
+        name = path if source.scope is None else source.scope or "the project's folder"
+        if source.waiting:
+            return (
+                f"Most of the imported files in {name} are gone, and their records remain. Ask the "
+                "person whether to retire them: that import waits in the review UI, under Imports."
+            )
+        if is_refreshed and path.exists():
+            return None
+        trees = self._working_trees(source, path)
+        known = [*source.digests, *(each.digest for each in self.earlier if each.version)]
+        if (trees and not _differ(trees, known)) or self._is_behind(path):
+            return None
+        if not any(tree.files for tree in trees):
+            return f"The imported files in {name} are gone, and their records remain."
+        return f"Imported files in {name} have changed since: call {_VERBS[source.method]}."
+
+    def _working_trees(self, source: WatchedSource, path: Path) -> list[Tree]:
+        # Nothing that is read here is sent anywhere, so a person's own choice of folder is enough.
+        place = replace(self.place, confined=False) if source.by_operator else self.place
+        guard = partial(confine, place)
+        reader = Reader(source.method, pid=self.pid, with_history=False)
+        try:
+            return take_snapshot(reader, guard(path), names=[self.name], guard=guard).trees
+        except NotFoundError:
+            return []
+
+    def _is_behind(self, path: Path, followed: str | None = None) -> bool:
+        """Whether it lacks changes that were imported, and is no main line with news of its own."""
+        root = root_of(path)
+        if not (checkout := Checkout.at(path, root, followed)):
+            return False
+        scope = spell(path, root)
+        earlier = [each for each in self.earlier if each.covers(scope)]
+        is_main_line = checkout.committed or checkout.branch == checkout.default_branch
+        for each in compare_with(earlier, root, checkout):
+            lacks = each.lacks_all_but_news or any(is_within(p, scope) for p in each.lacking)
+            if lacks and not (is_main_line and any(is_within(p, scope) for p in each.news)):
+                return True
+        return False
+
+
+def check_imports(
+    server: Server, place: WorkingFolder, project: KnownProject, checkout: Path | None
+) -> list[str]:
+    """Refresh the folders that are followed, and return a reminder for each other that changed."""
+    if not (sources := _sources_here(server, project, checkout)):
+        return []
+    watcher = Watcher(
+        place, project.pid, project.name, imported_versions(server, project.pid).trees
+    )
+    refreshed = {source.id for source, path in sources if _refresh(server, watcher, source, path)}
+    reminders = []
+    # Listed again, since a refresh may have left an import waiting, or ended the wait.
+    for source, path in _sources_here(server, project, checkout) if refreshed else sources:
+        # No import is worth failing an agent's start for.
+        with suppress(PrismError, GitError):
+            reminders.append(watcher.remind(source, path, is_refreshed=source.id in refreshed))
+    return list(filter(None, reminders))
+
+
+def _sources_here(
+    server: Server, project: KnownProject, checkout: Path | None
+) -> list[tuple[WatchedSource, Path]]:
+    listed = server.call("prism_import_sources", {"pid": project.pid, "limit": 1000})["items"]
+    sources = map(WatchedSource.model_validate, listed)
+    return [(source, path) for source in sources if (path := _find(source, checkout))]
+
+
+def _find(source: WatchedSource, checkout: Path | None) -> Path | None:
+    if checkout and source.scope is not None:
+        return checkout / source.scope
+    return Path(source.path) if source.machine == machine_name() else None
+
+
+def _refresh(server: Server, watcher: Watcher, source: WatchedSource, path: Path) -> bool:
+    """Whether it is followed, and Prism sees to it. A reader's token cannot."""
+    try:
+        if source.follow and (snapshot := watcher.take_news(source, path)):
+            news = {"source_id": source.id, "snapshot": snapshot.model_dump(mode="json")}
+            server.call("prism_import_refresh", news | {"wait": _REFRESH_SECONDS})
+    except PrismError as error:
+        return not isinstance(error, ForbiddenError)
+    return source.follow
+
+
+def _differ(trees: Sequence[Tree], digests: Sequence[str]) -> bool:
+    """A vault that this machine lacks is no change."""
+    return any(tree.digest not in digests for tree in trees)

@@ -1,0 +1,234 @@
+"""The steps that `prism migrate` finds to do. Finding them writes nothing."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal, get_args
+
+from prism_host.local.backups import AUTHORITY, BackupClient, describe_export, describe_parity
+from prism_host.local.calls import Server, WorkingFolder
+from prism_host.local.checkouts import instructions
+from prism_host.local.checkouts.flow import folder_lock
+from prism_host.local.checkouts.identity import folders_of
+from prism_host.local.editors import check_wiring
+from prism_host.local.editors.connection import plan_connection
+from prism_host.local.editors.known import Target
+from prism_host.local.export_folder import remove_export
+from prism_host.local.files import naming_disk_failures, write_atomically
+from prism_host.local.home import Home
+from prism_host.protocol.arguments import JsonObject, suggest
+from prism_host.protocol.errors import InvalidError, PrismError
+from prism_host.protocol.exports import MANIFEST
+from prism_host.protocol.projects import KnownProject
+
+Kind = Literal["editor_config", "instruction_files", "substrate_export"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    ok: bool
+    lines: list[str]
+    details: JsonObject = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Options:
+    dry_run: bool = False
+    force: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    id: str
+    kind: Kind
+    reason: str
+    # What applying it would do, line by line.
+    actions: list[str]
+    apply: Callable[[Options], Outcome]
+
+    def as_json(self) -> JsonObject:
+        return {"id": self.id, "kind": self.kind, "reason": self.reason, "actions": self.actions}
+
+
+@dataclass
+class Survey:
+    steps: list[Step] = field(default_factory=list)
+    # What a person should know, and no step can mend.
+    notes: list[str] = field(default_factory=list)
+    # False if the server did not answer, so that steps may be missing.
+    is_whole: bool = True
+
+
+_MOST_PROJECTS = 1000
+
+
+def survey_editors(survey: Survey, place: WorkingFolder) -> None:
+    for wiring in check_wiring(place.folder):
+        target = wiring.target
+        if wiring.state == "unreadable":
+            survey.notes.append(wiring.problem)
+        elif wiring.state == "drifted" and (changes := plan_connection(target)):
+            step = Step(
+                f"editor_config:{target.client}",
+                "editor_config",
+                f"{target.file}: {wiring.problem}",
+                [line for change in changes for line in (f"Edit {change.path}", *change.preview)],
+                partial(_reconnect, target),
+            )
+            survey.steps.append(step)
+
+
+def survey_instructions(survey: Survey, server: Server, place: WorkingFolder) -> None:
+    for status in server.call("prism_status", {"limit": _MOST_PROJECTS})["items"]:
+        project = KnownProject.model_validate(status)
+        for folder in filter(Path.is_dir, folders_of(project, place)):
+            due = instructions.sync(project, folder, dry_run=True)
+            survey.notes += [f"{folder / name}: {why}" for name, why in due.reasons.items()]
+            if due.synced:
+                step = Step(
+                    f"instruction_files:{project.pid}",
+                    "instruction_files",
+                    f"{', '.join(due.synced)} in {folder}: behind the templates.",
+                    [f"Rewrite Prism's part of {folder / name}" for name in due.synced],
+                    partial(_sync, project, folder),
+                )
+                survey.steps.append(step)
+
+
+def _reconnect(target: Target, options: Options) -> Outcome:
+    lines = []
+    for change in plan_connection(target):
+        if options.dry_run:
+            lines.append(f"Would edit {change.path}.")
+        else:
+            backup = change.apply()
+            lines.append(
+                f"Edited {change.path}." + (f" It was kept as {backup}." if backup else "")
+            )
+    return Outcome(True, lines)
+
+
+def _sync(project: KnownProject, folder: Path, options: Options) -> Outcome:
+    with folder_lock(folder):
+        done = instructions.sync(project, folder, dry_run=options.dry_run)
+    verb = "Would write" if options.dry_run else "Wrote"
+    lines = [f"{verb} {folder / name}." for name in done.synced]
+    return Outcome(bool(done.synced) or not done.blocked, lines + list(done.reasons.values()))
+
+
+@dataclass(frozen=True)
+class ExportStep:
+    """Where the step writes. The marker comes last, so an interrupted step is still pending."""
+
+    folder: Path
+    backup: Path
+    marker: Path
+
+    @classmethod
+    def of(cls, home: Home) -> "ExportStep":
+        backup = home.backups / f"substrate-export-{home.key}.prism-backup"
+        return cls((home.path / "export").resolve(), backup, home.path / "substrate-export.json")
+
+    def last_applied(self) -> JsonObject:
+        with suppress(OSError, ValueError, TypeError):
+            if (self.folder / MANIFEST).exists():
+                return dict(json.loads(self.marker.read_bytes()))
+        return {}
+
+    def survey(self, survey: Survey, archivist: BackupClient) -> None:
+        last = self.last_applied()
+        if differences := last.get("differences"):
+            survey.notes.append(
+                f"The last substrate_export failed its parity check, with {differences} "
+                "difference(s). `prism index parity` lists them."
+            )
+        fingerprint = archivist.server.call("prism_fingerprint", {})["fingerprint"]
+        if fingerprint and fingerprint != last.get("fingerprint"):
+            step = Step(
+                "substrate_export",
+                "substrate_export",
+                "The content has changed since the last export."
+                if last
+                else "There is no export yet.",
+                [
+                    f"Write a verified backup to {self.backup}",
+                    f"Export Markdown to {self.folder}",
+                    "Rebuild it in a scratch database, and check parity",
+                ],
+                lambda options: self._apply(archivist, options),
+            )
+            survey.steps.append(step)
+
+    def undo(self, options: Options) -> Outcome:
+        """The backup stays: it may be the only copy of what has been lost since."""
+        if not self.marker.exists() and not self.folder.exists():
+            return Outcome(True, ["There is no export to undo."])
+        removed = remove_export(self.folder, force=options.force, dry_run=options.dry_run)
+        if options.dry_run:
+            return Outcome(True, [f"Would remove {removed.removed:,} files from {self.folder}."])
+        with naming_disk_failures():
+            self.marker.unlink(missing_ok=True)
+        lines = [f"Removed {removed.removed:,} files from {self.folder}. {self.backup} stays."]
+        if removed.copies:
+            lines.append(f"The files that were edited by hand are kept in {removed.copies}.")
+        return Outcome(True, lines)
+
+    def _apply(self, archivist: BackupClient, options: Options) -> Outcome:
+        if not options.dry_run:
+            return self._run(archivist, force=options.force)
+        with naming_disk_failures(), TemporaryDirectory(prefix="prism-dry-run-") as name:
+            scratch = Path(name).resolve()
+            rehearsal = ExportStep(scratch / "export", scratch / "backup", scratch / "marker")
+            outcome = rehearsal._run(archivist, force=False)
+        return Outcome(outcome.ok, [*outcome.lines, "All of that was discarded."], outcome.details)
+
+    def _run(self, archivist: BackupClient, *, force: bool) -> Outcome:
+        backup = archivist.back_up(self.backup)
+        exported = archivist.export_home(self.folder, force=force)
+        parity = archivist.check_parity()
+        marker = {"fingerprint": exported["fingerprint"], "differences": len(parity["differences"])}
+        with naming_disk_failures():
+            write_atomically(self.marker, json.dumps(marker).encode())
+        lines = [f"Wrote and verified the backup {self.backup}.", *describe_export(exported)]
+        return Outcome(
+            not parity["differences"],
+            [*lines, *describe_parity(parity), AUTHORITY],
+            {"backup": backup, "export": exported, "parity": parity},
+        )
+
+
+Connect = Callable[[], BackupClient]
+
+
+def take_survey(connect: Connect) -> Survey:
+    survey, place = Survey(), WorkingFolder.of_person()
+    survey_editors(survey, place)
+    try:
+        archivist = connect()
+        survey_instructions(survey, archivist.server, place)
+        archivist.server.call("prism_require_role", {"role": "operator"})
+        ExportStep.of(Home.from_environment()).survey(survey, archivist)
+    except PrismError as error:
+        survey.notes.append(f"Not everything was checked. {error}")
+        survey.is_whole = error.code == "forbidden"
+    return survey
+
+
+def undoing_step() -> Step:
+    substrate = ExportStep.of(Home.from_environment())
+    action = f"Remove the files that Prism wrote in {substrate.folder}"
+    return Step("undo", "substrate_export", "It takes back the export.", [action], substrate.undo)
+
+
+def select_steps(steps: list[Step], only: Sequence[str]) -> list[Step]:
+    names = {name.strip() for listed in only for name in listed.split(",")} - {""}
+    for name in names:
+        if name.partition(":")[0] not in get_args(Kind):
+            raise InvalidError(
+                "unknown_step", f"There is no step {name!r}.", suggest(name, get_args(Kind))
+            )
+    return [step for step in steps if names & {step.id, step.kind}]

@@ -1,0 +1,1 @@
+"""The verbs whose file and git work runs where the checkout is."""

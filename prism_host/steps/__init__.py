@@ -1,1 +1,0 @@
-"""What `prism migrate` finds to do. Finding writes nothing."""
