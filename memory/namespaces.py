@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from prism_core.caller import Caller
-from prism_core.locks import lock_until_commit
+from prism_core.database import lock_until_commit
 from projects.models import Project
 
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from memory.index.terms import fold
 from memory.models import Record, Tombstone
 from memory.services.rows import plain
-from prism_core.hashing import digest
+from prism_host.protocol.hashing import digest
 
 _SHORTEST_PHRASE = 3
 _LONGEST_PHRASE = 20

@@ -15,10 +15,10 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from unfold.admin import ModelAdmin
 
-from prism_core.hashing import digest
 from prism_core.models import Row
 from prism_core.templatetags.review import when
 from prism_host.protocol.errors import ConflictError, PrismError
+from prism_host.protocol.hashing import digest
 
 Group = Literal["", "Review", "Memory", "Server"]
 

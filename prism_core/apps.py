@@ -7,4 +7,6 @@ class CoreConfig(AppConfig):
     verbose_name = "Server"
 
     def ready(self) -> None:
-        autodiscover_modules("lookups", "verbs", "tasks", "invariants")
+        import prism_core.database  # noqa: F401  Registers the `any` lookup.
+
+        autodiscover_modules("verbs", "tasks", "invariants")

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from prism_core import jobs
 from prism_core.caller import Caller, Role
-from prism_core.database_errors import refusal_in
+from prism_core.database import refusal_in
 from prism_core.models import Job
 from prism_core.registry import Verb, get_verb
 from prism_core.schemas import CallOptions

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 
 from django.db.models import Q
 
+from prism_core.database import read_snapshot
 from prism_core.hooks import Hook
 from prism_core.models import Job
-from prism_core.moments import one_moment
 from prism_core.schemas import Result
 
 MOST_NAMED = 10
@@ -41,7 +41,7 @@ def invariant(offenders: Offenders) -> Offenders:
 
 
 def examine_all() -> list[Finding]:
-    with one_moment():
+    with read_snapshot():
         return _checks()
 
 

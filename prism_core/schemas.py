@@ -1,5 +1,6 @@
 """Building blocks for verbs' arguments and results."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
@@ -130,3 +131,8 @@ class StillWorking(Result):
 
     job_id: UUID
     status: Literal["queued", "running"]
+
+
+def shown(value: Any) -> str:
+    """Text as it is, and any other JSON value as it would be typed."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

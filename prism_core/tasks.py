@@ -4,21 +4,22 @@ from celery import shared_task
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
-from prism_core.jobs import every, queue, runner
+from prism_core import jobs
+from prism_core.jobs import every
 from prism_core.models import Job
 from prism_core.services import receipts, sign_in
 
 FINISHED_JOBS_KEPT_FOR = timedelta(days=90)
 
 
-@shared_task(name=queue.TASK_NAME)
+@shared_task(name=jobs.TASK_NAME)
 def run_job(job_id: str) -> None:
-    runner.run_job(job_id)
+    jobs.run_job(job_id)
 
 
 @every(timedelta(seconds=5))
 def sweep_jobs() -> None:
-    queue.announce_stalled()
+    jobs.announce_stalled()
 
 
 @every(timedelta(hours=6))

@@ -48,9 +48,9 @@ def broker_address(redis_url: str) -> tuple[str, dict[str, Any] | None]:
 @signals.worker_ready.connect
 def start_chores(**_: Any) -> None:
     """Threads in each worker, which spare the memory of a Celery beat process."""
-    from prism_core.jobs import runner  # Needs the apps loaded.
+    from prism_core import jobs  # Needs the apps loaded.
 
-    runner.start_chores()
+    jobs.start_chores()
 
 
 @signals.worker_ready.connect

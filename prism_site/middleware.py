@@ -7,7 +7,7 @@ from prism_host import __version__
 from prism_host.protocol import limits
 from prism_host.protocol.errors import ForbiddenError, InvalidError, PrismError
 from prism_host.protocol.headers import VERSION_HEADER, require_compatible
-from prism_site.doors.http import View, error_response
+from prism_site.http.responses import View, error_response
 
 # django-unfold needs `eval` for Alpine.js, and inline styles. No inline script runs.
 CONTENT_SECURITY_POLICY = (

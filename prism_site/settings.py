@@ -82,7 +82,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "prism_site.doors.metrics.measure_requests",
+    "prism_site.http.monitoring.measure_requests",
     "prism_site.middleware.exchange_versions",
     "prism_site.middleware.refuse_foreign_requests",
     "prism_site.middleware.require_tls",
@@ -95,7 +95,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "prism_site.middleware.confine_review_pages",
-    "prism_site.doors.http.refuse_nul_in_forms",
+    "prism_site.http.responses.refuse_nul_in_forms",
 ]
 
 ROOT_URLCONF = "prism_site.urls"
@@ -165,11 +165,11 @@ REST_FRAMEWORK = {
         "prism_core.authentication.BrowserAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["prism_core.authentication.HasCaller"],
-    "DEFAULT_PARSER_CLASSES": ["prism_site.doors.http.JSONParser"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "prism_site.doors.http.AlwaysJSON",
+    "DEFAULT_PARSER_CLASSES": ["prism_site.http.responses.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "prism_site.http.responses.AlwaysJSON",
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "prism_core.openapi.Schema",
-    "EXCEPTION_HANDLER": "prism_site.doors.http.handle_exception",
+    "EXCEPTION_HANDLER": "prism_site.http.responses.handle_exception",
 }
 
 SPECTACULAR_SETTINGS = {

@@ -8,7 +8,7 @@ from inbox.api import InboxViewSet
 from memory.admin.recall import recall_page
 from memory.api import RecordViewSet
 from prism_core.api import JobViewSet
-from prism_site.doors import health, mcp, metrics, rest, sign_in
+from prism_site.http import mcp, monitoring, rest, sign_in
 from projects.api import ProjectViewSet
 from trigraph.api import AliasCandidateViewSet, EntityViewSet, FactCandidateViewSet
 
@@ -21,7 +21,7 @@ reads.register("alias-candidates", AliasCandidateViewSet)
 reads.register("inbox", InboxViewSet)
 reads.register("jobs", JobViewSet)
 
-handler404 = "prism_site.doors.http.not_found"
+handler404 = "prism_site.http.responses.not_found"
 
 urlpatterns = [
     path("api/v1/verbs/", include(rest.verb_routes())),
@@ -29,8 +29,8 @@ urlpatterns = [
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerView.as_view(), name="api-docs"),
     re_path(r"^mcp/?$", mcp.McpView.as_view(), name="mcp"),
-    path("healthz", health.healthz),
-    path("metrics", metrics.MetricsView.as_view()),
+    path("healthz", monitoring.healthz),
+    path("metrics", monitoring.MetricsView.as_view()),
     path("admin/login/", sign_in.enter_token, name="sign-in"),
     path("admin/login/<secret>", sign_in.follow_link, name="sign-in-link"),
     path("admin/recall/", admin.site.admin_view(recall_page), name="recall"),

@@ -11,7 +11,7 @@ from redis import RedisError
 from prism_core.models import Job
 from prism_host.protocol.health import Check
 from projects import hooks
-from projects.redis_store import redis
+from projects.presence import redis
 
 WORKER_BEATS_EVERY = timedelta(seconds=2)
 

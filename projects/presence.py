@@ -3,16 +3,32 @@
 import json
 from contextlib import suppress
 from datetime import timedelta
+from functools import cache
 from typing import cast
 
+from django.conf import settings
 from django.utils import timezone
-from redis import RedisError
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from prism_core.caller import Caller
 from prism_core.schemas import Moment, Result
 from prism_host.protocol.projects import HEARTBEAT_SECONDS
 from projects.models import Project
-from projects.redis_store import redis
+
+
+@cache
+def redis() -> Redis:
+    # One retry replaces a connection that a restart has closed.
+    return Redis.from_url(
+        settings.REDIS_URL,
+        decode_responses=True,
+        socket_connect_timeout=0.5,
+        socket_timeout=0.5,
+        retry=Retry(NoBackoff(), 1),
+    )
+
 
 EXPIRES_AFTER = timedelta(seconds=3 * HEARTBEAT_SECONDS)
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from redis import RedisError
 
-from prism_core.jobs import Run, every, job
-from prism_core.jobs.kinds import JobKind
+from prism_core.jobs import JobKind, Run, every, job
 from prism_host.local.checkouts.flow import Flow
 from prism_host.local.verbs import projects, upkeep
 from prism_host.protocol.arguments import JsonObject
@@ -15,7 +14,7 @@ from prism_host.protocol.errors import PrismError
 from prism_host.protocol.projects import Destroyed
 from projects import health
 from projects.places import on_server
-from projects.redis_store import redis
+from projects.presence import redis
 from projects.selectors import find_project
 
 

@@ -6,7 +6,7 @@ from django.test import Client
 from prism_core import jobs
 from prism_core.caller import Caller, Role
 from prism_core.dispatch import call_verb
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import run_job
 from prism_core.models import Job
 from prism_core.services.tokens import create_token
 from prism_host.protocol.errors import PrismError

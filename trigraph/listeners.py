@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memory.models import Record
 from memory.namespaces import Namespace
 from prism_core.caller import Caller
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from projects.models import Project
 from trigraph.models import Entity, Wip
 from trigraph.models.review import OPERATOR_DECISION

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from prism_host.protocol import limits
 from prism_host.protocol.errors import InvalidError
 from prism_host.protocol.masking import mask_json, mask_secrets

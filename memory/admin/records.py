@@ -21,7 +21,7 @@ from memory.statuses import Status
 from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_seen
 from prism_core.authentication import reviewer
 from prism_core.templatetags.review import badge
-from projects.admin.filters import ProjectFilter
+from projects.admin import ProjectFilter
 
 
 class ShownFilter(admin.SimpleListFilter):

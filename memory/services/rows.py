@@ -13,11 +13,11 @@ from memory.models import Document, Kind, Priority, Record
 from memory.namespaces import Namespace
 from memory.statuses import status_if_unknown, status_named, statuses_of
 from prism_core.caller import Caller
-from prism_core.hashing import digest
 from prism_core.services.audit import audit
 from prism_host.protocol import limits
 from prism_host.protocol.arguments import suggest
 from prism_host.protocol.errors import ForbiddenError, InvalidError, NotFoundError
+from prism_host.protocol.hashing import digest
 from prism_host.protocol.masking import mask_secrets
 
 

@@ -49,7 +49,7 @@ class Manifest(BaseModel):
 def write_backup(path: Path, *, verify: bool = True) -> Manifest:
     """The file appears only once it has been restored to a scratch database and counted."""
     with naming_disk_failures(), replacing(path, private=True) as file:
-        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, schema.one_moment():
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, schema.locked_snapshot():
             manifest = Manifest(
                 format=FORMAT,
                 prism_version=__version__,

@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from prism_core import moments
+from prism_core import database
 
 APPS = ("prism_core", "projects", "memory", "trigraph", "inbox", "migration")
 
@@ -47,10 +47,10 @@ def execute(statement: str) -> None:
 
 
 @contextmanager
-def one_moment() -> Iterator[None]:
+def locked_snapshot() -> Iterator[None]:
     """As `moments.one_moment`, and a restore waits for its end."""
     tables = table_names()
-    with moments.one_moment():
+    with database.read_snapshot():
         if tables:
             # A restore truncates, which even an older snapshot would see.
             execute(f"LOCK {quoted(tables)} IN ACCESS SHARE MODE")

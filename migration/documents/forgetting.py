@@ -11,8 +11,8 @@ from memory.tombstones import Forgotten
 from migration.documents import staging
 from migration.models import Change, Imported, Plan, PlanItem
 from prism_core.caller import Caller
-from prism_core.hashing import digest
 from prism_core.services import receipts
+from prism_host.protocol.hashing import digest
 from prism_host.protocol.snapshots import Method
 
 

@@ -11,7 +11,7 @@ from memory.services.rows import plain
 from migration.documents.matching import Known, Stated
 from migration.documents.payloads import Details, Entry, Payload
 from migration.models import Change, PlanItem
-from prism_core.hashing import digest
+from prism_host.protocol.hashing import digest
 
 DFW = "dfw_vault"
 _DIFF_LINES = 6

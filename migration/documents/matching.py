@@ -10,7 +10,7 @@ from itertools import count
 from memory.models import Kind, Record
 from migration.documents.payloads import Entry, Statement
 from migration.readers.drafts import Draft
-from prism_core.hashing import digest
+from prism_host.protocol.hashing import digest
 
 LEAST_SIMILARITY = 0.55
 _LIKE_A_TYPO = 0.87

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from memory.models import Record
 from memory.services.rows import plain
 from migration.readers.drafts import Draft
-from prism_core.hashing import digest
+from prism_host.protocol.hashing import digest
 from prism_host.protocol.snapshots import Version
 
 

@@ -52,7 +52,7 @@ class _Question:
 def check_parity(run: jobs.Run) -> Parity:
     services.await_reading()
     run.report(0, 3, "Asking the live data")
-    with schema.one_moment():
+    with schema.locked_snapshot():
         files = services.files_of(contents.collect())
         questions = list(_questions())
         answers, index = _ask(questions), _index()

@@ -19,7 +19,7 @@ from migration.export.storing import store
 from migration.export.tables import FORMAT, PROJECTS, RECORDS, TABLES
 from prism_core import invariants, jobs
 from prism_core.caller import Caller
-from prism_core.locks import lock_until_commit
+from prism_core.database import lock_until_commit
 from prism_core.schemas import Result
 from prism_core.services.audit import audit
 from prism_host.protocol.exports import MANIFEST, Manifest

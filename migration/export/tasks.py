@@ -34,7 +34,7 @@ def export(run: jobs.Run) -> JsonObject:
     project = Project.objects.filter(pid=run.job.pid).first()
     services.await_reading()
     run.report(0, 0, "Exporting")
-    with schema.one_moment():
+    with schema.locked_snapshot():
         rows = contents.collect(project)
         files = services.files_of(rows)
     parcel = uuid4()
@@ -59,7 +59,7 @@ def refresh_home_export(run: jobs.Run) -> None:
     """Takes forgotten words out of the export that `prism migrate` keeps in the server's home."""
     folder = ExportStep.of(settings.PRISM_HOME).folder
     if ownership.is_ours(holdings_in(folder)):
-        with schema.one_moment():
+        with schema.locked_snapshot():
             files = services.files_of(contents.collect())
         # A refusal would put the names of edited files, which quote records, in this job's row.
         write_export(folder, files, force=True)

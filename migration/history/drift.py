@@ -9,7 +9,7 @@ from memory.models import Record
 from memory.statuses import EFFECTIVE
 from migration.history.entries import CANDIDATE, Entry, Payload, Subject
 from migration.history.known import Known
-from prism_core.hashing import digest
+from prism_host.protocol.hashing import digest
 from projects.models import Project
 from trigraph import phrases
 from trigraph.props import LONGEST_NAME

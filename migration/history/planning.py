@@ -10,11 +10,11 @@ from migration.history.replay import Replay
 from migration.models import Change, Plan, PlanItem
 from migration.pipeline.plans import Proposal
 from prism_core.caller import Caller
-from prism_core.hashing import digest
 from prism_host.local.snapshots.history import History
 from prism_host.local.verbs.imports import MigrateGitArguments
 from prism_host.protocol.arguments import suggest
 from prism_host.protocol.errors import ConflictError, InvalidError
+from prism_host.protocol.hashing import digest
 from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 from trigraph.models import Assertion

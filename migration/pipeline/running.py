@@ -12,7 +12,7 @@ from migration.models import Change, Plan, PlanItem
 from migration.pipeline.importers import Report, importer_of
 from migration.pipeline.plans import preview_required
 from prism_core.caller import Caller
-from prism_core.locks import hold_lock, try_lock
+from prism_core.database import hold_lock, try_lock
 from prism_core.services.audit import audit
 from prism_host.protocol.errors import ConflictError
 

@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from prism_core.caller import Caller
-from prism_core.hashing import digest
-from prism_core.locks import lock_until_commit
+from prism_core.database import lock_until_commit
 from prism_core.models import Receipt
 from prism_core.prepared import prepared
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.hashing import digest
 from prism_host.protocol.headers import UNIQUE_REQUEST_PREFIX
 
 # Long enough for a laptop that spooled a write to come back from a holiday.

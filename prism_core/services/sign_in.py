@@ -9,10 +9,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from prism_core.caller import Caller, Role
-from prism_core.hashing import digest
 from prism_core.models import SignInLink
 from prism_core.services.audit import audit
 from prism_host.protocol.errors import UnauthenticatedError
+from prism_host.protocol.hashing import digest
 
 LINK_LIFETIME = timedelta(minutes=30)
 _LONGEST_USERNAME = 150

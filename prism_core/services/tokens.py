@@ -9,12 +9,12 @@ from django.utils import timezone
 
 from prism_core import hooks
 from prism_core.caller import Caller, Role
-from prism_core.hashing import digest
 from prism_core.models import Token
 from prism_core.prepared import prepared
 from prism_core.services.audit import audit
 from prism_core.services.sign_in import sign_out
 from prism_host.protocol.errors import NotFoundError, UnauthenticatedError
+from prism_host.protocol.hashing import digest
 
 # Noting every use would turn each read into a write.
 _USE_NOTED_EVERY = timedelta(minutes=10)

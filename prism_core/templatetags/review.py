@@ -9,8 +9,8 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
-from prism_core.json_values import shown
 from prism_core.markdown import render_markdown
+from prism_core.schemas import shown
 
 register = template.Library()
 register.filter("json_text", shown)

@@ -30,6 +30,6 @@ UNFOLD = {
     "STYLES": [_static(f"prism/{name}.css") for name in ("base", "pages", "queue", "entity")],
     "SCRIPTS": [_static(f"prism/{name}.js") for name in ("pages", "queue")],
     "ACCOUNT": {"navigation": [{"title": "API reference", "link": reverse_lazy("api-docs")}]},
-    "GLOBAL_CALLBACK": "prism_site.review.navigation.navigation_context",
-    "DASHBOARD_CALLBACK": "prism_site.review.home.home_context",
+    "GLOBAL_CALLBACK": "prism_site.review.pages.navigation_context",
+    "DASHBOARD_CALLBACK": "prism_site.review.pages.home_context",
 }

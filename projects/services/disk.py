@@ -9,8 +9,7 @@ from redis import RedisError
 
 from prism_core import jobs
 from prism_core.caller import Caller, Role
-from prism_core.jobs.kinds import JobKind
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import JobKind, run_job
 from prism_core.models import Job
 from prism_host.local.checkouts.addresses import Address
 from prism_host.protocol.arguments import Arguments
@@ -24,7 +23,7 @@ from prism_host.protocol.projects import (
     SyncArguments,
 )
 from projects import selectors, tasks
-from projects.redis_store import redis
+from projects.presence import redis
 
 _LOGIN_KEPT_FOR = timedelta(minutes=15)
 

@@ -2,7 +2,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from prism_core.caller import Caller
-from prism_core.locks import lock_until_commit
+from prism_core.database import lock_until_commit
 from prism_core.services.audit import audit
 from projects import hooks, presence
 from projects.models import Persona, Project

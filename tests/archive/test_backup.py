@@ -20,7 +20,7 @@ from migration.backup.tasks import keep_backups_fresh
 from prism_core import invariants, jobs
 from prism_core.caller import Role
 from prism_core.dispatch import call_verb
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import run_job
 from prism_core.models import Token
 from prism_core.services import tokens
 from prism_host.protocol.errors import PrismError

@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from memory.index.embedding import embed_passages
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import run_job
 from prism_core.models import Job
 from prism_core.registry import all_verbs
 from prism_core.schemas import CallOptions

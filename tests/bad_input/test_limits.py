@@ -17,7 +17,7 @@ from memory.verbs.remember import RememberArguments
 from prism_core import jobs
 from prism_core.caller import Role
 from prism_core.dispatch import call_verb
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import run_job
 from prism_core.registry import all_verbs
 from prism_core.schemas import CallOptions, PageArguments
 from prism_host.local.snapshots.history import Commit, History, take_history

@@ -12,7 +12,6 @@ from kombu.exceptions import OperationalError as BrokerError
 from redis import Redis
 
 from prism_core import jobs
-from prism_core.jobs import queue, runner
 from prism_core.models import Job
 from prism_host.protocol.errors import ConflictError, PrismError
 from tests.fixtures import AGENT, OPERATOR
@@ -43,7 +42,7 @@ def test_a_job_is_followed_from_queued_to_its_result(call):
     job = jobs.enqueue(AGENT, add, a=2, b=3)
     assert jobs.await_answer(AGENT, job.id, 0) == {"job_id": str(job.id), "status": "queued"}
 
-    runner.run_job(job.id)
+    jobs.run_job(job.id)
 
     described = call("prism_job", job_id=str(job.id))
     assert (described["status"], described["result"]) == ("succeeded", {"sum": 5, "for": "agent"})
@@ -55,7 +54,7 @@ def test_a_job_is_followed_from_queued_to_its_result(call):
 )
 def test_a_failed_job_answers_with_its_error_and_no_raw_text(db, fault, status, code):
     job = jobs.enqueue(AGENT, add, fault=fault)
-    runner.run_job(job.id)
+    jobs.run_job(job.id)
 
     with pytest.raises(PrismError) as caught:
         jobs.await_answer(AGENT, job.id, 0)
@@ -65,10 +64,10 @@ def test_a_failed_job_answers_with_its_error_and_no_raw_text(db, fault, status, 
 
 def test_an_interrupted_job_runs_again_but_not_for_ever(db):
     job = jobs.enqueue(AGENT, add, fault="outage")
-    for _ in range(runner.MOST_ATTEMPTS):
+    for _ in range(jobs.MOST_ATTEMPTS):
         with pytest.raises(OperationalError):
-            runner.run_job(job.id)
-    runner.run_job(job.id)
+            jobs.run_job(job.id)
+    jobs.run_job(job.id)
 
     assert Job.objects.get().error["code"] == "job_abandoned"
 
@@ -77,11 +76,11 @@ def test_an_interrupted_job_runs_again_but_not_for_ever(db):
 def test_spare_messages_do_not_run_a_job_twice():
     job = jobs.enqueue(AGENT, slow)
     with ThreadPoolExecutor() as pool:
-        pool.submit(lambda: (runner.run_job(job.id), connection.close()))
+        pool.submit(lambda: (jobs.run_job(job.id), connection.close()))
         assert started.wait(10)
-        runner.run_job(job.id)
+        jobs.run_job(job.id)
         may_finish.set()
-    runner.run_job(job.id)
+    jobs.run_job(job.id)
 
     job.refresh_from_db()
     assert (job.status, job.attempts) == ("succeeded", 1)
@@ -99,8 +98,8 @@ def test_the_sweep_sends_what_redis_missed(db, django_capture_on_commit_callback
             job = jobs.enqueue(AGENT, add)
     Job.objects.update(announced_at=timezone.now() - timedelta(minutes=1))
 
-    queue.announce_stalled()
-    queue.announce_stalled()
+    jobs.announce_stalled()
+    jobs.announce_stalled()
 
     (message,) = redis.lrange("prism:prism", 0, -1)
     assert str(job.id).encode() in message
@@ -111,7 +110,7 @@ def test_the_same_work_waits_only_once(db):
 
     assert jobs.enqueue_once(AGENT, add, a=1) == waiting
     assert jobs.enqueue_once(AGENT, add, a=2) != waiting
-    runner.run_job(waiting.id)
+    jobs.run_job(waiting.id)
     assert jobs.enqueue_once(AGENT, add, a=1) != waiting
 
 

@@ -5,7 +5,7 @@ from base64 import b64encode
 import pytest
 
 from memory.models import Record
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import run_job
 from prism_core.models import Job
 from projects.models import Project
 from tests.fixtures import OPERATOR

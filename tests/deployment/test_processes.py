@@ -15,7 +15,7 @@ import redis
 from celery import Celery
 from django.conf import settings
 
-from prism_core.jobs.queue import TASK_NAME
+from prism_core.jobs import TASK_NAME
 from prism_host.client.http import Access, Client
 from prism_site.celery import broker_address
 from tests.deployment.files import ROOT, SERVICES

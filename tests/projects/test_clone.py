@@ -8,13 +8,13 @@ from unittest.mock import Mock
 import pytest
 from django.db import OperationalError
 
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import run_job
 from prism_core.models import Job
 from prism_host.local.checkouts import cloning
 from prism_host.local.checkouts.addresses import Address
 from prism_host.local.verbs import projects
 from projects.models import Project
-from projects.redis_store import redis
+from projects.presence import redis
 from tests.fixtures import OPERATOR
 from tests.projects.repositories import HAND_WRITTEN, WHOLE, commit_all, contents, make_repository
 from tests.support.git import git

@@ -17,7 +17,7 @@ import pytest
 
 from prism_core import jobs
 from prism_core.caller import Role
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import run_job
 from prism_core.registry import all_verbs, get_verb
 from projects import health, presence
 from projects.tasks import sync_bios

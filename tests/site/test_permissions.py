@@ -16,7 +16,7 @@ from prism_core.caller import Role
 from prism_core.models import AuditEvent, Job
 from prism_core.registry import all_verbs
 from prism_core.services.tokens import create_token
-from projects.admin import projects as project_pages
+from projects import admin as project_pages
 from projects.models import Project
 from tests.fixtures import OPERATOR
 from tests.site.doors import (

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from trigraph.profiles import Link, Profile, StateOut
 from trigraph.props import NAME
 

@@ -13,9 +13,9 @@ from memory.models import Record
 from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_seen
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from prism_host.protocol.arguments import JsonObject
-from projects.admin.filters import ProjectFilter
+from projects.admin import ProjectFilter
 from trigraph.admin import drawing
 from trigraph.models import Entity, Event, Standing, State, Term
 from trigraph.profiles import Profile, StateWithCause, load_profile, load_profiles

@@ -14,7 +14,7 @@ from prism_core.admin_base import Menu, Need
 from prism_core.admin_queue import Decision, QueueAdmin
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from prism_host.protocol.arguments import JsonObject
 from projects.selectors import project_choices
 from trigraph.admin.evidence import Quotation, quote

@@ -3,8 +3,8 @@ from uuid import UUID
 from django.db import models
 
 from memory.models import Record
-from prism_core.hashing import digest
 from prism_core.models import AuthoredRow
+from prism_host.protocol.hashing import digest
 
 # The bits of a UUIDv7 after its time, version and variant.
 _RANDOM_BITS = (1 << 62) - 1

@@ -5,8 +5,8 @@ from uuid import UUID
 
 from django.db import connection
 
-from prism_core.hashing import digest
 from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.hashing import digest
 from projects.models import Project
 from trigraph.neo4j import drawing, nodes, outbox, store
 from trigraph.neo4j.connection import query

@@ -11,7 +11,7 @@ from uuid import UUID, uuid4
 from django.db import transaction
 from neomodel import db
 
-from prism_core.locks import hold_lock, try_lock
+from prism_core.database import hold_lock, try_lock
 from projects.models import Project
 from trigraph.models import CopyVersion, Entity, OutboxRow
 from trigraph.neo4j import drawing, nodes, outbox, ownership, store

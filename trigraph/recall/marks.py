@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 
 from memory.recall.hooks import Hit
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from trigraph import phrases
 from trigraph.props import NAME
 from trigraph.recall.outlook import Outlook, Value

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from memory.recall.hooks import Hit
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from trigraph import phrases
 from trigraph.ontology import PROJECT
 from trigraph.profiles import Profile

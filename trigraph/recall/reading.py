@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from memory.namespaces import PERSONAL
 from memory.recall.hooks import Hit, Question, Reading
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from trigraph import gazetteer, phrases
 from trigraph.gazetteer import Graph
 from trigraph.ontology import PROJECT

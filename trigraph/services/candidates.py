@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from memory.models import Record
 from prism_core.caller import Caller, Role
-from prism_core.hashing import digest
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from prism_core.services.audit import audit
+from prism_host.protocol.hashing import digest
 from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 from trigraph import phrases

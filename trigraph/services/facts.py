@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memory.models import Record
 from prism_core.caller import Caller
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from prism_core.services.audit import audit
 from prism_host.protocol.errors import InvalidError
 from trigraph.models import Assertion, Entity, Event

@@ -9,7 +9,7 @@ from uuid import UUID
 from memory.models import Record
 from memory.statuses import EFFECTIVE
 from prism_core.caller import Caller
-from prism_core.json_values import shown
+from prism_core.schemas import shown
 from projects.models import Project
 from trigraph import phrases
 from trigraph.gazetteer import Entry, Graph

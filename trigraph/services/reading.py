@@ -11,7 +11,7 @@ from django.db.models.functions import Length
 
 from memory.models import Record
 from prism_core.caller import Caller
-from prism_core.locks import try_lock
+from prism_core.database import try_lock
 from projects.models import Project
 from trigraph import gazetteer, phrases
 from trigraph.models import Mention, Term, Unread

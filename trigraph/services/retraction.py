@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from prism_core.caller import Caller, Role
-from prism_core.json_values import shown
 from prism_core.models import new_id
+from prism_core.schemas import shown
 from prism_core.services.audit import audit
 from prism_host.protocol.errors import ConflictError
 from trigraph.models import Assertion, Entity, Event, State

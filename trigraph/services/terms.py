@@ -5,7 +5,7 @@ from uuid import UUID
 
 from prism_core import jobs
 from prism_core.caller import Caller
-from prism_core.jobs.kinds import KINDS
+from prism_core.jobs import KINDS
 from projects.models import Project
 from trigraph import phrases
 from trigraph.models import Alias, Assertion, Entity, Term, derived_id

@@ -6,7 +6,7 @@ from django.core.management.base import CommandError
 from prism_core.caller import Caller
 from prism_core.commands import PrismCommand
 from prism_core.dispatch import InProcessServer
-from prism_core.jobs.runner import run_job
+from prism_core.jobs import run_job
 from prism_host.cli.commands import backup
 from prism_host.cli.commands.calling import follow_job
 from prism_host.local.backups import BackupClient

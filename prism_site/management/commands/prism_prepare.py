@@ -9,7 +9,7 @@ from memory.index.embedder import fetch_model
 from migration.backup import automatic, schema
 from migration.first_format import upgrade_records
 from prism_core.caller import Caller, Role
-from prism_core.locks import hold_lock
+from prism_core.database import hold_lock
 from prism_core.services import tokens
 from prism_host import __version__
 from prism_host.local.files import write_atomically

@@ -1,6 +1,10 @@
-from collections.abc import Callable
-from typing import Any
+"""The review UI's pages for projects."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from django import forms
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
@@ -14,22 +18,126 @@ from prism_core.caller import Caller
 from prism_core.jobs import await_answer
 from prism_core.models import Job
 from prism_core.services.failures import dismiss_failures
+from prism_host.local.checkouts.five_facts import check
+from prism_host.local.checkouts.identity import folders_of
 from prism_host.local.home import machine_name, project_root
+from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.projects import (
     PID,
     CloneArguments,
     CreateArguments,
     DestroyArguments,
+    ProjectType,
     SyncArguments,
 )
-from projects import hooks, services, tasks
-from projects.admin.forms import CloneForm, CreateForm
-from projects.admin.overview import overview_of, overviews
+from projects import hooks, presence, services, tasks
 from projects.models import Project
-from projects.schemas import contents_of
+from projects.places import on_server
+from projects.schemas import ProjectWithCheckouts, contents_of
+from projects.selectors import project_choices
 from projects.services import disk
-from projects.services.repair import repair_project
+from projects.services.lifecycle import repair_project
+
+
+class ProjectFilter(admin.SimpleListFilter):
+    """`?project=PID`, for any model that has a `project`."""
+
+    title = "project"
+    parameter_name = "project"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return project_choices(reviewer(request))
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(project__pid=self.value()) if self.value() else queryset
+
+
+_TYPES = [(name, name.capitalize()) for name in get_args(ProjectType)]
+
+
+class ProjectForm(forms.Form):
+    @property
+    def arguments(self) -> JsonObject:
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+
+class CloneForm(ProjectForm):
+    prefix = "clone"
+
+    github_repo = forms.CharField(
+        label="Git address",
+        widget=forms.TextInput({"placeholder": "git@github.com:you/project.git"}),
+    )
+    name = forms.CharField(required=False, help_text="By default, the repository's.")
+    branch = forms.CharField(required=False, help_text="By default, its main one.")
+    private = forms.BooleanField(required=False, label="Private: change no tracked file")
+
+
+class CreateForm(ProjectForm):
+    prefix = "create"
+
+    name = forms.CharField()
+    project_dir = forms.CharField(
+        label="Folder",
+        required=False,
+        help_text="By default, a new one. One that exists is adopted.",
+    )
+    ptype = forms.ChoiceField(label="Type", choices=_TYPES)
+
+
+# For each of the five facts: its name, and what is said when it holds and when it does not.
+_WORDS = {
+    "dir_exists": ("Folder", "Exists", "Is missing"),
+    "git_repo": ("Git", "Is in order", "Is no longer a repository"),
+    "pid_exists": ("PID", "Is known to this server", "Is not known to this server"),
+    "allowlisted": ("Allowlist", "Lets agents work in the folder", "Does not list the folder"),
+    "bios_synced": ("Instructions", "Are in sync", "Are out of sync"),
+}
+
+
+@dataclass(frozen=True)
+class Fact:
+    name: str
+    holds: bool
+    explanation: str
+
+
+@dataclass(frozen=True)
+class Overview:
+    project: Project
+    # None if it was never on this machine, which is no fault: the facts then go unchecked.
+    folder: str | None
+    facts: list[Fact]
+    online: list[presence.Presence]
+
+    @property
+    def is_whole(self) -> bool:
+        return all(fact.holds for fact in self.facts)
+
+
+def overviews(caller: Caller, projects: Iterable[Project]) -> list[Overview]:
+    """Prefetch the projects' checkouts, and this makes no query."""
+    projects = list(projects)
+    online = presence.online({project.pid for project in projects})
+    return [
+        overview_of(caller, project, [each for each in online if each.pid == project.pid])
+        for project in projects
+    ]
+
+
+def overview_of(caller: Caller, project: Project, online: list[presence.Presence]) -> Overview:
+    known = ProjectWithCheckouts.of(project)
+    folder = next(iter(folders_of(known, on_server(caller)[1])), None)
+    if folder is None:
+        return Overview(project, None, [], online)
+    invariant = check(known, folder).model_dump()
+    facts = [
+        Fact(name, invariant[field], held if invariant[field] else broken)
+        for field, (name, held, broken) in _WORDS.items()
+    ]
+    return Overview(project, str(folder), facts, online)
+
 
 RECENT_JOBS = 5
 PATIENCE_SECONDS = 10

@@ -1,11 +1,13 @@
-"""`GET /metrics`, for Prometheus. Its labels hold no user's text."""
+"""`GET /healthz`, and `GET /metrics` for Prometheus, whose labels hold no user's text."""
 
 import time
 from collections.abc import Iterator
 
+from django.conf import settings
 from django.db.models import Count, Min
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
+from django.views.decorators.http import require_safe
 from prometheus_client import (
     CONTENT_TYPE_LATEST,
     CollectorRegistry,
@@ -21,8 +23,15 @@ from rest_framework.views import APIView
 from memory.models import Record
 from prism_core.authentication import BearerAuthentication, caller_of
 from prism_core.models import Job
-from prism_site.doors.http import View
+from prism_host import __version__
+from prism_site.http.responses import View
 from projects import health
+
+
+@require_safe
+def healthz(request: HttpRequest) -> JsonResponse:
+    """Says that this process is alive, and which home it serves. It asks no other service."""
+    return JsonResponse({"status": "ok", "version": __version__, "home": settings.PRISM_HOME.key})
 
 
 class StoreCollector(Collector):

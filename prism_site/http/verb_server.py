@@ -20,7 +20,7 @@ from prism_host import __version__
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import TooLargeError
 from prism_host.protocol.tool_results import tool_result, verb_arguments
-from prism_site.doors.tools import describe_tool, server_instructions
+from prism_site.http.tools import describe_tool, server_instructions
 
 # The rate limit counts a batch as one request.
 _LARGEST_BATCH = 100

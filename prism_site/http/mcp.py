@@ -22,7 +22,7 @@ class McpView(APIView):
 
     def post(self, request: Request) -> HttpResponse:
         # Editors come through the bridge, so most servers need never load the MCP SDK.
-        from prism_site.doors.verb_server import server_for
+        from prism_site.http.verb_server import server_for
 
         toolset = Query.parse({"tools": request.query_params.get("tools")}).tools
         return server_for(toolset).answer(request)

@@ -1,3 +1,0 @@
-from prism_host.protocol.hashing import digest
-
-__all__ = ["digest"]

@@ -1,0 +1,227 @@
+"""Background work: a row first, and a Celery message second."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from threading import Thread
+from typing import Any, NoReturn
+from uuid import UUID
+
+from celery import current_app
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+from kombu.exceptions import OperationalError as BrokerError
+
+from prism_core.caller import Caller, Role
+from prism_core.database import refusal_in, try_lock
+from prism_core.models import Job
+from prism_core.schemas import JobOut, StillWorking
+from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import PrismError, UnavailableError, internal_error
+from prism_host.protocol.headers import Origin
+
+
+@dataclass(frozen=True)
+class Run:
+    """One attempt at a job."""
+
+    job: Job
+
+    @property
+    def caller(self) -> Caller:
+        """Whoever asked for the job, with the rights that they had then."""
+        job = self.job
+        origin = Origin(job.machine, job.branch, job.commit, identity=job.persona)
+        return Caller(job.author, Role(job.role), job.tied_to, origin)
+
+    def report(self, done: int, total: int, step: str = "") -> None:
+        """Show progress. Others see it at once only outside a transaction."""
+        Job.objects.filter(id=self.job.id).update(done=done, total=total, step=step)
+
+
+Work = Callable[..., JsonObject | None]
+Presenter = Callable[[Caller, JsonObject], JsonObject]
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    work: Work
+    present: Presenter | None
+
+
+@dataclass(frozen=True)
+class Chore:
+    work: Callable[[], None]
+    interval: timedelta
+
+
+KINDS: dict[str, JobKind] = {}
+CHORES: list[Chore] = []
+
+
+def job(name: str, *, present: Presenter | None = None) -> Callable[[Work], JobKind]:
+    """Declare `work(run, **parameters)`. It runs again after a crash, so it must be repeatable.
+
+    Parameters and result are stored, so they hold ids and never users' text. `present` turns the
+    stored result into the answer that callers see.
+    """
+
+    def register(work: Work) -> JobKind:
+        KINDS[name] = JobKind(name, work, present)
+        return KINDS[name]
+
+    return register
+
+
+def every(interval: timedelta) -> Callable[[Callable[[], None]], Callable[[], None]]:
+    """Declare a quick check that each worker makes at its start and then at this interval.
+
+    Anything slow belongs in a job that the check enqueues.
+    """
+
+    def register(work: Callable[[], None]) -> Callable[[], None]:
+        CHORES.append(Chore(work, interval))
+        return work
+
+    return register
+
+
+logger = logging.getLogger(__name__)
+
+TASK_NAME = "prism.run_job"
+ANNOUNCED_AGAIN_AFTER = timedelta(seconds=10)
+_POLL_SECONDS = 0.05
+
+
+def enqueue(caller: Caller, kind: JobKind, *, pid: str | None = None, **parameters: Any) -> Job:
+    """Store a job with the current transaction, and tell a worker once that commits."""
+    job = Job.objects.create(
+        kind=kind.name,
+        pid=pid or "",
+        parameters=parameters,
+        role=caller.role,
+        tied_to=caller.tied_to,
+        **caller.signature,
+    )
+    transaction.on_commit(partial(_announce, job.id))
+    return job
+
+
+@transaction.atomic(savepoint=False)
+def enqueue_once(
+    caller: Caller, kind: JobKind, *, pid: str | None = None, **parameters: Any
+) -> Job:
+    """Like `enqueue`, unless the same job is still waiting to start."""
+    waiting = Job.objects.filter(
+        kind=kind.name,
+        pid=pid or "",
+        parameters=parameters,
+        status=Job.Status.QUEUED,
+        finished_at=None,
+    )
+    # The row lock holds that job back until our own writes are there for it to see.
+    job = waiting.select_for_update(skip_locked=True).first()
+    return job or enqueue(caller, kind, pid=pid, **parameters)
+
+
+def announce_stalled() -> None:
+    """Send the message again for jobs that may have lost theirs, or their worker."""
+    now = timezone.now()
+    stalled = Job.objects.filter(finished_at=None, announced_at__lt=now - ANNOUNCED_AGAIN_AFTER)
+    for job_id in stalled.order_by("id").values_list("id", flat=True):
+        if not _announce(job_id):
+            return
+        Job.objects.filter(id=job_id).update(announced_at=now)
+
+
+def await_answer(caller: Caller, job_id: UUID | str, seconds: float) -> JsonObject:
+    """The job's result, or its error raised, or else where to ask later."""
+    deadline = time.monotonic() + seconds
+    job = Job.objects.get(id=job_id)
+    while job.finished_at is None and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+        job.refresh_from_db()
+    if job.finished_at is None:
+        return StillWorking.model_validate({"job_id": job.id, "status": job.status}).as_json()
+    if job.error:
+        raise PrismError.from_json({"error": job.error}, job.error_status or PrismError.status)
+    return describe(caller, job).result or {}
+
+
+def describe(caller: Caller, job: Job) -> JobOut:
+    kind = KINDS.get(job.kind)
+    if kind and kind.present and job.result:
+        return JobOut.of(job, kind.present(caller, job.result))
+    return JobOut.of(job)
+
+
+def _announce(job_id: UUID) -> bool:
+    try:
+        current_app.send_task(TASK_NAME, [str(job_id)], retry=False, ignore_result=True)
+    except BrokerError:
+        logger.warning("Redis is out of reach; job %s waits for the next sweep", job_id)
+        return False
+    return True
+
+
+MOST_ATTEMPTS = 10
+
+
+def run_job(job_id: UUID | str) -> None:
+    """Run a job unless it has finished or is running elsewhere. Spare messages are harmless."""
+    # The lock dies with its worker, which is how a running job is told from an abandoned one.
+    with try_lock(f"job:{job_id}") as acquired:
+        unfinished = Job.objects.filter(id=job_id, finished_at=None)
+        if acquired and unfinished.update(status=Job.Status.RUNNING, attempts=F("attempts") + 1):
+            outcome = _attempt(unfinished.get())
+            unfinished.update(finished_at=timezone.now(), **outcome)
+
+
+def start_chores() -> None:
+    """A thread for each, so that a slow chore delays no other."""
+    for chore in CHORES:
+        Thread(target=_repeat, args=[chore], name=chore.work.__name__, daemon=True).start()
+
+
+def _repeat(chore: Chore) -> NoReturn:
+    while True:
+        try:
+            chore.work()
+        except Exception:
+            logger.exception("The chore %s failed", chore.work.__name__)
+        finally:
+            connection.close()
+        time.sleep(chore.interval.total_seconds())
+
+
+def _attempt(job: Job) -> dict[str, Any]:
+    if job.attempts > MOST_ATTEMPTS:
+        return _failure(
+            UnavailableError(
+                "job_abandoned",
+                f"The job was interrupted {MOST_ATTEMPTS} times.",
+                "See the worker's log, then ask for the work again.",
+            )
+        )
+    try:
+        result = KINDS[job.kind].work(Run(job), **job.parameters)
+    except (OperationalError, InterfaceError) as error:
+        if refusal := refusal_in(error):
+            return _failure(refusal)
+        # Not the job's fault: it stays unfinished, and the sweep brings it back.
+        raise
+    except PrismError as error:
+        return _failure(error)
+    except Exception:
+        logger.exception("Job %s failed", job.id)
+        return _failure(internal_error())
+    return {"status": Job.Status.SUCCEEDED, "result": result, "done": F("total")}
+
+
+def _failure(error: PrismError) -> dict[str, Any]:
+    return {"status": Job.Status.FAILED, "error_status": error.status, **error.as_json()}

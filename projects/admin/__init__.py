@@ -1,3 +1,0 @@
-from projects.admin import projects
-
-__all__ = ["projects"]
