@@ -34,13 +34,13 @@ django.setup()
 from prism_core.caller import Caller  # noqa: E402
 from projects.models import Project  # noqa: E402
 from projects.services import create_project  # noqa: E402
-from trigraph import gazetteer, phrases  # noqa: E402
+from recall.graph import leg  # noqa: E402
+from recall.graph.intent import QueryIntent  # noqa: E402
+from recall.graph.states import EntityAsOf  # noqa: E402
+from trigraph import name_index, phrases  # noqa: E402
 from trigraph.models import Assertion, Entity, Reference  # noqa: E402
 from trigraph.neo4j import operations, outbox, walks  # noqa: E402
 from trigraph.ontology import ontology_of  # noqa: E402
-from trigraph.recall import leg  # noqa: E402
-from trigraph.recall.asking import Asking  # noqa: E402
-from trigraph.recall.outlook import Outlook  # noqa: E402
 from trigraph.services import bulk  # noqa: E402
 
 DEPENDENCIES = 2
@@ -118,9 +118,9 @@ def _compare(project: Project, components: Sequence[Entity]) -> Table:
 
     def graph_leg(entity: Entity) -> Sized:
         text = phrases.Text(f"What does {entity.key} depend on?")
-        (graph,) = gazetteer.look_up([project.namespace], [text])
-        named = [Outlook.of(profile, now) for profile in graph.profiles([entity.id]).values()]
-        return list(leg.walk(graph, named, Asking(text, [entity.key]), now))
+        (graph,) = name_index.look_up([project.namespace], [text])
+        named = [EntityAsOf.of(profile, now) for profile in graph.profiles([entity.id]).values()]
+        return list(leg.walk(graph, named, QueryIntent(text, [entity.key]), now))
 
     table = Table("Walk", "Reached", "PostgreSQL p50 ms", "Neo4j p50 ms", "p50 ratio")
     for name, walk, starts in [

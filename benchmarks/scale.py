@@ -28,10 +28,10 @@ from benchmarks.systems import TOP, PrismProject
 from memory.index import embedder, embedding, writer
 from memory.index.corpus import Corpus
 from memory.models import Passage, Record
-from memory.recall import search
-from memory.recall.hooks import Question
 from prism_host.client.http import Client
 from prism_host.protocol.errors import PrismError
+from recall import search
+from recall.hooks import Question
 
 SMALL = 200
 QUERIES = 200

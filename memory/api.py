@@ -2,8 +2,7 @@ from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 
 from memory import selectors
-from memory.models import Record
-from memory.models.records import RecordQuerySet
+from memory.models import Record, RecordQuerySet
 from memory.schemas import RecordOut
 from prism_core.caller import Caller
 from prism_core.reads import ProjectFilter, ReadViewSet

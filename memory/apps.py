@@ -8,7 +8,6 @@ class MemoryConfig(AppConfig):
         from memory import briefing, health, selectors
         from memory.hooks import records_forgotten
         from memory.index import writer
-        from memory.kit import selectors as kit_selectors
         from memory.services import supersession
         from projects import hooks
 
@@ -16,6 +15,5 @@ class MemoryConfig(AppConfig):
         hooks.count_pending.add(lambda project: writer.count_pending(project.namespace))
         hooks.briefing_sections.add(briefing.sections)
         hooks.briefing_reminders.add(briefing.reminders)
-        hooks.briefing_reminders.add(kit_selectors.reminders)
         records_forgotten.add(supersession.release_before_forgetting)
         hooks.health_checks.add(health.check_model)

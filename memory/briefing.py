@@ -5,8 +5,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from memory import selectors, wraps
-from memory.models import Kind, Record
-from memory.models.records import RecordQuerySet
+from memory.models import Kind, Record, RecordQuerySet
 from memory.schemas import Provenance
 from memory.statuses import EFFECTIVE
 from prism_core.caller import Caller

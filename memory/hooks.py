@@ -1,4 +1,4 @@
-"""What the apps above do when records change. Recall's hooks are in `memory.recall.hooks`."""
+"""What the apps above do when records change."""
 
 from collections.abc import Sequence
 
@@ -7,6 +7,9 @@ from memory.namespaces import Namespace
 from memory.tombstones import Forgotten
 from prism_core.caller import Caller
 from prism_core.hooks import Hook
+
+# This record is about to be revised, retired or superseded. Raise to refuse.
+before_change: Hook[[Record], None] = Hook()
 
 # These rows were just added: new records, or new revisions.
 records_written: Hook[[Caller, Namespace, Sequence[Record]], None] = Hook()

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from memory.models import Record
-from memory.models.records import RecordQuerySet
+from memory.models import Record, RecordQuerySet
 from prism_core.caller import Caller
 from prism_core.prepared import prepared
 

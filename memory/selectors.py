@@ -3,8 +3,7 @@ from uuid import UUID
 from django.db.models import Count, Q
 
 from memory.labels import Label, ending_of
-from memory.models import Kind, Record, TodoStatus
-from memory.models.records import RecordQuerySet
+from memory.models import Kind, Record, RecordQuerySet, TodoStatus
 from memory.namespaces import INBOX, PERSONAL, Namespace
 from memory.statuses import Status, status_named
 from prism_core.caller import Caller

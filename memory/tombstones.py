@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from memory.index.terms import fold
 from memory.models import Record, Tombstone
-from memory.services.rows import plain
 from prism_host.protocol.hashing import digest
+from prism_host.protocol.text import plain
 
 _SHORTEST_PHRASE = 3
 _LONGEST_PHRASE = 20

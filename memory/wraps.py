@@ -7,8 +7,7 @@ from itertools import takewhile
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
-from memory.models import Kind, Record
-from memory.models.records import RecordQuerySet
+from memory.models import Kind, Record, RecordQuerySet
 from memory.namespaces import Namespace
 from memory.services.create import Written, create_record
 from memory.statuses import EFFECTIVE

@@ -2,25 +2,40 @@ from operator import itemgetter
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.decorators import action
 
-from migration import selectors, services
+from migration import plans, selectors, services
 from migration.documents import sources
-from migration.forms import UploadForm
 from migration.models import Plan
-from migration.pipeline import running
 from migration.schemas import Preview
 from prism_core.admin_base import Menu, ReadOnlyAdmin, page
 from prism_core.authentication import reviewer
+from prism_core.caller import Caller
 from prism_core.dispatch import call_verb
 from prism_core.models import Job
 from prism_host.local.snapshots.folders import take_zip_snapshot
 from prism_host.protocol.arguments import Arguments
 from prism_host.protocol.errors import PrismError
+from projects.selectors import visible_projects
+
+
+class UploadForm(forms.Form):
+    method = forms.ChoiceField(
+        label="It holds",
+        choices={"dfw": "A DFW project, its vault, or both", "folder": "Documents or ADRs"},
+    )
+    archive = forms.FileField(label="Zip file", widget=forms.FileInput({"accept": ".zip"}))
+
+    def __init__(self, caller: Caller, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["project"] = forms.ModelChoiceField(visible_projects(caller), empty_label=None)
+        self.order_fields(["project"])
+
 
 ROWS_A_PAGE = 200
 
@@ -72,13 +87,13 @@ class PlanAdmin(ReadOnlyAdmin):
             "is_open": row.status == Plan.Status.PREVIEWED and not is_working,
             "can_follow": bool(row.details.get("path")),
             "is_followed": sources.sources_of(row).filter(follow=True).exists(),
-            "kept": running.kept_items(row),
+            "kept": plans.kept_items(row),
         }
 
     def save_ticks(self, request: HttpRequest, plan: Plan) -> HttpResponse:
         """Turning the page saves them too."""
         ticks = Ticks.parse({name: request.POST.getlist(name) for name in Ticks.model_fields})
-        running.tick_items(reviewer(request), plan, ticks.shown, ticks.ticked)
+        plans.tick_items(reviewer(request), plan, ticks.shown, ticks.ticked)
         return redirect(request.get_full_path())
 
     def apply(self, request: HttpRequest, plan: Plan) -> None:

@@ -11,16 +11,13 @@ class MigrationConfig(AppConfig):
 
     def ready(self) -> None:
         from memory import hooks as memory_hooks
-        from migration import selectors
+        from migration import plans, selectors
         from migration.documents import forgetting, importer
-        from migration.export import tasks as export_tasks
         from migration.history.entries import METHOD
         from migration.history.importer import HistoryImporter
-        from migration.pipeline import importers
         from projects import hooks as project_hooks
 
-        importers.register(importer.DocumentImporter(), *get_args(Method))
-        importers.register(HistoryImporter(), METHOD)
+        plans.register(importer.DocumentImporter(), *get_args(Method))
+        plans.register(HistoryImporter(), METHOD)
         memory_hooks.words_forgotten.add(forgetting.erase_traces)
-        memory_hooks.words_forgotten.add(export_tasks.request_refresh)
         project_hooks.find_by_former_name.add(selectors.projects_with_legacy_pid)

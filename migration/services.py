@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from migration import selectors
+from migration import plans, selectors
 from migration.documents import sources
 from migration.documents.payloads import Reading
 from migration.documents.planning import propose
 from migration.history.entries import METHOD as GIT
 from migration.models import Change, Plan, Source
-from migration.pipeline import plans, running
-from migration.pipeline.importers import Report
+from migration.plans import Report
 from prism_core.caller import Caller
 from prism_host.protocol.errors import InvalidError
 from prism_host.protocol.snapshots import Snapshot
@@ -34,7 +33,7 @@ def apply_plan(caller: Caller, plan: Plan, report: Report, *, follow: bool = Fal
                 "Only files can be followed, and not a git history.",
                 "Apply it without follow, and import it again when there are new commits.",
             )
-    running.apply_plan(caller, plan, report)
+    plans.apply_plan(caller, plan, report)
     if follow:
         sources.follow(caller, plan)
 

@@ -3,11 +3,10 @@ from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
-from migration import selectors, services
+from migration import plans, selectors, services
 from migration.documents import sources, versions
 from migration.history.services import plan_history
 from migration.models import Plan, Source
-from migration.pipeline import running
 from migration.schemas import Preview, Undone
 from prism_core import jobs
 from prism_core.caller import Caller, Role
@@ -28,7 +27,7 @@ def _present_plan(caller: Caller, result: JsonObject) -> JsonObject:
 
 def _present_undone(caller: Caller, result: JsonObject) -> JsonObject:
     plan = selectors.get_plan(caller, result["plan_id"])
-    return Undone.of(plan, running.kept_items(plan)).as_json()
+    return Undone.of(plan, plans.kept_items(plan)).as_json()
 
 
 @jobs.job("import_path", present=_present_plan)
@@ -54,7 +53,7 @@ def import_history(run: jobs.Run, arguments: JsonObject) -> JsonObject:
     caller, args = server.caller, MigrateGitArguments.parse(arguments)
     plan = plan_history(caller, get_project(caller, pid), history, args)
     if not args.dry_run:
-        running.apply_plan(caller, plan, run.report)
+        plans.apply_plan(caller, plan, run.report)
     return {"plan_id": str(plan.id)}
 
 
@@ -72,7 +71,7 @@ def request_apply(caller: Caller, plan: Plan, *, follow: bool = False) -> Job:
 
 @jobs.job("undo_import", present=_present_undone)
 def undo_import(run: jobs.Run, plan_id: str) -> JsonObject:
-    running.undo_plan(run.caller, selectors.get_plan(run.caller, plan_id))
+    plans.undo_plan(run.caller, selectors.get_plan(run.caller, plan_id))
     return {"plan_id": plan_id}
 
 
@@ -107,4 +106,4 @@ def _news_of(caller: Caller, source: Source) -> Snapshot | None:
 
 @jobs.every(timedelta(hours=6))
 def delete_expired_previews() -> None:
-    running.delete_expired(Caller.on_server())
+    plans.delete_expired(Caller.on_server())

@@ -86,3 +86,8 @@ def refusal_in(error: Exception) -> TooLargeError | None:
         "A name, key or path is too long for the database to index.",
         "Keep each under 2,000 bytes.",
     )
+
+
+def execute(statement: str) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(statement)

@@ -76,8 +76,11 @@ INSTALLED_APPS = [
     "projects",
     "memory",
     "trigraph",
+    "recall",
     "inbox",
+    "kit",
     "migration",
+    "backup",
     "prism_site",
 ]
 

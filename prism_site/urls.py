@@ -5,11 +5,11 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
 from inbox.api import InboxViewSet
-from memory.admin.recall import recall_page
 from memory.api import RecordViewSet
 from prism_core.api import JobViewSet
 from prism_site.http import mcp, monitoring, rest, sign_in
 from projects.api import ProjectViewSet
+from recall.admin import recall_page
 from trigraph.api import AliasCandidateViewSet, EntityViewSet, FactCandidateViewSet
 
 reads = SimpleRouter()

@@ -9,8 +9,7 @@ from prism_core.schemas import Result
 from trigraph.models import AliasCandidate, Candidate, Entity, FactCandidate, Standing
 from trigraph.profiles import load_profiles
 from trigraph.schemas import AliasCandidateOut, EntityOut, FactCandidateOut, present_candidates
-from trigraph.selectors.candidates import visible_candidates
-from trigraph.selectors.entities import visible_entities
+from trigraph.selectors import visible_candidates, visible_entities
 
 
 class EntityFilters(filters.FilterSet):  # type: ignore[misc]

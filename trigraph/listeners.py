@@ -7,18 +7,17 @@ from memory.namespaces import Namespace
 from prism_core.caller import Caller
 from prism_core.schemas import shown
 from projects.models import Project
-from trigraph.models import Entity, Wip
-from trigraph.models.review import OPERATOR_DECISION
-from trigraph.selectors import candidates
-from trigraph.services import forget, mirror, reading
+from trigraph import selectors
+from trigraph.models import OPERATOR_DECISION, Entity, Wip
+from trigraph.services import extraction, forget, record_entities
 
 MOST_NAMED = 3
 
 
 def on_written(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:
     if namespace.project and (public := [each for each in records if not each.is_withheld]):
-        mirror.mirror_records(caller, namespace.project, public)
-        reading.read_soon(caller, namespace.project, public)
+        record_entities.mirror_records(caller, namespace.project, public)
+        extraction.read_soon(caller, namespace.project, public)
 
 
 def on_forgotten(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:
@@ -27,7 +26,7 @@ def on_forgotten(caller: Caller, namespace: Namespace, records: Sequence[Record]
 
 
 def reminders(caller: Caller, project: Project) -> list[str]:
-    facts, aliases = candidates.queues(caller, project)
+    facts, aliases = selectors.queues(caller, project)
     decisions = list(facts.filter(needs_operator=True))
     sentences = [
         f"{OPERATOR_DECISION}: {each.entity} would get the {each.predicate} {shown(each.value)!r}. "

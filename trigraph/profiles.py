@@ -116,7 +116,7 @@ class OpenWip(BaseModel):
         return moment is None or self.created_at <= moment
 
 
-class Doubt(BaseModel):
+class PendingFact(BaseModel):
     """A fact candidate that nobody has reviewed."""
 
     id: UUID
@@ -153,7 +153,7 @@ class Profile(BaseModel):
     terms: list[Spelling]
     aliases: list[str]
     wip: OpenWip | None
-    doubts: list[Doubt]
+    doubts: list[PendingFact]
     links: list[Link]
 
     @cached_property

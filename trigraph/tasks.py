@@ -9,12 +9,12 @@ from prism_core.jobs import Run, every, job
 from prism_host.protocol.arguments import JsonObject
 from projects.models import Project
 from trigraph.neo4j import operations
-from trigraph.services import reading, terms
+from trigraph.services import extraction, terms
 
 
 @job(terms.READING_JOB)
 def read_records(run: Run) -> None:
-    reading.catch_up(run.caller, Project.objects.get(pid=run.job.pid))
+    extraction.catch_up(run.caller, Project.objects.get(pid=run.job.pid))
 
 
 @shared_task(name="prism.relay_outbox")

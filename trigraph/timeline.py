@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC
 from itertools import groupby
 
-from trigraph.models import Assertion, Event, State, derived_id
-from trigraph.models.canonical import Entity, Standing
+from trigraph.models import Assertion, Entity, Event, Standing, State, derived_id
 from trigraph.props import NAME, Props, applied, differing
 
 

@@ -6,7 +6,7 @@ from uuid import UUID
 
 import numpy as np
 
-from memory.index import embedder, mirror
+from memory.index import cache, embedder
 from memory.index.arrays import Floats
 from memory.models import Passage, Record
 from prism_host.protocol.errors import UnavailableError
@@ -25,7 +25,7 @@ def closest_namespaces(records: Sequence[Record], namespaces: Sequence[str]) -> 
         return {}
     embedded = Passage.objects.filter(record__in=records, model=model, end__gt=0)
     openings = embedded.order_by("record_id", "start").distinct("record_id")
-    shards = [shard for shard in mirror.current_shards(namespaces, model) if len(shard.owners)]
+    shards = [shard for shard in cache.current_shards(namespaces, model) if len(shard.owners)]
     closest = {}
     for record_id, stored in openings.values_list("record_id", "vector"):
         vector = np.asarray(stored, np.float32)

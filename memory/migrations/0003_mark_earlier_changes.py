@@ -1,4 +1,4 @@
-"""Notes what format 1 knew of earlier changes. `migration.first_format` does the rest."""
+"""Notes what format 1 knew of earlier changes. `backup.first_format` does the rest."""
 
 from django.db import migrations
 

@@ -15,6 +15,7 @@ from memory.statuses import IN_FORCE, Status, status_named
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
 from prism_host.protocol.errors import ConflictError, InvalidError
+from prism_host.protocol.text import plain
 
 # What a revision keeps of the row before it.
 _INHERITED = (
@@ -34,7 +35,7 @@ def revise_record(caller: Caller, record: Record, **changes: Any) -> tuple[Recor
 
     Returns the newest revision, and warnings.
     """
-    rows.refuse_document(record)
+    hooks.before_change(record)
     record = _lock_unrevised(record)
     changes = {field: value for field, value in changes.items() if value is not None}
     if not changes:
@@ -50,7 +51,7 @@ def revise_record(caller: Caller, record: Record, **changes: Any) -> tuple[Recor
     revision = next_revision(record, **changes)
     warnings += rows.prepare(caller, selectors.namespace_of(record), revision)
     details = {name: getattr(revision, name) for name in (*_LOGGED, "tags") if name in changes}
-    if (revision.title, rows.plain(revision.text)) != (record.title, rows.plain(record.text)):
+    if (revision.title, plain(revision.text)) != (record.title, plain(record.text)):
         for name in details:
             setattr(revision, name, getattr(record, name))
         warnings += _add_revision(caller, record, revision)
@@ -107,7 +108,7 @@ def hand_over(record: Record, revision: Record) -> None:
 def retire_record(caller: Caller, record: Record) -> Record:
     """Take a record out of lists and recall. It stays stored, and `as_of` still finds it."""
     if not caller.has_role(Role.OPERATOR):
-        rows.refuse_document(record)
+        hooks.before_change(record)
     record = _lock_unrevised(record)
     if not record.retired_at:
         now = timezone.now()

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 
 from memory import hooks, selectors
 from memory.index import writer
-from memory.kit import sessions
 from memory.models import Record, Tombstone
 from memory.namespaces import INBOX, Namespace
 from memory.tombstones import Forgotten, tombstones_of
@@ -31,7 +30,6 @@ def forget_record(caller: Caller, record: Record) -> int:
     revisions = list(selectors.revisions_of(record))
     forgotten = Forgotten(_leave_tombstones(revisions))
     audit(caller, "record.forget", revisions, namespace.pid)
-    sessions.forget_queries(revisions)
     hooks.words_forgotten(caller, forgotten, revisions)
     erase_rows(caller, namespace, revisions)
     # No client on this machine need call before the server stops.

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from memory.history import StatusHistory
 from memory.index import terms
-from memory.models import Edit, Kind, Record
-from memory.models.records import RecordQuerySet
+from memory.models import Edit, Kind, Record, RecordQuerySet
 from memory.namespaces import INBOX
 from memory.statuses import IN_FORCE, UNDECIDED
 from prism_core.caller import Caller

@@ -1,6 +1,5 @@
 """The steps that every write of a row goes through, whether it is a record or a revision."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -9,16 +8,17 @@ from django.db import connection
 
 from memory import hooks, selectors
 from memory.index import writer
-from memory.models import Document, Kind, Priority, Record
+from memory.models import Kind, Priority, Record
 from memory.namespaces import Namespace
 from memory.statuses import status_if_unknown, status_named, statuses_of
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
 from prism_host.protocol import limits
 from prism_host.protocol.arguments import suggest
-from prism_host.protocol.errors import ForbiddenError, InvalidError, NotFoundError
+from prism_host.protocol.errors import InvalidError, NotFoundError
 from prism_host.protocol.hashing import digest
 from prism_host.protocol.masking import mask_secrets
+from prism_host.protocol.text import plain
 
 
 def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:
@@ -78,16 +78,6 @@ def save_fields(caller: Caller, action: str, record: Record, **fields: Any) -> N
     hooks.records_updated(caller, namespace, [record])
 
 
-def refuse_document(record: Record) -> None:
-    if document := Document.objects.filter(record=record).first():
-        raise ForbiddenError(
-            "approval_required",
-            f"{record.label} is one of the kit's documents, which only an approval changes.",
-            f"Send a new version with inject_to_rag (doc_type {document.doc_type}, "
-            f"slug {document.slug}), and ask the person to run `prism approve`.",
-        )
-
-
 def known_status(kind: str, words: str) -> str:
     if status := status_named(kind, words):
         return status.value
@@ -117,11 +107,6 @@ def fingerprint(record: Record) -> str:
     moment = str(record.occurred_at.timestamp()) if record.occurred_at else ""
     place = (record.namespace, record.kind, record.thread, moment)
     return digest(*place, record.title, plain(record.text))
-
-
-def plain(text: str) -> str:
-    """The text without the differences that nobody can see."""
-    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").strip()
 
 
 def assign_numbers(namespace: Namespace, records: Sequence[Record]) -> None:

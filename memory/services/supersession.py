@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from memory import selectors
+from memory import hooks, selectors
 from memory.history import END_OF_TIME, History, Succession
 from memory.models import Kind, Record, Supersession
 from memory.namespaces import Namespace
@@ -20,7 +20,7 @@ from prism_host.protocol.errors import ConflictError, InvalidError
 @transaction.atomic(savepoint=False)
 def supersede_record(caller: Caller, record: Record, *, by: Record) -> list[str]:
     """Have `by` replace `record`, from the time that it takes effect. Returns warnings."""
-    rows.refuse_document(record)
+    hooks.before_change(record)
     if record.namespace != by.namespace:
         raise InvalidError(
             "other_namespace",
@@ -50,7 +50,7 @@ def supersede_record(caller: Caller, record: Record, *, by: Record) -> list[str]
 @transaction.atomic(savepoint=False)
 def unsupersede_record(caller: Caller, record: Record, *, by: Record | None = None) -> Record:
     """Undo what `by` says of it or, without `by`, what every successor does."""
-    rows.refuse_document(record)
+    hooks.before_change(record)
     record = rows.lock_newest(record)
     standing = Supersession.objects.filter(record=record.first_revision_id, undone_at=None)
     is_replaced = record.superseded_at is not None or record.status == Status.SUPERSEDED

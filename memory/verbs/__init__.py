@@ -1,3 +1,3 @@
-from memory.verbs import decisions, kit, recall, records, remember, todos, wrap
+from memory.verbs import records, remember
 
-__all__ = ["decisions", "kit", "recall", "records", "remember", "todos", "wrap"]
+__all__ = ["records", "remember"]

@@ -1,19 +1,24 @@
-from typing import Any, Literal
+"""The verbs that write: notes, decisions, todos and wraps."""
+
+import re
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator
 
-from memory import selectors
+from memory import selectors, wraps
 from memory.index import writer
-from memory.models import Kind, Record
+from memory.models import Kind, Priority, Record, TodoStatus
 from memory.namespaces import PERSONAL, Namespace
-from memory.schemas import Stored, Title
+from memory.schemas import RecordOut, Stored, Title, WrittenRecord
+from memory.services import change, create
 from memory.services.create import Entry, create_record, create_records
+from memory.statuses import status_named
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
-from prism_core.schemas import Moment, Name, Result, Tags
+from prism_core.schemas import Moment, Name, Number, Page, PageArguments, Result, Tags
 from prism_host.protocol import limits
-from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.arguments import Arguments, as_number, as_priority, with_labels_project
 from prism_host.protocol.errors import InvalidError
 from projects.selectors import get_project
 
@@ -116,3 +121,142 @@ def _destination(caller: Caller, pid: str | None, scope: Scope | None) -> Namesp
         "No project is open and no scope was given, so nothing was written.",
         'Ask: personal notes (scope="personal") or the inbox (prism_capture)? Or pass a `pid`.',
     )
+
+
+def _as_bullets(value: Any) -> Any:
+    return "\n".join(f"- {item}" for item in value) if isinstance(value, list) else value
+
+
+class DecideArguments(Arguments):
+    title: Title
+    decision: str
+    rationale: str = ""
+    # Prose, so that its commas do not split it; a list is welcome too.
+    alternatives: Annotated[str, BeforeValidator(_as_bullets)] = ""
+    status: Name = Field("accepted", description="Or proposed, rejected, deprecated")
+    supersedes: list[Name] = Field([], max_length=100, description="Ids or labels, as ADR-7")
+    occurred_at: Moment | None = None
+    pid: Name | None = None
+
+    @property
+    def text(self) -> str:
+        if not self.decision.strip():
+            raise InvalidError("blank_text", "The decision is blank.", "Say what was decided.")
+        sections = {"Rationale": self.rationale, "Alternatives": self.alternatives}
+        filled = [f"## {heading}\n\n{body}" for heading, body in sections.items() if body.strip()]
+        return "\n\n".join([self.decision, *filled])
+
+
+@verb(Role.AGENT, toolset="core")
+def prism_decide(caller: Caller, args: DecideArguments) -> WrittenRecord:
+    """Record a choice and why it was made. If it changes an earlier one, supersede that."""
+    project = get_project(caller, args.pid)
+    replaced = [
+        selectors.get_record(caller, old, pid=project.pid, kind=Kind.DECISION)
+        for old in args.supersedes
+    ]
+    decision = Record(
+        kind=Kind.DECISION,
+        title=args.title,
+        text=args.text,
+        status=args.status,
+        occurred_at=args.occurred_at,
+    )
+    return WrittenRecord.written(create_record(caller, Namespace.of(project), decision, replaced))
+
+
+ROLES = {"add": Role.AGENT, "list": Role.READER, "update": Role.AGENT, "complete": Role.AGENT}
+
+
+def _as_status(words: object) -> object:
+    status = status_named(Kind.TODO, words) if isinstance(words, str) else None
+    return status.value if status else words
+
+
+class TodoArguments(PageArguments):
+    action: Literal["add", "list", "update", "complete"]
+    pid: Name | None = None
+    number: Annotated[Number, BeforeValidator(as_number)] | None = None
+    text: str | None = None
+    status: Annotated[TodoStatus, BeforeValidator(_as_status)] | None = None
+    priority: Annotated[Priority, BeforeValidator(as_priority)] | None = None
+    status_filter: Literal["open", "all", "in_progress", "blocked", "done", "dropped"] = "open"
+
+    @classmethod
+    def parse(cls, raw: object) -> Self:
+        return super().parse(with_labels_project(raw) if isinstance(raw, dict) else raw)
+
+
+@verb(ROLES, toolset="core")
+def prism_todo(caller: Caller, args: TodoArguments) -> WrittenRecord | Page[RecordOut]:
+    """Keep the project's list of work left to do. Update or complete a todo by its number.
+    With complete, `text` is a closing remark.
+    """
+    project = get_project(caller, args.pid)
+    if args.action == "list":
+        todos = selectors.list_todos(project, args.status or args.status_filter)
+        return args.page(todos, RecordOut.excerpt)
+
+    namespace = Namespace.of(project)
+    details = args.model_dump(include={"text", "status", "priority"}, exclude_none=True)
+    if args.action == "add":
+        todo = Record(kind=Kind.TODO, **details | {"text": args.required("text")})
+        return WrittenRecord.written(create.create_record(caller, namespace, todo))
+
+    if args.action == "complete":
+        details |= {"status": TodoStatus.DONE, "closing_remark": details.pop("text", None)}
+    # A number means whichever revision is newest when this call's turn comes.
+    namespace.lock()
+    todo = selectors.get_record(caller, f"TODO-{args.required('number')}", pid=project.pid)
+    revision, warnings = change.revise_record(caller, todo, **details)
+    return WrittenRecord.of(revision, warnings=warnings)
+
+
+_JSON = re.compile(r'null|\s*\[\s*+(".*"\s*)?\]\s*', re.DOTALL)
+
+Lines = Annotated[list[Annotated[str, StringConstraints(max_length=5000)]], Field(max_length=100)]
+
+
+class WrapArguments(Arguments):
+    pid: Name | None = None
+    summary: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    next_steps: list[str] = []
+
+    @classmethod
+    def parse(cls, raw: object) -> Self:
+        """Steps sent as prose are its lines: a list's usual commas would cut sentences apart."""
+        if isinstance(raw, dict):
+            steps = raw.get("next_steps")
+            if isinstance(steps, str) and not _JSON.fullmatch(steps):
+                raw = raw | {"next_steps": steps.splitlines()}
+        return super().parse(raw)
+
+
+@verb(Role.AGENT, toolset="core")
+def prism_wrap(caller: Caller, args: WrapArguments) -> Stored:
+    """Call this last: the next prism_start, in any editor, shows the summary."""
+    project = get_project(caller, args.pid)
+    steps = [
+        line for step in args.next_steps if (line := " ".join(step.split()).removeprefix("- "))
+    ]
+    return Stored.of(caller, wraps.write_wrap(caller, project, args.summary, steps))
+
+
+class CheckpointArguments(Arguments):
+    pid: Name | None = None
+    commits: Lines = Field([], description="The newest first, each as its hash and its subject.")
+    changed_files: Lines = []
+    changed_at: Moment
+
+
+class Kept(Result):
+    pid: str
+    kept: bool
+
+
+@verb(Role.AGENT, toolset=None)
+def prism_checkpoint(caller: Caller, args: CheckpointArguments) -> Kept:
+    """Note the work on the caller's branch that no wrap covers. `prism hook stop` sends this."""
+    project = get_project(caller, args.pid)
+    kept = wraps.keep_checkpoint(caller, project, args.commits, args.changed_files, args.changed_at)
+    return Kept(pid=project.pid, kept=kept)

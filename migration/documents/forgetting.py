@@ -6,14 +6,14 @@ from typing import get_args
 from django.db.models import Q
 
 from memory.models import Record
-from memory.services.rows import plain
 from memory.tombstones import Forgotten
-from migration.documents import staging
+from migration.documents import publishing
 from migration.models import Change, Imported, Plan, PlanItem
 from prism_core.caller import Caller
 from prism_core.services import receipts
 from prism_host.protocol.hashing import digest
 from prism_host.protocol.snapshots import Method
+from prism_host.protocol.text import plain
 
 
 def erase_traces(caller: Caller, forgotten: Forgotten, records: Sequence[Record]) -> None:
@@ -42,7 +42,7 @@ def _quoting_items(forgotten: Forgotten) -> list[object]:
 def _erase_items(condition: Q) -> None:
     items = PlanItem.objects.filter(condition)
     found = list(items.select_for_update(of=["self"]).values_list("id", "plan", "source_file"))
-    staging.discard(Record.objects.filter(is_withheld=True, id__any=[row[0] for row in found]))
+    publishing.discard(Record.objects.filter(is_withheld=True, id__any=[row[0] for row in found]))
     for plan in Plan.objects.filter(id__in={row[1] for row in found}):
         # A warning may quote a line of the file that it names.
         files = tuple(f"{file}: " for _, plan_id, file in found if plan_id == plan.id)

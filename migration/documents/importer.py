@@ -1,19 +1,10 @@
 from memory.index import embedding
-from migration.documents import (
-    linking,
-    publishing,
-    settling,
-    sources,
-    staging,
-    supersessions,
-    undoing,
-)
+from migration.documents import linking, post_publish, publishing, sources, supersessions, undoing
 from migration.documents.origins import remember_anchor
 from migration.documents.payloads import Entry, Reading
 from migration.documents.planning import known_records
 from migration.models import Plan, PlanItem
-from migration.pipeline.importers import Report
-from migration.pipeline.running import kept_items
+from migration.plans import Report, kept_items
 from prism_core.caller import Caller
 
 
@@ -25,7 +16,7 @@ class DocumentImporter:
         return any(ledger.get(key) != (before and Entry(**before)) for key, before in items)
 
     def stage(self, caller: Caller, plan: Plan, report: Report) -> None:
-        staging.stage(caller, plan, report)
+        publishing.stage(caller, plan, report)
 
     def publish(self, caller: Caller, plan: Plan) -> None:
         reading = Reading.model_validate(plan.details)
@@ -35,14 +26,14 @@ class DocumentImporter:
         publishing.publish(caller, plan)
 
     def settle(self, caller: Caller, plan: Plan, report: Report) -> None:
-        settling.settle(caller, plan, report)
+        post_publish.settle(caller, plan, report)
         supersessions.keep_stated(caller, plan)
         linking.link(caller, plan, report)
         if embedding.pending().filter(namespace=plan.project.namespace).exists():
             embedding.request(plan.project.namespace)
 
     def discard(self, caller: Caller, plan: Plan) -> None:
-        staging.discard(staging.staged_rows(plan))
+        publishing.discard(publishing.staged_rows(plan))
 
     def undo(self, caller: Caller, plan: Plan) -> list[PlanItem] | None:
         sources.stop_watching(plan)

@@ -7,11 +7,11 @@ from typing import Any
 from django.utils import timezone
 
 from memory.models import Kind, Record
-from memory.services.rows import plain
 from migration.documents.matching import Known, Stated
 from migration.documents.payloads import Details, Entry, Payload
 from migration.models import Change, PlanItem
 from prism_host.protocol.hashing import digest
+from prism_host.protocol.text import plain
 
 DFW = "dfw_vault"
 _DIFF_LINES = 6

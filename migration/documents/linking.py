@@ -14,13 +14,13 @@ from migration import selectors
 from migration.documents.batches import BATCH, LOCKED_BATCH, batches
 from migration.documents.publishing import newest_by_key
 from migration.models import Change, Plan
-from migration.pipeline.importers import Report
+from migration.plans import Report
 from prism_core.caller import Caller
 from prism_host.protocol.snapshots import Method
 from trigraph.models import Reference
 from trigraph.ontology import ontology_of
 from trigraph.services import bulk, changes
-from trigraph.services.mirror import entity_for, mirror_records
+from trigraph.services.record_entities import entity_for, mirror_records
 
 REFERENCES = "REFERENCES"
 

@@ -7,10 +7,10 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from memory.models import Record
-from memory.services.rows import plain
 from migration.readers.drafts import Draft
 from prism_host.protocol.hashing import digest
 from prism_host.protocol.snapshots import Version
+from prism_host.protocol.text import plain
 
 
 class Stored(BaseModel):

@@ -12,7 +12,7 @@ from migration.documents.origins import anchor_tree
 from migration.documents.payloads import Anchor, Entry, Reading, Statement, words_of
 from migration.documents.working_copies import WorkingCopies
 from migration.models import Change, Imported, Plan, PlanItem
-from migration.pipeline.plans import Proposal, declined_items
+from migration.plans import Proposal, declined_items
 from migration.readers.drafts import Draft, UnreadableError
 from migration.readers.files import read_file
 from prism_core.caller import Caller

@@ -1,27 +1,94 @@
-"""Making a staged plan visible, with the project's write lock held for the last step alone."""
+"""Storing a plan's words where nobody sees them, then making them visible in one short step."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
 from django.db import OperationalError, transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
+from memory.index import writer
 from memory.models import Record
 from memory.namespaces import Namespace
 from memory.services import change, rows
 from migration import selectors
-from migration.documents import staging
-from migration.documents.batches import prepare_save, save_all
+from migration.documents.batches import BATCH, batches, prepare_save, save_all
 from migration.documents.payloads import Details, Entry, Outcome, Payload
 from migration.models import Change, Imported, Plan, PlanItem
+from migration.plans import Report
 from prism_core.caller import Caller
+from prism_core.database import execute
 from prism_core.services.audit import audit
 from projects.models import Project
+
+Indexer = Callable[[Sequence[Record]], object]
+
+_MANY = 1000
+
+
+def stage(caller: Caller, plan: Plan, report: Report) -> None:
+    """A staged row has its item's id, which is how a second attempt knows what is done."""
+    namespace = Namespace.of(plan.project)
+    work = selectors.work_of(plan).filter(payload__has_words=True)
+    waiting = list(work.exclude(id__in=staged_rows(plan).values("id")))
+    revised = Record.objects.filter(id__in=[item.record_id for item in waiting])
+    numbers = dict(revised.values_list("id", "number"))
+    records = [_record_for(item, numbers.get(item.record_id or item.id)) for item in waiting]
+    # All at once and outside the batches, which would hold up other writers' numbers.
+    rows.assign_numbers(namespace, records)
+
+    total = work.count()
+    done = total - len(waiting)
+    # Embedding a large import as it goes would take the processor from it.
+    index = writer.add_records if total <= BATCH else writer.add_keywords
+    for batch in batches(records):
+        report(done, total, "Storing records")
+        _store(caller, namespace, batch, index)
+        done += len(batch)
+    if total >= _MANY:
+        # PostgreSQL would take the project for small, and read all of it for each batch to come.
+        execute("ANALYZE memory_record (namespace, source_key, is_newest, is_withheld)")
+
+
+def staged_rows(plan: Plan) -> QuerySet[Record]:
+    return Record.objects.filter(is_withheld=True, id__in=plan.items.values("id"))
+
+
+def discard(records: QuerySet[Record]) -> None:
+    if staged := list(records):
+        writer.remove_records(staged)
+        Record.objects.filter(id__in=[record.id for record in staged]).delete()
+
+
+def _record_for(item: PlanItem, number: int | None) -> Record:
+    """A revision is staged as a record of its own: agents may revise the old one meanwhile."""
+    payload = Payload.model_validate(item.payload)
+    return Record(
+        id=item.id,
+        kind=item.kind,
+        title=payload.title,
+        text=payload.text,
+        source_key=item.key,
+        is_withheld=True,
+        **{"number": number, "source_file": item.source_file} | payload.changes(),
+    )
+
+
+@transaction.atomic
+def _store(caller: Caller, namespace: Namespace, records: Sequence[Record], index: Indexer) -> None:
+    # Locked, so that whatever is forgotten meanwhile is either gone already or waits for us.
+    wanted = PlanItem.objects.filter(id__in=[record.id for record in records])
+    ids = set(wanted.select_for_update().values_list("id", flat=True))
+    records = [record for record in records if record.id in ids]
+    for record in records:
+        rows.prepare(caller, namespace, record)
+    Record.objects.bulk_create(records)
+    index(records)
+
 
 _PLACEMENT = ("first_revision_id", "revision", "is_newest", "thread", "fingerprint")
 _HANDOVER = ("is_newest", "superseded_by_id", "superseded_at", "retired_at")
@@ -54,7 +121,7 @@ def _publish(caller: Caller, plan: Plan) -> None:
     namespace, now = Namespace.of(plan.project), timezone.now()
     versions = _versions(plan)
     items = list(selectors.work_of(plan))
-    staged = staging.staged_rows(plan).defer("text").in_bulk()
+    staged = staged_rows(plan).defer("text").in_bulk()
     payloads = {item.id: Payload.model_validate(item.payload) for item in items}
     new = [
         _Step(item, payloads[item.id], staged[item.id])
@@ -67,7 +134,7 @@ def _publish(caller: Caller, plan: Plan) -> None:
     _supersede(plan.project, [*replaced, *changed], now)
     save_all([step.record for step in replaced], _HANDOVER)
     _keep_outcomes(plan.project, [*new, *changed])
-    staging.discard(staging.staged_rows(plan).exclude(id__any=[s.record.id for s in changed]))
+    discard(staged_rows(plan).exclude(id__any=[s.record.id for s in changed]))
     audit(caller, "record.import", [step.record for step in (*new, *changed)], namespace.pid)
     # Nobody else can touch a new record, so a first import needs no lock.
     if changed:
@@ -130,7 +197,7 @@ def _change_records(
 ) -> list[_Step]:
     """Each change lands on the record as it is now, whatever agents did since the preview."""
     current = newest_by_key(plan.project, (item.key for item in items))
-    staged = staging.staged_rows(plan).in_bulk()
+    staged = staged_rows(plan).in_bulk()
     steps = []
     for item in items:
         if not (previous := current.get(item.key)):

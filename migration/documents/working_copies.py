@@ -3,8 +3,8 @@
 import re
 from pathlib import PurePosixPath
 
-from memory.kit.selectors import documents_of
-from memory.models import Document
+from kit.models import Document
+from kit.selectors import documents_of
 from memory.statuses import EFFECTIVE, status_if_unknown, status_named
 from migration.readers.drafts import Draft
 from migration.readers.files import text_of

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from memory.models import Record
 from memory.statuses import EFFECTIVE
 from migration.history.entries import CANDIDATE, Entry, Payload, Subject
-from migration.history.known import Known
+from migration.history.links import Known
 from prism_host.protocol.hashing import digest
 from projects.models import Project
 from trigraph import phrases
 from trigraph.props import LONGEST_NAME
 from trigraph.statements import KnownEntity, find_changes
-from trigraph.statements.sentences import find_sentences
+from trigraph.statements.outline import find_sentences
 from trigraph.statements.shapes import same_value
 
 _USUAL_PROPS = ("port", "version", "url", "path", "fqdn", "status", "phase", "value")

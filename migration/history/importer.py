@@ -4,11 +4,11 @@ from django.db.models import Q
 from django.utils import timezone
 
 from migration import selectors
-from migration.history import drift, ledger, writing
+from migration.history import drift, writing
 from migration.history.entries import CANDIDATE, Details
-from migration.history.known import Known
+from migration.history.links import Known
 from migration.models import Plan, PlanItem
-from migration.pipeline.importers import Report
+from migration.plans import Report
 from prism_core.caller import Caller
 from prism_host.protocol.errors import ConflictError
 from projects.models import Project
@@ -18,7 +18,7 @@ from trigraph.services import bulk, candidates, changes
 
 class HistoryImporter:
     def is_outdated(self, plan: Plan) -> bool:
-        latest = ledger.latest_plan(plan.project)
+        latest = writing.latest_plan(plan.project)
         return Details.model_validate(plan.details).follows != (latest.id if latest else None)
 
     def stage(self, caller: Caller, plan: Plan, report: Report) -> None:
@@ -35,7 +35,9 @@ class HistoryImporter:
         replaced.update(retracted_at=timezone.now())
         plan.details["retracted"] = list(map(str, retracted))
         touched = set(retracted.values())
-        imported = project.entities.filter(id__any=touched, batch__in=ledger.applied_plans(project))
+        imported = project.entities.filter(
+            id__any=touched, batch__in=writing.applied_plans(project)
+        )
         changes.delete_if_unused(imported.exclude(_is_built_on(project)))
         changes.rederive(project, touched)
         changes.publish(project, touched)
@@ -68,7 +70,7 @@ class HistoryImporter:
     def undo(self, caller: Caller, plan: Plan) -> list[PlanItem]:
         if not selectors.work_of(plan).exists():
             return []
-        if (latest := ledger.latest_plan(plan.project)) and latest != plan:
+        if (latest := writing.latest_plan(plan.project)) and latest != plan:
             raise ConflictError(
                 "later_import",
                 "A later import of this history builds on this one.",
@@ -94,7 +96,7 @@ class HistoryImporter:
 
 def _is_built_on(project: Project) -> Q:
     """Whether anything but the git history has said something of an entity."""
-    others = ~Q(batch__in=ledger.applied_plans(project).values("id"))
+    others = ~Q(batch__in=writing.applied_plans(project).values("id"))
     return (
         Q(id__in=Assertion.objects.filter(others, retracted_at=None).values("entity"))
         | Q(id__in=Alias.objects.filter(others).values("entity"))

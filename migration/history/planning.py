@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from migration.history import drift, ledger, links
+from migration.history import drift, links, writing
 from migration.history.entries import COMMIT, METHOD, TAG, Details, Entry, Summary
-from migration.history.known import Known
+from migration.history.links import Known
 from migration.history.replay import Replay
 from migration.models import Change, Plan, PlanItem
-from migration.pipeline.plans import Proposal
+from migration.plans import Proposal
 from prism_core.caller import Caller
 from prism_host.local.snapshots.history import History
 from prism_host.local.verbs.imports import MigrateGitArguments
@@ -19,7 +19,7 @@ from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 from trigraph.models import Assertion
 from trigraph.props import NAME, check_event_type
-from trigraph.selectors.entities import project_entity_id
+from trigraph.selectors import project_entity_id
 
 LONGEST_DIFF = 400
 SHORTEST_ID = 7
@@ -35,7 +35,7 @@ def content_digest(history: History, args: MigrateGitArguments) -> str:
 def propose(
     caller: Caller, project: Project, history: History, args: MigrateGitArguments
 ) -> Proposal:
-    latest, written = ledger.latest_plan(project), ledger.standing(project)
+    latest, written = writing.latest_plan(project), writing.standing(project)
     overrides = Details.model_validate(latest.details).overrides if latest else {}
     overrides |= {_overridden(history, name): event for name, event in args.overrides.items()}
     for event in overrides.values():
@@ -83,7 +83,7 @@ def propose(
 
 
 def _without_steps_back(
-    items: list[PlanItem], history: History, written: Mapping[str, ledger.Written]
+    items: list[PlanItem], history: History, written: Mapping[str, writing.Written]
 ) -> tuple[list[PlanItem], int]:
     """The items that may be applied, and how many imported tags this clone has yet to fetch."""
     if history.is_behind:
@@ -133,7 +133,7 @@ def _first_name(project: Project) -> str:
     return str((first and first.props[NAME]) or project.name)
 
 
-def _item(entry: Entry, written: ledger.Written | None) -> PlanItem:
+def _item(entry: Entry, written: writing.Written | None) -> PlanItem:
     item = PlanItem(
         key=entry.key,
         change=Change.UNCHANGED,
@@ -152,7 +152,9 @@ def _item(entry: Entry, written: ledger.Written | None) -> PlanItem:
     return item
 
 
-def _retired(written: Mapping[str, ledger.Written], entries: Sequence[Entry]) -> Iterator[PlanItem]:
+def _retired(
+    written: Mapping[str, writing.Written], entries: Sequence[Entry]
+) -> Iterator[PlanItem]:
     present = {entry.key for entry in entries}
     for key, each in written.items():
         if each.kind in (TAG, COMMIT) and key not in present:

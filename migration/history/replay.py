@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from migration.history import clock
+from migration.history import releases
 from migration.history.entries import COMMIT, TAG, Entry, Payload, Subject
 from migration.history.releases import Release, classify, find_releases
 from migration.history.tree import Tree
@@ -38,7 +38,7 @@ class Replay:
         self._highest: Release | None = None
         self._furthest = 0
 
-        moments = clock.commit_moments(history.commits)
+        moments = releases.commit_moments(history.commits)
         waiting = self._read_tags(moments)
         for place, commit in enumerate(history.commits):
             self._read_commit(commit, moments[place])
@@ -53,7 +53,7 @@ class Replay:
         """Returns, by their base, the tags that move the project's parts forward."""
         tags = sorted(self._history.tags, key=self._tag_order)
         forward = defaultdict(list)
-        for tag, moment in zip(tags, clock.tag_moments(tags, commit_moments), strict=True):
+        for tag, moment in zip(tags, releases.tag_moments(tags, commit_moments), strict=True):
             release = self._releases.get(tag.name)
             event = self._overrides.get(tag.name) or classify(tag.subject, is_release=bool(release))
             payload = Payload(moment=moment, event_type=event, commit=tag.commit, tag=tag.name)

@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from migration import plans
 from migration.history import planning
 from migration.models import Plan
-from migration.pipeline import plans
 from prism_core.caller import Caller
 from prism_host.local.snapshots.history import History
 from prism_host.local.verbs.imports import MigrateGitArguments

@@ -9,9 +9,8 @@ from uuid import UUID
 
 from django.conf import settings
 
-from migration import selectors, services
+from migration import plans, selectors, services
 from migration.models import Plan
-from migration.pipeline import running
 from migration.schemas import Preview, Undone
 from prism_core.caller import Caller
 from prism_core.commands import PrismCommand, progress_bar
@@ -46,7 +45,7 @@ class ImportCommand(PrismCommand):
         caller = replace(Caller.on_server("operator"), base_url=url)
         if options["undo"]:
             plan = selectors.get_plan(caller, options["undo"])
-            print_undone(Undone.of(plan, running.undo_plan(caller, plan)).as_json())
+            print_undone(Undone.of(plan, plans.undo_plan(caller, plan)).as_json())
             return
         with notices.status("Reading"):
             plan = self.make_plan(caller, options)

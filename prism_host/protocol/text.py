@@ -1,6 +1,7 @@
 """Turning the bytes of a person's file into text."""
 
 import re
+import unicodedata
 from typing import NamedTuple
 
 from charset_normalizer import CharsetMatch, from_bytes
@@ -68,3 +69,8 @@ def _unlikeliness(reading: CharsetMatch) -> tuple[int, int]:
 def _encoding_of(reading: CharsetMatch) -> str:
     """The commonest of those that give this very text."""
     return min(reading.could_be_from_charset, key=_ENCODINGS.index)
+
+
+def plain(text: str) -> str:
+    """The text without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", text).replace("\r\n", "\n").strip()

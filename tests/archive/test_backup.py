@@ -12,11 +12,10 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
+from backup import archive as backups
+from backup import restore, tables, tasks, transfers
+from backup.tasks import keep_backups_fresh
 from memory.models import Record
-from migration import parcels
-from migration.backup import archive as backups
-from migration.backup import automatic, restoring, schema
-from migration.backup.tasks import keep_backups_fresh
 from prism_core import invariants, jobs
 from prism_core.caller import Role
 from prism_core.dispatch import call_verb
@@ -123,7 +122,7 @@ def test_a_bad_file_is_refused_before_anything_is_touched(
 
 def test_a_restore_that_fails_midway_changes_nothing(call, archive, pid, monkeypatch):
     call("prism_remember", pid=pid, text="Still here.")
-    monkeypatch.setattr(restoring, "_keep", lambda tokens: 1 / 0)
+    monkeypatch.setattr(restore, "_keep", lambda tokens: 1 / 0)
     with pytest.raises(PrismError):
         archive.restore(KEPT, force=True)
     assert found(call, "here") == ["Still here."]
@@ -133,7 +132,7 @@ def test_a_restore_whose_worker_died_afterwards_keeps_later_writes(call, monkeyp
     def die():
         raise SystemExit
 
-    parcels.write_chunk(parcel := uuid4(), 0, KEPT.read_bytes())
+    transfers.write_chunk(parcel := uuid4(), 0, KEPT.read_bytes())
     asked = {"parcel": str(parcel), "force": True, "wait": 0}
     job_id = call_verb(OPERATOR, "prism_restore", asked)["job_id"]
     with monkeypatch.context() as patch:
@@ -158,7 +157,7 @@ def test_a_backup_never_overwrites_another_kind_of_file(archive, tmp_path):
 def test_a_daily_backup_is_made_once_a_day_and_old_ones_go(pid, backup_folder, settings):
     settings.PRISM_BACKUP_KEEP = 2
     backup_folder.mkdir()
-    oldest, older = (backup_folder / automatic._name("daily", day) for day in ("2001", "2002"))
+    oldest, older = (backup_folder / tasks._name("daily", day) for day in ("2001", "2002"))
     for path in (oldest, older, backup_folder / "mine.prism-backup"):
         path.touch()
         os.utime(path, (0, 0))
@@ -185,7 +184,7 @@ def test_an_upgrade_backs_up_first_and_that_backup_opens_afterwards(archive, pid
     call_command("prism_prepare")
     (backup,) = backup_folder.glob("before-upgrade-*")
     restored = archive.restore(backup, force=True)
-    assert "inbox_inboxitem" in set(schema.table_names()) - restored["rows"].keys()
+    assert "inbox_inboxitem" in set(tables.table_names()) - restored["rows"].keys()
     assert (restored["rows"]["projects_project"], restored["faults"]) == (1, [])
 
 

@@ -9,8 +9,8 @@ import yaml
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
+from backup.export import notation
 from memory.models import Record
-from migration.export import notation
 from prism_host.local.home import project_root
 from projects.services import create_project
 from tests.archive.support import another_prism, files_in

@@ -2,8 +2,8 @@ import pytest
 from django.apps import apps
 from django.conf import settings
 
-from migration.backup.schema import APPS
-from migration.export.tables import BY_MODEL, NOT_EXPORTED, TABLES
+from backup.export.tables import BY_MODEL, NOT_EXPORTED, TABLES
+from backup.tables import APPS
 
 MODELS = [
     model

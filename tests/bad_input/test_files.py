@@ -10,8 +10,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from hypothesis import strategies as st
 
-from migration import parcels
-from migration.backup import archive as backups
+from backup import archive as backups
+from backup import transfers
 from prism_core.services.sign_in import user_for
 from prism_host.local.kit.config import read_config
 from prism_host.local.kit.locate import CONFIG_FILE
@@ -38,7 +38,7 @@ _FIELD = re.compile(rb"^ *(?:- )?(\w+): (.+)$", re.MULTILINE)
 
 
 def as_parcel(content):
-    parcels.path_of(parcel := str(uuid4())).write_bytes(content)
+    transfers.path_of(parcel := str(uuid4())).write_bytes(content)
     return parcel
 
 

@@ -6,15 +6,15 @@ from itertools import pairwise
 
 from hypothesis import strategies as st
 
+from backup.export import notation
 from memory.index import passages, terms
-from memory.recall.periods import named_periods
-from migration.export import notation
 from migration.readers.drafts import UnreadableError
 from migration.readers.files import read_file
 from prism_core.markdown import render_markdown
 from prism_host.protocol.limits import MEGABYTE
 from prism_host.protocol.masking import mask_secrets
 from prism_host.protocol.snapshots import SourceFile
+from recall.periods import named_periods
 from tests.bad_input.calls import assert_no_faults
 from tests.bad_input.caps import OverTime, capped
 from tests.bad_input.values import ALIAS_BOMB, BAD_VALUES

@@ -4,7 +4,7 @@ import struct
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from migration.backup import archive as backups
+from backup import archive as backups
 from prism_host.local.snapshots.folders import take_zip_snapshot
 from prism_host.protocol import exports
 from tests.archive.support import FIRST_FORMAT

@@ -5,7 +5,8 @@ from threading import Barrier
 import pytest
 from django.db import connection
 
-from memory.models import Document, Record
+from kit.models import Document
+from memory.models import Record
 from prism_core.dispatch import call_verb
 from tests.fixtures import AGENT, OPERATOR, READER
 from tests.kit.documents import CSV_SPEC, PARQUET_SPEC, ids

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from memory.models import Lookup
+from kit.models import Lookup
 from prism_host.protocol.headers import Origin
 from tests.fixtures import AGENT, OPERATOR, READER
 from tests.kit.documents import CSV_SPEC, ids

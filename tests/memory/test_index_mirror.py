@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from django.db import connection, transaction
 
-from memory.index import embedder, embedding, mirror, writer
+from memory.index import cache, embedder, embedding, writer
 from memory.index.arrays import Postings, Vectors
 from memory.models import Record
 from prism_core.dispatch import call_verb
@@ -75,9 +75,9 @@ def test_a_copy_that_grew_step_by_step_answers_like_a_fresh_one(memory, monkeypa
     for step in range(12):
         memory.store(f"Step {step} of the lunch plan{'?' * (step % 2)}", thread=f"t{step % 3}")
         grown = memory.hits("lunch step 3")
-    monkeypatch.setattr(mirror, "MOST_PASSAGES_HELD", 0)
+    monkeypatch.setattr(cache, "MOST_PASSAGES_HELD", 0)
     memory.ask("lunch", namespace="global:personal")
-    assert list(mirror._mirrors) == ["global:personal"]
+    assert list(cache._mirrors) == ["global:personal"]
     assert memory.hits("lunch step 3") == grown
 
 
@@ -123,7 +123,7 @@ def test_a_slow_embedding_holds_up_no_other_writer_and_is_there_when_answered(me
 
 def test_a_copy_is_loaded_again_after_the_database_has_crashed(memory, project):
     def loaded():
-        return mirror.current_shards([project.namespace], embedder.load().signature)[0].record_ids
+        return cache.current_shards([project.namespace], embedder.load().signature)[0].record_ids
 
     before = loaded()
     assert loaded() is before

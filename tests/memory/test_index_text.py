@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.index import passages, terms
-from memory.recall.periods import named_periods
+from recall.periods import named_periods
 
 BODY = "Some words that fill a section. " * 20
 GUIDE = f"# Guide\n\n## Install\n\n{BODY}\n\n```sh\n# a comment\n```\n\nUse\n---\n\n{BODY}\n"

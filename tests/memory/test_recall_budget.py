@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.recall.excerpts import fit
+from recall.excerpts import fit
 
 PADDING = "Nothing of note is said in this sentence. " * 8
 

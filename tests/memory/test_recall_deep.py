@@ -1,5 +1,5 @@
-from memory.index import reranker
 from prism_host.protocol.errors import UnavailableError
+from recall import reranker
 from tests.memory.recalling import FILLER
 
 QUESTION = "How many people live in Berlin?"

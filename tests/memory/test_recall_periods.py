@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from django.utils import timezone
 
-from memory.recall.periods import relative_periods
 from prism_host.protocol.headers import Origin
+from recall.periods import relative_periods
 from tests.fixtures import AGENT
 from tests.memory.recalling import Memory
 

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.recall import threads
+from recall import threads
 from tests.fixtures import OPERATOR
 from tests.memory.recalling import FILLER
 

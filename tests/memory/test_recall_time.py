@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from memory.models import Record
-from memory.recall.hooks import Reading, graph
+from recall.hooks import GraphMatches, graph
 from tests.memory.recalling import FILLER
 
 
@@ -93,7 +93,7 @@ def test_the_graph_adds_facts_hits_names_and_marks(memory, monkeypatch):
     memory.store_all(FILLER)
     source, renamed, trial = memory.store_all(["It is 42.", "Skiff is slow.", "Harbor in Rust?"])
 
-    class Known(Reading):
+    class Known(GraphMatches):
         def mark(self, hits):
             for hit in hits:
                 if str(hit.record.id) == trial:
@@ -118,7 +118,7 @@ def test_the_graph_adds_facts_hits_names_and_marks(memory, monkeypatch):
 def test_the_source_of_the_fact_asked_for_beats_an_outdated_exact_match(memory, monkeypatch):
     old, new = memory.store_all(["The backend URL is http://old", "Moved to http://new"])
 
-    class Known(Reading):
+    class Known(GraphMatches):
         def mark(self, hits):
             next(hit for hit in hits if str(hit.record.id) == old).temporal = "historical"
 

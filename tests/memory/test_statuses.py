@@ -1,8 +1,8 @@
 import pytest
 
+from backup.first_format import status_meant
 from memory.models import Kind
 from memory.statuses import status_named, statuses_of
-from migration.first_format import status_meant
 
 
 @pytest.mark.parametrize("kind", Kind)

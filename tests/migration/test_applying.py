@@ -4,10 +4,9 @@ import pytest
 from django.db import connection
 
 from memory.models import Record
-from migration import services
-from migration.documents import publishing, settling, staging, undoing
+from migration import plans, services
+from migration.documents import post_publish, publishing, undoing
 from migration.models import Plan
-from migration.pipeline import running
 from prism_core.dispatch import call_verb
 from prism_host.local.snapshots.files import Reader
 from prism_host.local.snapshots.folders import take_snapshot
@@ -36,7 +35,7 @@ def many(folder):
 
 @pytest.mark.parametrize(
     ("module", "step", "visible"),
-    [(staging, "_store", 0), (publishing, "audit", 0), (settling, "_announce", 150)],
+    [(publishing, "_store", 0), (publishing, "audit", 0), (post_publish, "_announce", 150)],
 )
 def test_killed_midway_it_leaves_all_or_nothing_and_a_rerun_completes(
     imports, many, monkeypatch, module, step, visible
@@ -68,7 +67,7 @@ def test_a_new_preview_after_a_crash_leaves_no_twins(imports, many, monkeypatch)
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize(("module", "step"), [(staging, "_store"), (publishing, "audit")])
+@pytest.mark.parametrize(("module", "step"), [(publishing, "_store"), (publishing, "audit")])
 def test_an_agent_revises_a_record_without_waiting_for_its_import(
     pid, folder, monkeypatch, module, step
 ):
@@ -138,7 +137,7 @@ def test_undo_commits_a_batch_at_a_time_and_a_rerun_completes(
     monkeypatch.setattr(undoing, "BATCH", 1)
     with monkeypatch.context() as patched, pytest.raises(Killed):  # noqa: PT012
         patched.setattr(undoing, "_undo", die_at_the_last)
-        running.undo_plan(AGENT, Plan.objects.get(id=answer["plan_id"]))
+        plans.undo_plan(AGENT, Plan.objects.get(id=answer["plan_id"]))
     assert imports.texts() == ["Edited.", "Z"]
 
     assert [item["source_file"] for item in imports.undo(answer)["kept"]] == ["a.md"]
@@ -200,7 +199,7 @@ def test_a_secret_that_is_masked_later_does_not_pass_for_an_edit(imports, folder
 def test_the_planner_learns_of_a_large_import_before_it_is_settled(
     imports, many, project, monkeypatch
 ):
-    monkeypatch.setattr(staging, "_MANY", 150)
+    monkeypatch.setattr(publishing, "_MANY", 150)
     apply(imports.preview(many)["plan_id"])
     with connection.cursor() as cursor:
         cursor.execute(

@@ -9,7 +9,7 @@ from django.db import transaction
 from prism_host.protocol.errors import PrismError
 from tests.fixtures import OPERATOR
 from trigraph.models import Merge, Reference
-from trigraph.services import merges, references
+from trigraph.services import entities, merges
 
 DAYS = [datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=30 * month) for month in range(4)]
 RELATIONS = ["DEPENDS_ON", "DEPENDS_ON", "PART_OF", "REFERENCES", "SUPERSEDES"]
@@ -50,7 +50,7 @@ class RandomGraph:
     def unlink(self, *_):
         if standing := list(Reference.objects.filter(valid_until=None).order_by("id")):
             ended = self.random.choice(standing)
-            references.unlink(OPERATOR, ended.subject, ended.relation, ended.target)
+            entities.unlink(OPERATOR, ended.subject, ended.relation, ended.target)
 
     def merge(self, one, other):
         self.graph("prism_merge", keep_uuid=one, merge_uuid=other)

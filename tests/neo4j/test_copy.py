@@ -12,11 +12,10 @@ from tests.fixtures import OPERATOR
 from tests.migration.support import Imports, write
 from tests.neo4j.random_graphs import DAYS, RandomGraph
 from tests.trigraph.graph import FEBRUARY, JANUARY
-from trigraph import tasks
+from trigraph import selectors, tasks
 from trigraph.models import CopyVersion, Entity, OutboxRow
 from trigraph.neo4j import connection, cypher, operations, outbox, ownership, relay, walks
 from trigraph.profiles import load_profiles
-from trigraph.selectors import impact
 
 missing = neo4j_server.missing_programs()
 pytestmark = pytest.mark.skipif(
@@ -103,7 +102,7 @@ def test_both_stores_answer_alike_on_a_random_graph(graph, project, monkeypatch,
     longest = 0
     for entity_id in ids:
         for depth, moment in [(1, DAYS[0]), (3, DAYS[2]), (20, timezone.now())]:
-            paths = impact.dependants(entity_id, depth, moment)
+            paths = selectors.dependants(entity_id, depth, moment)
             in_neo4j = cypher.dependants(version, entity_id, depth, moment)
             assert list(in_neo4j.items()) == list(paths.items())
             longest = max([longest, *map(len, paths.values())])

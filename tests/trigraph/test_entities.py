@@ -12,7 +12,7 @@ from tests.fixtures import AGENT, OPERATOR, READER
 from tests.trigraph.graph import FEBRUARY, JANUARY, MARCH
 from trigraph.models import Entity
 from trigraph.ontology import ontology_of
-from trigraph.services import mirror
+from trigraph.services import record_entities
 
 
 def test_the_templates_declare_the_types_by_zone():
@@ -146,7 +146,7 @@ def test_many_typed_records_get_their_entities_in_as_many_queries_as_a_few(proje
             record.first_revision_id = record.id
         Record.objects.bulk_create(records)
         with CaptureQueriesContext(connection) as queries:
-            mirror.mirror_records(AGENT, project, records)
+            record_entities.mirror_records(AGENT, project, records)
         return len(queries)
 
     assert queries_for(range(2)) == queries_for(range(2, 302))

@@ -9,7 +9,7 @@ from django.db import connection
 from prism_core.dispatch import call_verb
 from tests.fixtures import AGENT
 from trigraph.models import Mention
-from trigraph.services import reading
+from trigraph.services import extraction
 
 
 def write_notes(pid, numbers):
@@ -23,9 +23,9 @@ def write_notes(pid, numbers):
 )
 def test_a_turn_is_bounded_and_the_oldest_go_first(project, monkeypatch, bound, value, sizes):
     write_notes(project.pid, range(12))
-    monkeypatch.setattr(reading, bound, value)
+    monkeypatch.setattr(extraction, bound, value)
 
-    turns = list(reading._turns(project))
+    turns = list(extraction._turns(project))
 
     assert list(map(len, turns)) == sizes
     oldest_first = project.records.order_by("number").values_list("id", flat=True)
@@ -36,12 +36,12 @@ def test_a_turn_is_bounded_and_the_oldest_go_first(project, monkeypatch, bound, 
 def test_a_second_reader_leaves_its_records_to_the_first(graph, project, monkeypatch):
     graph.entity("ledgerd")
     write_notes(project.pid, range(12))
-    read_one_turn, turns = reading._read_one_turn, []
+    read_one_turn, turns = extraction._read_one_turn, []
 
     def write_and_read():
         with closing(connection):
             write_notes(project.pid, range(12, 25))
-            reading.catch_up(AGENT, project)
+            extraction.catch_up(AGENT, project)
 
     def interrupted(caller, project, record_ids):
         turns.append(len(record_ids))
@@ -50,8 +50,8 @@ def test_a_second_reader_leaves_its_records_to_the_first(graph, project, monkeyp
                 pool.submit(write_and_read).result()
         read_one_turn(caller, project, record_ids)
 
-    monkeypatch.setattr(reading, "_read_one_turn", interrupted)
-    reading.catch_up(AGENT, project)
+    monkeypatch.setattr(extraction, "_read_one_turn", interrupted)
+    extraction.catch_up(AGENT, project)
 
     assert turns == [12, 13]
     assert Mention.objects.filter(term__text="ledgerd").count() == 25

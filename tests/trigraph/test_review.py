@@ -8,7 +8,7 @@ from prism_host.protocol.errors import ConflictError
 from tests.fixtures import AGENT, OPERATOR
 from tests.trigraph.graph import JANUARY, NEW_URL, OLD_URL
 from trigraph.models import Assertion
-from trigraph.services import changes, proposals
+from trigraph.services import changes, extraction
 
 MOVED = f"server1 moved to {NEW_URL}."
 
@@ -187,7 +187,7 @@ def test_a_long_record_is_read_before_the_project_is_locked(graph, monkeypatch):
         function = getattr(module, name)
         monkeypatch.setattr(module, name, lambda *given: steps.append(name) or function(*given))
 
-    noting(proposals, "find_changes")
+    noting(extraction, "find_changes")
     noting(changes, "lock")
     graph.note("Nothing happened here. " * 500 + "api moved to http://new.example.")
 

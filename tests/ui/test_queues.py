@@ -2,7 +2,7 @@ import pytest
 
 from inbox.models import InboxItem
 from prism_core.models import AuditEvent
-from trigraph.admin.evidence import quote
+from trigraph.admin.queues import quote
 from trigraph.models import AliasCandidate, FactCandidate
 
 FACTS, ALIASES, INBOX = "trigraph/factcandidate/", "trigraph/aliascandidate/", "inbox/inboxitem/"

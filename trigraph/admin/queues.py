@@ -1,4 +1,7 @@
+"""The queues of facts and aliases to confirm, each with its evidence."""
+
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,6 +12,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
+from django.utils.text import Truncator
 
 from prism_core.admin_base import Menu, Need
 from prism_core.admin_queue import Decision, QueueAdmin
@@ -17,11 +21,34 @@ from prism_core.dispatch import call_verb
 from prism_core.schemas import shown
 from prism_host.protocol.arguments import JsonObject
 from projects.selectors import project_choices
-from trigraph.admin.evidence import Quotation, quote
 from trigraph.models import AliasCandidate, Candidate, FactCandidate
 from trigraph.profiles import Profile, load_profile, load_profiles
-from trigraph.selectors.candidates import visible_candidates
+from trigraph.selectors import visible_candidates
 from trigraph.services.review import AnyCandidate
+
+CONTEXT_CHARACTERS = 160
+
+
+@dataclass(frozen=True)
+class Quotation:
+    before: str
+    sentence: str
+    after: str
+
+
+def quote(text: str, evidence: str) -> Quotation:
+    """The sentence with the words around it; or how the text begins, if it does not hold it."""
+    # The evidence may have lost the line breaks and the emphasis that its source has.
+    pattern = r"[\s*_`>]{1,20}".join(map(re.escape, evidence.split()))
+    found = re.search(pattern, text) if pattern else None
+    if found is None:
+        return Quotation("", "", Truncator(text).chars(2 * CONTEXT_CHARACTERS))
+    before, after = text[: found.start()].lstrip(), text[found.end() :].rstrip()
+    if len(before) > CONTEXT_CHARACTERS:
+        before = "… " + before[-CONTEXT_CHARACTERS:].split(" ", 1)[-1]
+    if len(after) > CONTEXT_CHARACTERS:
+        after = after[:CONTEXT_CHARACTERS].rsplit(" ", 1)[0] + " …"
+    return Quotation(before, found[0], after)
 
 
 @dataclass(frozen=True)

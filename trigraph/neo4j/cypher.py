@@ -8,7 +8,7 @@ from uuid import UUID
 from trigraph.neo4j.connection import connected, query
 from trigraph.ontology import SUPERSEDES
 from trigraph.profiles import MOST_LINKS, Link
-from trigraph.selectors.impact import Step, shortest_paths
+from trigraph.selectors import Step, shortest_paths
 
 # Of the relationships that lead to an entity, only references have a `valid_from`.
 _HOLDS = f"""type({{0}}) <> '{SUPERSEDES}' AND {{0}}.valid_from <= $moment

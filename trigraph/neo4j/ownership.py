@@ -8,7 +8,7 @@ from django.db import connection
 from prism_host.protocol.errors import ConflictError
 from prism_host.protocol.hashing import digest
 from projects.models import Project
-from trigraph.neo4j import drawing, nodes, outbox, store
+from trigraph.neo4j import nodes, outbox, projection, store
 from trigraph.neo4j.connection import query
 from trigraph.neo4j.nodes import PrismCopy
 
@@ -72,7 +72,7 @@ def _this_database() -> str:
 
 @cache
 def _layout() -> str:
-    return digest(str(nodes.LAYOUT), repr(drawing.of_types()))
+    return digest(str(nodes.LAYOUT), repr(projection.of_types()))
 
 
 def _refusal(message: str) -> ConflictError:

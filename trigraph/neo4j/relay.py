@@ -14,7 +14,7 @@ from neomodel import db
 from prism_core.database import hold_lock, try_lock
 from projects.models import Project
 from trigraph.models import CopyVersion, Entity, OutboxRow
-from trigraph.neo4j import drawing, nodes, outbox, ownership, store
+from trigraph.neo4j import nodes, outbox, ownership, projection, store
 from trigraph.neo4j.connection import connected
 from trigraph.neo4j.nodes import PrismCopy
 from trigraph.services import changes
@@ -69,7 +69,7 @@ def _relay_batch(copy: PrismCopy, rows: list[OutboxRow]) -> None:
     upcoming = uuid4()
     CopyVersion.objects.update(version=copy.version, upcoming=upcoming)
     ids = with_canonical({each for row in rows for each in row.entity_ids})
-    drawn = drawing.of_entities(ids)
+    drawn = projection.of_entities(ids)
     with db.write_transaction:
         store.erase_entities(ids)
         store.write(drawn)
@@ -90,7 +90,7 @@ def _start_afresh(copy: PrismCopy | None) -> None:
     nodes.install_schema()
     copy = ownership.claim(copy)
     store.erase_content()
-    store.write(drawing.of_types())
+    store.write(projection.of_types())
     CopyVersion.objects.create()
     for project in Project.objects.all():
         # Under the lock, no write that began before the version's row existed is still open.

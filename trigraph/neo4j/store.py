@@ -1,4 +1,4 @@
-"""Writes drawings to Neo4j and reads them back, in a few statements each."""
+"""Writes the projection to Neo4j and reads it back, in a few statements each."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -9,7 +9,7 @@ from neo4j.time import DateTime
 
 from trigraph.neo4j import nodes
 from trigraph.neo4j.connection import query
-from trigraph.neo4j.drawing import Arrow, Drawing, Place, Properties
+from trigraph.neo4j.projection import Arrow, Drawing, Place, Properties
 
 # The property by which a node of each label names the entity that it is part of.
 _PARTS = {"Entity": "uuid", "EntityState": "entity_uuid", "Alias": "entity_uuid"}

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from trigraph.models import Entity, OutboxRow
-from trigraph.neo4j import drawing, outbox, relay, store
-from trigraph.neo4j.drawing import Drawing, Properties
+from trigraph.neo4j import outbox, projection, relay, store
+from trigraph.neo4j.projection import Drawing, Properties
 
 
 def differences(progress: relay.Progress) -> list[str]:
@@ -20,9 +20,9 @@ def differences(progress: relay.Progress) -> list[str]:
             f"Unexpected: Entity {uuid}"
             for uuid in sorted(map(str, copied.difference(map(str, ids))))
         ]
-        found += _compare(drawing.of_types(), store.read_types())
+        found += _compare(projection.of_types(), store.read_types())
         for number, batch in enumerate(outbox.in_batches(ids)):
-            found += _compare(drawing.of_entities(batch), store.read_entities(batch))
+            found += _compare(projection.of_entities(batch), store.read_entities(batch))
             progress(number * outbox.BATCH + len(batch), len(ids))
         changing = _changed_meanwhile()
     return [line for line in dict.fromkeys(found) if changing.isdisjoint(line.split())]
@@ -39,7 +39,7 @@ def _compare(expected: Drawing, stored: Drawing) -> Iterator[str]:
         for place, properties in (stored.nodes | expected.nodes).items()
     }
 
-    def named(place: drawing.Place) -> str:
+    def named(place: projection.Place) -> str:
         owner = owners.get(place)
         return f"{place.label} {place.uuid}" + (f" of {owner}" if owner else "")
 

@@ -12,10 +12,10 @@ from uuid import UUID
 from django.conf import settings
 
 from prism_host.protocol.errors import PrismError, UnavailableError
+from trigraph import selectors
 from trigraph.models import Entity
 from trigraph.neo4j import outbox
 from trigraph.profiles import Link, Profile
-from trigraph.selectors import impact
 
 logger = logging.getLogger(__name__)
 
@@ -31,14 +31,14 @@ Answer = TypeVar("Answer")
 _resting_until = 0.0
 
 
-def dependants(entity: Entity, depth: int, moment: datetime) -> dict[UUID, list[impact.Step]]:
-    def in_neo4j(version: UUID) -> dict[UUID, list[impact.Step]] | None:
+def dependants(entity: Entity, depth: int, moment: datetime) -> dict[UUID, list[selectors.Step]]:
+    def in_neo4j(version: UUID) -> dict[UUID, list[selectors.Step]] | None:
         from trigraph.neo4j import cypher
 
         return cypher.dependants(version, entity.id, depth, moment)
 
     paths = _ask(settings.PRISM_IMPACT_STORE, entity.project_id, in_neo4j, IMPACT_PATIENCE)
-    return impact.dependants(entity.id, depth, moment) if paths is None else paths
+    return selectors.dependants(entity.id, depth, moment) if paths is None else paths
 
 
 def links(project_id: UUID, profiles: Sequence[Profile]) -> dict[UUID, list[Link]]:

@@ -1,19 +1,20 @@
-"""Making an entity, together with its first state."""
+"""Making an entity, and giving it other names and references."""
 
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory.models import Record
-from prism_core.caller import Caller
+from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
-from prism_host.protocol.errors import InvalidError
+from prism_host.protocol.errors import InvalidError, NotFoundError
 from projects.models import Project
-from trigraph.models import Assertion, Entity, Event
+from trigraph.models import Alias, Assertion, Entity, Event, Reference, Tier
 from trigraph.ontology import PROJECT, ontology_of
-from trigraph.props import Props
-from trigraph.services import bulk, changes, facts
+from trigraph.props import Props, clean_name
+from trigraph.services import bulk, candidates, changes, facts
 
 
 @transaction.atomic(savepoint=False)
@@ -57,3 +58,111 @@ def _refuse_second_project(entity: Entity) -> None:
             f"A project has one Project entity, whose pid is {entity.project.pid}.",
             "State its facts with prism_fact. prism_create makes another project.",
         )
+
+
+@transaction.atomic(savepoint=False)
+def add_alias(
+    caller: Caller,
+    entity: Entity,
+    surface_form: str,
+    *,
+    tier: Tier = Tier.OPERATOR,
+    source: Record | None = None,
+) -> Alias:
+    """At the highest tier that the caller may give, up to the one asked for. Safe to repeat."""
+    entity = changes.locked(entity)
+    surface_form = clean_name(surface_form, "An alias")
+    tier = tier if caller.has_role(Role.OPERATOR) else Tier.AGENT
+    if alias := entity.aliases.filter(surface_form=surface_form).first():
+        if tier >= alias.tier:
+            return alias
+        alias.tier = tier
+        alias.save(update_fields=["tier"])
+        changes.publish(entity.project, [entity.id])
+    else:
+        alias = Alias(entity=entity, surface_form=surface_form, tier=tier, source=source)
+        bulk.add(caller, entity.project, bulk.Additions(aliases=[alias]))
+        candidates.settle_alias(caller, alias)
+    audit(caller, "alias.add", [entity, alias], entity.project.pid)
+    return alias
+
+
+@transaction.atomic(savepoint=False)
+def remove_alias(caller: Caller, entity: Entity, surface_form: str) -> Alias:
+    entity = changes.locked(entity)
+    alike = Alias.objects.filter(entity__canonical=entity, surface_form__iexact=surface_form)
+    if (alias := alike.order_by("tier").first()) is None:
+        raise NotFoundError(
+            "alias_not_found",
+            f"{entity} has no alias {surface_form!r}.",
+            "prism_history lists its aliases.",
+        )
+    if alias.tier == Tier.OPERATOR:
+        caller.require(Role.OPERATOR, "Removing an alias that an operator gave")
+    audit(caller, "alias.remove", [entity, alias], entity.project.pid)
+    alike.delete()
+    changes.rederive(entity.project, [entity.id])
+    return alias
+
+
+@transaction.atomic(savepoint=False)
+def link(
+    caller: Caller,
+    subject: Entity,
+    relation: str,
+    target: Entity,
+    *,
+    source: Record | None = None,
+    valid_from: datetime | None = None,
+) -> Reference:
+    """Make the reference, or answer with the one that already stands."""
+    subject, target = lock_pair(subject, target)
+    if reference := _standing(subject, relation, target).first():
+        return reference
+    reference = Reference(
+        subject=subject,
+        relation=relation,
+        target=target,
+        source=source,
+        valid_from=valid_from or timezone.now(),
+    )
+    bulk.add(caller, subject.project, bulk.Additions(references=[reference]))
+    audit(caller, "reference.add", [reference, subject, target], subject.project.pid)
+    return reference
+
+
+@transaction.atomic(savepoint=False)
+def unlink(caller: Caller, subject: Entity, relation: str, target: Entity) -> Reference:
+    """End the reference now. Questions about earlier times still find it."""
+    subject, target = lock_pair(subject, target)
+    standing = _standing(subject, relation, target)
+    if (reference := standing.first()) is None:
+        raise NotFoundError(
+            "reference_not_found",
+            f"There is no reference {subject} {relation} {target}.",
+            "prism_history lists an entity's references.",
+        )
+    reference.valid_until = timezone.now()
+    standing.update(valid_until=reference.valid_until)
+    changes.publish(subject.project, [subject.id, target.id])
+    audit(caller, "reference.end", [reference, subject, target], subject.project.pid)
+    return reference
+
+
+def lock_pair(one: Entity, other: Entity) -> tuple[Entity, Entity]:
+    if one.project_id != other.project_id:
+        raise InvalidError(
+            "other_project",
+            f"{one} is in {one.project.pid}, and {other} in {other.project.pid}.",
+            "Only entities of one project can be joined.",
+        )
+    one, other = changes.locked(one), changes.locked(other)
+    if one == other:
+        raise InvalidError("same_entity", f"Both are {one}.", "Name two different entities.")
+    return one, other
+
+
+def _standing(subject: Entity, relation: str, target: Entity) -> QuerySet[Reference]:
+    return Reference.objects.filter(
+        subject__canonical=subject, relation=relation, target__canonical=target, valid_until=None
+    )

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
+from memory.hooks import before_change
 from memory.models import Record
 from memory.services.change import revise_record
-from memory.services.rows import known_status, refuse_document
+from memory.services.rows import known_status
 from prism_core.caller import Caller
 from projects.models import Project
 from projects.services.lifecycle import rename_project
@@ -12,7 +13,7 @@ from trigraph.models import Assertion, Entity
 from trigraph.ontology import PROJECT
 from trigraph.profiles import load_profile
 from trigraph.props import NAME, Props
-from trigraph.selectors.entities import project_entity_id
+from trigraph.selectors import project_entity_id
 
 
 def follow(caller: Caller, entity: Entity, props: Collection[str]) -> None:
@@ -31,7 +32,7 @@ def with_known_status(entity: Entity, props: Props) -> Props:
     if entity.record_id is None or props.get("status") is None:
         return props
     record = Record.objects.defer("text").get(id=entity.record_id)
-    refuse_document(record)
+    before_change(record)
     return {**props, "status": known_status(record.kind, str(props["status"]))}
 
 

@@ -27,7 +27,7 @@ from trigraph.models import (
 from trigraph.ontology import SUPERSEDES, ontology_of
 from trigraph.props import Props
 from trigraph.services import bulk, changes, facts
-from trigraph.services.references import lock_pair
+from trigraph.services.entities import lock_pair
 
 
 @transaction.atomic(savepoint=False)

@@ -11,7 +11,7 @@ from prism_host.protocol.arguments import suggest
 from prism_host.protocol.errors import ConflictError, InvalidError
 from trigraph.models import Alias, AliasCandidate, Candidate, Entity, FactCandidate
 from trigraph.props import clean_name, clean_props
-from trigraph.services import aliases, changes, facts, merges
+from trigraph.services import changes, entities, facts, merges
 
 AnyCandidate = FactCandidate | AliasCandidate
 
@@ -36,7 +36,7 @@ def promote(caller: Caller, candidate: AnyCandidate, **edits: Any) -> Promotion:
     if isinstance(candidate, AliasCandidate):
         candidate.surface_form = clean_name(candidate.surface_form, "An alias")
         _decide(caller, candidate, Candidate.Status.PROMOTED)
-        alias = aliases.add_alias(caller, entity, candidate.surface_form, source=candidate.source)
+        alias = entities.add_alias(caller, entity, candidate.surface_form, source=candidate.source)
         return Promotion(alias=alias)
 
     props = clean_props({candidate.predicate: candidate.value}, candidate.entity.key)[0]

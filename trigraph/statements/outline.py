@@ -1,13 +1,55 @@
-"""Reduces a sentence to an outline, in which each name and each literal value is one character.
-
-Patterns can then read the grammar without tripping over what a URL or a name holds.
-"""
+"""Finds a text's sentences, and outlines each: a name or a value becomes one character."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
+from memory.index.passages import BLOCKS, line_offsets
 from trigraph.statements.shapes import KnownEntity
+
+# Nobody states a change in a longer one, and the patterns stay quick on any input.
+LONGEST_SENTENCE = 500
+
+_LIST_MARKS = re.compile(r"[\s>#]*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[[xX]\]\s+)?")
+# A line break ends a sentence too, unless the next line reads as its wrapped remainder.
+_BOUNDARY = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\.k\.a\.)\s+|\n(?=[ \t]{0,8}[A-Z])")
+_INTENTIONS = re.compile(
+    r"\W*(?:the\s+)?(?:plan(?:s|ned)?|to-?dos?|next(?: steps)?|propos(?:als?|ed)|ideas?|options?|"
+    r"alternatives?|roadmap|future|open questions?|examples?)\b[^.\n]{0,30}\s*$",
+    re.IGNORECASE,
+)
+
+
+def find_sentences(text: str) -> Iterator[tuple[int, int]]:
+    """Each sentence's span, leaving out code and what stands under a heading of intentions."""
+    line_starts = line_offsets(text)
+    tokens = BLOCKS.parse(text)
+    under_intentions = False
+    for opening, token in pairwise(tokens):
+        if token.type != "inline" or token.map is None:
+            continue
+        introduces = token.content.endswith(":")
+        if opening.type == "heading_open" or introduces:
+            under_intentions = bool(_INTENTIONS.match(token.content))
+        if not under_intentions:
+            yield from _split(text, *(line_starts[line] for line in token.map))
+
+
+def _split(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    marks = _LIST_MARKS.match(text, start, end)
+    start = marks.end() if marks else start
+    boundaries = [found.span() for found in _BOUNDARY.finditer(text, start, end)]
+    for stop, following in [*boundaries, (end, end)]:
+        length = len(text[start:stop].rstrip())
+        if 0 < length <= LONGEST_SENTENCE:
+            yield start, start + length
+        start = following
+
+
+# Reduces a sentence to an outline, in which each name and each literal value is one character.
+#
+# Patterns can then read the grammar without tripping over what a URL or a name holds.
 
 # Unicode's private use area, which prose does not use.
 _FIRST_SLOT = 0xE000

@@ -1,21 +1,20 @@
 from collections.abc import Iterator, Sequence
 
-from trigraph.statements import events, names, transitions
+from trigraph.statements import rules
 from trigraph.statements import vocabulary as words
 from trigraph.statements.clause import Clause
-from trigraph.statements.outline import SLOT, Outline, Outliner
+from trigraph.statements.outline import SLOT, Outline, Outliner, find_sentences
 from trigraph.statements.props import is_about_entity
-from trigraph.statements.sentences import find_sentences
 from trigraph.statements.shapes import Change, Claim, KnownEntity, same_value
 from trigraph.statements.vocabulary import any_of, pattern
 
 _READERS = (
-    names.read_other_names,
-    transitions.read_transitions,
-    events.read_replacements,
-    events.read_releases,
-    events.read_statuses,
-    events.read_tls,
+    rules.read_other_names,
+    rules.read_transitions,
+    rules.read_replacements,
+    rules.read_releases,
+    rules.read_statuses,
+    rules.read_tls,
 )
 _CLAUSE_BREAK = pattern(
     rf"; | [\u2013\u2014-]+ |,? {any_of('but so because although though which while')} "

@@ -1,3 +1,3 @@
-from trigraph.verbs import entities, facts, history, neo4j, review
+from trigraph.verbs import entities, facts, history, review
 
-__all__ = ["entities", "facts", "history", "neo4j", "review"]
+__all__ = ["entities", "facts", "history", "review"]

@@ -14,8 +14,8 @@ from projects.selectors import get_project
 from trigraph.models import Tier
 from trigraph.props import Props
 from trigraph.schemas import Queued, StatedOut
-from trigraph.selectors.entities import get_entity, get_merge, get_source
-from trigraph.services import aliases, candidates, entities, merges, references
+from trigraph.selectors import get_entity, get_merge, get_source
+from trigraph.services import candidates, entities, merges
 
 Relation = Annotated[Name, AfterValidator(lambda name: re.sub(r"[\s-]+", "_", name).upper())]
 
@@ -71,11 +71,11 @@ def prism_alias(caller: Caller, args: AliasArguments) -> AliasOut | Queued:
     entity = get_entity(caller, args.canonical_uuid, args.pid)
     source = get_source(caller, entity.project, args.source_memory_id)
     if args.remove:
-        alias = aliases.remove_alias(caller, entity, args.surface_form)
+        alias = entities.remove_alias(caller, entity, args.surface_form)
     elif (tier := Tier(args.authority_tier)) is Tier.GUESS:
         return Queued.of(candidates.guess_alias(caller, entity, args.surface_form, source))
     else:
-        alias = aliases.add_alias(caller, entity, args.surface_form, tier=tier, source=source)
+        alias = entities.add_alias(caller, entity, args.surface_form, tier=tier, source=source)
     return AliasOut(
         alias_id=alias.id,
         entity_uuid=entity.id,
@@ -113,10 +113,10 @@ def prism_link(caller: Caller, args: LinkArguments) -> LinkOut:
     subject = get_entity(caller, args.source_uuid, args.pid)
     target = get_entity(caller, args.target_uuid, subject.project.pid)
     if args.remove:
-        reference = references.unlink(caller, subject, args.relation, target)
+        reference = entities.unlink(caller, subject, args.relation, target)
     else:
         source = get_source(caller, subject.project, args.source_memory_id)
-        reference = references.link(
+        reference = entities.link(
             caller, subject, args.relation, target, source=source, valid_from=args.valid_from
         )
     ends = {"source_uuid": subject.id, "target_uuid": target.id, "pid": subject.project.pid}

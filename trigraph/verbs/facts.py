@@ -11,8 +11,8 @@ from prism_core.schemas import Moment, Name
 from prism_host.protocol.arguments import Arguments, parse_json
 from trigraph.props import Props, clean_name
 from trigraph.schemas import Queued, StatedOut, StateNow
-from trigraph.selectors.entities import get_assertion, get_entity, get_source, get_wip
-from trigraph.services import candidates, facts, retraction, wip
+from trigraph.selectors import get_assertion, get_entity, get_source, get_wip
+from trigraph.services import candidates, facts, retraction
 
 Remark = Annotated[str, StringConstraints(strip_whitespace=True, max_length=1000)]
 
@@ -100,7 +100,7 @@ def prism_wip(caller: Caller, args: WipArguments) -> StateNow:
     details = args.model_dump(
         include={"source", "source_ref", "supersedes_commit"}, exclude_none=True
     )
-    profile, warnings = wip.try_out(caller, entity, args.props, record=record, **details)
+    profile, warnings = facts.try_out(caller, entity, args.props, record=record, **details)
     return StateNow.of(profile, state=profile.wip_at(), warnings=warnings)
 
 
@@ -122,8 +122,8 @@ def prism_seal(caller: Caller, args: SealArguments) -> Sealed:
     """Make work in progress a fact once it is committed or decided, or abandon it."""
     tried = get_wip(caller, args.wip_state_uuid, args.pid)
     if args.abandon:
-        return Sealed.of(wip.abandon(caller, tried, args.sealing_event))
-    stated = wip.seal(caller, tried, args.sealing_event, args.props_at_seal)
+        return Sealed.of(facts.abandon(caller, tried, args.sealing_event))
+    stated = facts.seal(caller, tried, args.sealing_event, args.props_at_seal)
     return Sealed.of(
         stated.profile,
         assertion_id=stated.assertion.id,

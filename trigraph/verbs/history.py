@@ -1,22 +1,27 @@
 """The verbs that read the graph."""
 
 from datetime import datetime
+from typing import Literal
 from uuid import UUID
 
 from django.utils import timezone
 from pydantic import Field
 
+from prism_core import jobs
 from prism_core.caller import Caller, Role
+from prism_core.models import Job
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments, Result
+from prism_host.protocol.arguments import Arguments
 from projects.models import Project
 from projects.selectors import get_project
-from trigraph.neo4j import walks
+from trigraph import selectors, tasks
+from trigraph.neo4j import operations, walks
+from trigraph.neo4j.operations import Rebuilt, Verified
 from trigraph.ontology import ontology_of
 from trigraph.profiles import Profile, StateWithCause, load_profile, load_profiles
 from trigraph.schemas import ChangeOut, EntityOut
-from trigraph.selectors import history, impact
-from trigraph.selectors.entities import canonical_entities, get_entity
+from trigraph.selectors import canonical_entities, get_entity
 
 # Unless `limit` says otherwise, a timeline shows this many of its latest states.
 USUAL_TIMELINE = 200
@@ -38,7 +43,7 @@ class Edge(Result):
     target: str
 
     @classmethod
-    def of(cls, step: impact.Step, names: dict[UUID, str]) -> "Edge":
+    def of(cls, step: selectors.Step, names: dict[UUID, str]) -> "Edge":
         return cls(
             source_uuid=step.subject_id,
             source=names[step.subject_id],
@@ -67,9 +72,9 @@ def prism_history(
     if args.entity_uuid:
         return _of_entity(caller, args.entity_uuid, args)
     project = get_project(caller, args.pid)
-    as_of = history.get_as_of(args.as_of, project)
-    if since := history.get_since(args.since, project):
-        states = history.changes_between(project, since, as_of)
+    as_of = selectors.get_as_of(args.as_of, project)
+    if since := selectors.get_since(args.since, project):
+        states = selectors.changes_between(project, since, as_of)
         if args.type_name:
             states = states.filter(entity__type_name=_type_name(project, args.type_name))
         page = args.page(states, ChangeOut.of)
@@ -101,7 +106,7 @@ class Dependant(Result):
 def prism_impact(caller: Caller, args: ImpactArguments) -> Page[Dependant]:
     """Before you change something, see what depends on it, and by which path."""
     entity = get_entity(caller, args.entity_uuid, args.pid)
-    as_of = history.get_as_of(args.as_of, entity.project)
+    as_of = selectors.get_as_of(args.as_of, entity.project)
     paths = walks.dependants(entity, args.depth, as_of or timezone.now())
     shown = list(paths.items())[args.offset : args.offset + args.limit]
     profiles = load_profiles({entity.id, *(step.subject_id for _, path in shown for step in path)})
@@ -121,10 +126,10 @@ def prism_impact(caller: Caller, args: ImpactArguments) -> Page[Dependant]:
 
 def _of_entity(caller: Caller, reference: str, args: HistoryArguments) -> EntityHistory:
     entity = get_entity(caller, reference, args.pid)
-    as_of = history.get_as_of(args.as_of, entity.project)
+    as_of = selectors.get_as_of(args.as_of, entity.project)
     profile = load_profile(entity.id)
     timeline = profile.timeline
-    if since := history.get_since(args.since, entity.project):
+    if since := selectors.get_since(args.since, entity.project):
         timeline = [state for state in timeline if state.valid_from >= since]
     count = args.limit if "limit" in args.model_fields_set else USUAL_TIMELINE
     return EntityHistory.of(
@@ -141,9 +146,9 @@ def _references(profile: Profile, moment: datetime) -> list[Edge]:
     profiles = load_profiles({link.other_id for link in links}) | {profile.id: profile}
     names = {each: other.name_at(moment) for each, other in profiles.items()}
     steps = (
-        impact.Step(profile.id, link.relation, link.other_id)
+        selectors.Step(profile.id, link.relation, link.other_id)
         if link.is_outward
-        else impact.Step(link.other_id, link.relation, profile.id)
+        else selectors.Step(link.other_id, link.relation, profile.id)
         for link in links
     )
     return [Edge.of(step, names) for step in dict.fromkeys(steps)]
@@ -151,3 +156,20 @@ def _references(profile: Profile, moment: datetime) -> list[Edge]:
 
 def _type_name(project: Project, spelling: str) -> str:
     return ontology_of(project.ptype).type_named(spelling).name
+
+
+class Neo4jArguments(Arguments):
+    action: Literal["rebuild", "verify"]
+    take_over: bool = False
+
+
+@verb(Role.OPERATOR, toolset=None)
+def prism_neo4j(caller: Caller, args: Neo4jArguments) -> Rebuilt | Verified | Job:
+    """Rebuild the tri-graph's copy in Neo4j, or verify it against PostgreSQL.
+
+    With `take_over`, a rebuild erases the copy of another database.
+    """
+    operations.require_usable(caller)
+    if args.action == "verify":
+        return jobs.enqueue(caller, tasks.verify_neo4j)
+    return jobs.enqueue(caller, tasks.rebuild_neo4j, take_over=args.take_over)

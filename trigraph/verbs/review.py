@@ -8,11 +8,11 @@ from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Page, PageArguments
 from prism_host.protocol.arguments import Arguments, JsonObject
 from projects.selectors import get_project
+from trigraph import selectors
 from trigraph.models import AliasCandidate, Candidate, FactCandidate
 from trigraph.profiles import StateOut
 from trigraph.schemas import AliasCandidateOut, FactCandidateOut, Queued, present_candidates
-from trigraph.selectors import candidates
-from trigraph.selectors.entities import get_entity
+from trigraph.selectors import get_entity
 from trigraph.services import review
 
 ROLES = {"list": Role.READER, "promote": Role.AGENT, "reject": Role.AGENT}
@@ -53,7 +53,7 @@ def prism_review_facts(
     """List the changes that Prism read in notes. Promote the true ones, and reject the rest."""
     if args.action == "list":
         return _list(caller, args)
-    candidate = candidates.get_candidate(caller, args.required("candidate_id"))
+    candidate = selectors.get_candidate(caller, args.required("candidate_id"))
     if args.action == "reject":
         review.reject(caller, candidate)
         return Outcome.of(candidate)
@@ -71,7 +71,7 @@ def prism_review_facts(
 
 def _list(caller: Caller, args: ReviewArguments) -> Page[FactCandidateOut | AliasCandidateOut]:
     project = get_project(caller, args.pid) if args.pid else None
-    facts, aliases = candidates.queues(caller, project, args.status)
+    facts, aliases = selectors.queues(caller, project, args.status)
     end = args.offset + args.limit
     both: list[FactCandidate | AliasCandidate] = [*facts[:end], *aliases[:end]]
     shown = sorted(both, key=lambda candidate: candidate.id)[args.offset : end]

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class BackupConfig(AppConfig):
+    name = "backup"
+
+    def ready(self) -> None:
+        from backup.export import tasks
+        from memory import hooks
+
+        hooks.words_forgotten.add(tasks.request_refresh)

@@ -1,0 +1,106 @@
+"""Exporting, and rebuilding with or without an export."""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+
+from backup import first_format, tables
+from backup.export import contents, writing
+from backup.export.merge_conflicts import admit
+from backup.export.reading import Incoming, read
+from backup.export.storing import store
+from backup.export.tables import FORMAT, PROJECTS, RECORDS, TABLES
+from memory.index import rebuilding, writer
+from memory.models import Record
+from memory.namespaces import INBOX, Namespace
+from memory.services import supersession
+from prism_core import invariants, jobs
+from prism_core.caller import Caller
+from prism_core.database import execute, lock_until_commit
+from prism_core.schemas import Result
+from prism_core.services.audit import audit
+from prism_host.protocol.exports import MANIFEST, Manifest
+from projects.models import Project
+from trigraph.services import extraction
+
+_READING_SECONDS = 30
+_FIRST_FORMAT = re.compile(rb"^prism_format: 1\s", re.MULTILINE)
+
+
+class Rebuilt(Result):
+    # If there are any of these, nothing was loaded.
+    malformed: list[str] = []
+    added: dict[str, int] = {}
+    indexed: int = 0
+    conflicts: list[str] = []
+    warnings: list[str] = []
+    faults: list[invariants.Finding] = []
+
+
+def files_of(rows: contents.Contents) -> dict[str, bytes]:
+    files = writing.render(rows)
+    return files | {MANIFEST: Manifest.of(files, FORMAT).as_bytes()}
+
+
+def await_reading() -> None:
+    """Records that are yet to be read would add mentions and candidates a moment later."""
+    deadline = time.monotonic() + _READING_SECONDS
+    projects = Project.objects.all()
+    while any(map(extraction.count_pending, projects)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+
+
+def rebuild_from(run: jobs.Run, files: Mapping[str, bytes]) -> Rebuilt:
+    """Load an export, or merge it by id: all that may join, in one transaction."""
+    run.report(0, 3, "Reading the files")
+    reading = read(files)
+    if reading.malformed:
+        return Rebuilt(malformed=reading.malformed)
+    run.report(1, 3, "Loading")
+    with transaction.atomic():
+        lock_until_commit("rebuild")
+        namespaces = {each.row.namespace for t in (PROJECTS, RECORDS) for each in reading.rows[t]}
+        for name in [INBOX.name, *sorted(namespaces)]:
+            Namespace(name).lock()
+        admission = admit(reading)
+        added = store(admission)
+        records = [each.row for each in reading.rows[RECORDS]]
+        warnings = reading.warnings + writer.add_records(records)
+        _settle_records(run.caller, reading.rows[RECORDS], files)
+        audit(run.caller, "export.load", [each.row for each in reading.rows[PROJECTS]])
+    execute(f"ANALYZE {tables.quoted([table.model._meta.db_table for table in TABLES])}")
+    warnings += [
+        f"{each.path} was edited by hand, and was taken as it stands."
+        for each in reading.rows[RECORDS]
+        if each.is_edited and MANIFEST in files
+    ]
+    outcome = Rebuilt(
+        added=added, indexed=len(records), conflicts=admission.conflicts, warnings=warnings
+    )
+    return _checked(run, outcome)
+
+
+def _settle_records(caller: Caller, added: Sequence[Incoming], files: Mapping[str, bytes]) -> None:
+    old = [each.row.id for each in added if _FIRST_FORMAT.search(files[each.path])]
+    first_format.mark_unexamined(Record.objects.filter(id__any=old))
+    # A status may also have been edited by hand.
+    first_format.upgrade_records(caller)
+    for name in {each.row.namespace for each in added}:
+        supersession.settle_namespace(caller, Namespace(name))
+
+
+def rebuild_index(run: jobs.Run) -> Rebuilt:
+    namespaces = sorted(Record.objects.order_by().values_list("namespace", flat=True).distinct())
+    outcome = Rebuilt()
+    for done, namespace in enumerate(namespaces):
+        run.report(done, len(namespaces), "Indexing")
+        outcome.indexed += rebuilding.rebuild(run, namespace)
+    return _checked(run, outcome)
+
+
+def _checked(run: jobs.Run, outcome: Rebuilt) -> Rebuilt:
+    run.report(2, 3, "Checking the data")
+    outcome.faults = invariants.faults()
+    return outcome

@@ -1,0 +1,149 @@
+"""Export, rebuild, backup and restore. Their files travel as parcels, so any machine may ask."""
+
+from base64 import b64encode
+from typing import Literal
+from uuid import UUID
+
+from pydantic import Base64Bytes, Field
+
+from backup import automatic, ownership, restore, tasks, transfers
+from backup.export import contents
+from backup.export import tasks as export_tasks
+from backup.export.parity import Parity
+from backup.export.services import Rebuilt
+from backup.stored_secrets import Masked, mask_stored
+from memory.index import embedding
+from prism_core import jobs
+from prism_core.caller import Caller, Role
+from prism_core.models import Job
+from prism_core.registry import verb
+from prism_core.schemas import Name, Result
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.exports import Holdings
+from projects.selectors import get_project
+
+
+class ParcelArguments(Arguments):
+    action: Literal["put", "get", "discard"]
+    parcel: UUID
+    offset: int = Field(0, ge=0, lt=2**40)
+    content: Base64Bytes | None = None
+
+
+class Chunk(Result):
+    # In base64. Empty past the parcel's end.
+    content: str = ""
+
+
+@verb(Role.OPERATOR, toolset=None, answers_secret=True)
+def prism_parcel(caller: Caller, args: ParcelArguments) -> Chunk:
+    """Send or fetch an export or a backup in chunks, under an id of your choosing or a job's."""
+    caller.require_untied("Sending and fetching files")
+    match args.action:
+        case "put":
+            transfers.write_chunk(args.parcel, args.offset, args.content or b"")
+        case "get":
+            return Chunk(content=b64encode(transfers.read_chunk(args.parcel, args.offset)).decode())
+        case "discard":
+            transfers.path_of(args.parcel).unlink(missing_ok=True)
+    return Chunk()
+
+
+class ExportArguments(Arguments):
+    project: Name | None = Field(None, description="A PID or name. Default: everything.")
+
+
+@verb(Role.OPERATOR, toolset=None)
+def prism_export(caller: Caller, args: ExportArguments) -> export_tasks.Exported | Job:
+    """Make a Markdown export, as a ZIP parcel. `prism export` writes it to a folder."""
+    caller.require_untied("An export")
+    pid = get_project(caller, args.project).pid if args.project else None
+    return jobs.enqueue(caller, export_tasks.export, pid=pid)
+
+
+class RebuildArguments(Arguments):
+    parcel: UUID | None = None
+
+
+@verb(Role.OPERATOR, toolset=None)
+def prism_rebuild(caller: Caller, args: RebuildArguments) -> Rebuilt | Job:
+    """Load or merge the export in a parcel or, without one, make the search index again."""
+    caller.require_untied("A rebuild")
+    return jobs.enqueue(caller, export_tasks.rebuild, parcel=args.parcel and str(args.parcel))
+
+
+@verb(Role.OPERATOR, toolset=None)
+def prism_parity(caller: Caller, args: Arguments) -> Parity | Job:
+    """Compare the live data with a scratch rebuild of its export."""
+    caller.require_untied("A parity check")
+    return jobs.enqueue(caller, export_tasks.check_parity)
+
+
+@verb(Role.OPERATOR, toolset=None)
+def prism_backup(caller: Caller, args: Arguments) -> tasks.BackedUp | Job:
+    """Make a verified backup, as a parcel. `prism backup` writes it to a file."""
+    caller.require_untied("A backup")
+    return jobs.enqueue(caller, tasks.back_up)
+
+
+class RestoreArguments(Arguments):
+    parcel: UUID
+    force: bool = False
+
+
+@verb(Role.OPERATOR, toolset=None, destroys=True)
+def prism_restore(caller: Caller, args: RestoreArguments) -> restore.Restored | Job:
+    """Put the backup in a parcel in the place of all data. If there is any, that needs force."""
+    caller.require_untied("A restore")
+    restore.refuse_to_replace(force=args.force)
+    return jobs.enqueue(caller, tasks.restore_backup, parcel=str(args.parcel), force=args.force)
+
+
+class OwnershipArguments(Arguments):
+    projects: dict[Name, UUID] = Field({}, description="Each project's id, by its PID.")
+    records: list[UUID] = []
+
+
+class Ownership(Result):
+    is_ours: bool
+
+
+@verb(Role.READER, toolset=None)
+def prism_ownership(caller: Caller, args: OwnershipArguments) -> Ownership:
+    """Tell whether an export or a backup that holds these may be replaced with nothing lost."""
+    caller.require_untied("Checking an export or a backup")
+    return Ownership(is_ours=ownership.is_ours(Holdings(args.projects, args.records)))
+
+
+class Fingerprint(Result):
+    # Null while there is no content.
+    fingerprint: str | None
+
+
+@verb(Role.READER, toolset=None)
+def prism_fingerprint(caller: Caller, args: Arguments) -> Fingerprint:
+    """Hash all content, to tell whether it has changed since an export."""
+    caller.require_untied("The fingerprint")
+    return Fingerprint(fingerprint=contents.fingerprint() if automatic.holds_data() else None)
+
+
+class Backlog(Result):
+    records: int
+
+
+@verb(Role.READER, toolset=None)
+def prism_embedding_backlog(caller: Caller, args: Arguments) -> Backlog:
+    """Count the records, in all namespaces, that only keywords find so far."""
+    caller.require_untied("The backlog")
+    return Backlog(records=embedding.pending().values("record").distinct().count())
+
+
+class MaskArguments(Arguments):
+    dry_run: bool = True
+
+
+@verb(Role.OPERATOR, toolset=None, destroys=True)
+def prism_mask(caller: Caller, args: MaskArguments) -> Masked | Job:
+    """Find the secrets that are stored in clear. With `dry_run` false, mask them for good."""
+    caller.require_untied("Masking stored secrets")
+    return jobs.enqueue(caller, mask_stored, dry_run=args.dry_run)

@@ -1,3 +1,0 @@
-from memory.admin import drafts, records
-
-__all__ = ["drafts", "records"]

@@ -1,1 +1,0 @@
-"""What every kind of import shares: a stored plan, its preview, applying it and undoing it."""

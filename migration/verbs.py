@@ -1,0 +1,171 @@
+"""The verbs that import files and histories, and those that keep imports fresh."""
+
+from functools import partial
+from typing import Literal
+from uuid import UUID
+
+from migration import selectors, services, tasks
+from migration.documents import sources, versions
+from migration.history import writing
+from migration.history.services import plan_history
+from migration.schemas import HistoryPreview, PlanSummary, Preview, Undone
+from prism_core import jobs
+from prism_core.caller import Caller, Role
+from prism_core.models import Job
+from prism_core.registry import verb
+from prism_core.schemas import Name, Page, PageArguments, Result
+from prism_host.local.snapshots.history import History
+from prism_host.local.verbs.imports import (
+    ImportArguments,
+    IngestArguments,
+    MigrateDfwArguments,
+    MigrateGitArguments,
+)
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.snapshots import ImportedVersions, Method, Snapshot, WatchedSource
+from projects.selectors import get_project
+
+ROLES = {
+    "list": Role.READER,
+    "show": Role.READER,
+    "apply": Role.AGENT,
+    "undo": Role.AGENT,
+    "unfollow": Role.AGENT,
+}
+
+
+class SnapshotArguments(ImportArguments):
+    snapshot: Snapshot
+
+
+class PlanArguments(PageArguments):
+    action: Literal["list", "show", "apply", "undo", "unfollow"]
+    plan_id: UUID | None = None
+    pid: Name | None = None
+    follow: bool = False
+
+
+@verb(Role.AGENT)
+def prism_ingest(caller: Caller, args: IngestArguments) -> Preview | Job:
+    """Import a folder of Markdown, text or ADRs. Preview, show the person, then repeat with
+    dry_run=false.
+    """
+    return _read_on_server(caller, args, "folder", args.path)
+
+
+@verb(Role.AGENT)
+def prism_migrate_dfw(caller: Caller, args: MigrateDfwArguments) -> Preview | Job:
+    """Import a DFW project and its vault. Preview, show the person, then repeat with
+    dry_run=false.
+    """
+    return _read_on_server(caller, args, "dfw", args.vault_path)
+
+
+@verb(Role.AGENT, toolset=None)
+def prism_import_snapshot(caller: Caller, args: SnapshotArguments) -> Preview | Job:
+    """Preview or apply files that were read on another machine. The bridge and the `prism` command
+    send prism_ingest and prism_migrate_dfw this way.
+    """
+    project = get_project(caller, args.pid)
+    plan = services.plan_snapshot(caller, project, args.snapshot, dry_run=args.dry_run)
+    if args.dry_run:
+        return Preview.of(caller, plan)
+    return tasks.request_apply(caller, plan, follow=args.follow)
+
+
+@verb(ROLES, toolset=None, destroys=True)
+def prism_import(
+    caller: Caller, args: PlanArguments
+) -> Preview | Undone | PlanSummary | Page[PlanSummary] | Job:
+    """List imports, page through one's whole preview, apply it, undo it, or stop following its
+    folder.
+    """
+    if args.action == "list":
+        plans = selectors.visible_plans(caller)
+        plans = plans.filter(project=get_project(caller, args.pid)) if args.pid else plans
+        return args.page(plans, partial(PlanSummary.of, caller))
+
+    plan = selectors.get_plan(caller, args.required("plan_id"))
+    match args.action:
+        case "show":
+            return Preview.of(caller, plan, args)
+        case "apply":
+            return tasks.request_apply(caller, plan, follow=args.follow)
+        case "undo":
+            return jobs.enqueue(
+                caller, tasks.undo_import, pid=plan.project.pid, plan_id=str(plan.id)
+            )
+        case "unfollow":
+            sources.unfollow(caller, plan)
+            return PlanSummary.of(caller, plan)
+
+
+def _read_on_server(caller: Caller, args: ImportArguments, method: Method, path: str | None) -> Job:
+    options = args.model_dump(include={"dry_run", "follow"})
+    pid = get_project(caller, args.pid).pid
+    return jobs.enqueue(caller, tasks.import_path, pid=pid, method=method, path=path, **options)
+
+
+class SentHistoryArguments(MigrateGitArguments):
+    history: History
+
+
+@verb(Role.AGENT)
+def prism_migrate_git(caller: Caller, args: MigrateGitArguments) -> HistoryPreview | Job:
+    """Import git tags and commits as history. Preview, then repeat with dry_run=false."""
+    pid = get_project(caller, args.pid).pid
+    return jobs.enqueue(caller, tasks.import_history, pid=pid, arguments=args.model_dump())
+
+
+@verb(Role.AGENT, toolset=None)
+def prism_import_history(caller: Caller, args: SentHistoryArguments) -> Preview | Job:
+    """Preview or apply a git history that was read on another machine. The bridge and the `prism`
+    command send prism_migrate_git this way.
+    """
+    project = get_project(caller, args.pid)
+    plan = plan_history(caller, project, args.history, args)
+    if args.dry_run:
+        return Preview.of(caller, plan)
+    return tasks.request_apply(caller, plan)
+
+
+class SourcesArguments(PageArguments):
+    pid: Name | None = None
+
+
+class VersionsArguments(Arguments):
+    pid: Name | None = None
+
+
+class Versions(ImportedVersions, Result):
+    pass
+
+
+class RefreshArguments(Arguments):
+    source_id: UUID
+    snapshot: Snapshot
+
+
+@verb(Role.READER, toolset=None)
+def prism_import_sources(caller: Caller, args: SourcesArguments) -> Page[WatchedSource]:
+    """List the folders that a project has imported, and which of them it follows."""
+    watched = get_project(caller, args.pid).sources.select_related("plan", "waiting_plan")
+    return args.page(watched, sources.describe)
+
+
+@verb(Role.READER, toolset=None)
+def prism_import_versions(caller: Caller, args: VersionsArguments) -> Versions:
+    """List the commits that a project's files and history were imported at. The machine that has a
+    checkout compares it with these, so that an older one turns nothing back.
+    """
+    project = get_project(caller, args.pid)
+    return Versions(trees=versions.earlier_imports(project), history=writing.last_version(project))
+
+
+@verb(Role.AGENT, toolset=None)
+def prism_import_refresh(caller: Caller, args: RefreshArguments) -> Preview | Result | Job:
+    """Bring a followed folder up to date. The bridge sends this when an agent starts."""
+    source = selectors.followed_source(caller, args.source_id)
+    if plan := services.plan_refresh(caller, source, args.snapshot):
+        return tasks.request_apply(caller, plan)
+    return Result()

@@ -1,0 +1,117 @@
+"""The graph leg: from the named entities along their references to the records behind them."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import datetime
+from math import log10
+from typing import NamedTuple
+from uuid import UUID
+
+from recall.graph.intent import QueryIntent
+from recall.graph.states import EntityAsOf
+from trigraph.name_index import Graph
+from trigraph.neo4j import walks
+from trigraph.ontology import PROJECT
+from trigraph.props import NAME
+
+# The share of an entity's weight that passes along a reference, if the question asks for it or not.
+ALONG_ASKED = 0.95
+ALONG_OTHER = 0.3
+HOPS = 2
+LEAST_WEIGHT = 0.2
+MOST_NEIGHBOURS = 20
+
+# A record's strength, as a share of its entity's weight.
+SOURCE_OF_ASKED = 1.0
+GIVES_ASKED = 0.6
+STANDS_FOR_IT = 0.5
+NAMES_A_NEIGHBOUR = 0.5
+NAMES_IT = 0.35
+CONCERNS_IT = 0.1
+
+
+class Reached(NamedTuple):
+    outlook: EntityAsOf
+    weight: float
+    asked: list[str]
+    # The record that the reference to it came from.
+    through: UUID | None = None
+
+
+def walk(
+    graph: Graph, named: Sequence[EntityAsOf], asking: QueryIntent, moment: datetime
+) -> dict[UUID, Reached]:
+    """The named entities, and the nearest of those that references join them to."""
+    reached = {each.profile.id: Reached(each, 1.0, asking.props(each)) for each in named}
+    frontier = [each for each in reached.values() if each.outlook.profile.type_name != PROJECT]
+    for _ in range(HOPS):
+        steps = sorted(_steps(graph, frontier, asking, moment), key=lambda step: -step[0])
+        best: dict[UUID, tuple[float, UUID | None]] = {}
+        for weight, other_id, record_id in steps:
+            if other_id not in reached and len(best) < MOST_NEIGHBOURS:
+                best.setdefault(other_id, (weight, record_id))
+        frontier = []
+        for other_id, profile in graph.profiles(best).items():
+            if profile.type_name != PROJECT:
+                outlook, (weight, record_id) = EntityAsOf.of(profile, moment), best[other_id]
+                reached[other_id] = Reached(outlook, weight, asking.props(outlook), record_id)
+                frontier.append(reached[other_id])
+    return reached
+
+
+def strengths(
+    graph: Graph, reached: Mapping[UUID, Reached], asking: QueryIntent
+) -> dict[UUID, float]:
+    mentions = graph.mentions(reached)
+    found: dict[UUID, float] = {}
+    for entity_id, each in reached.items():
+        for record_ids, share in _behind(each, mentions.get(entity_id, {}), asking):
+            strength = share * each.weight
+            for record_id in record_ids:
+                if strength > found.get(record_id, 0):
+                    found[record_id] = strength
+    return found
+
+
+def _steps(
+    graph: Graph, frontier: Sequence[Reached], asking: QueryIntent, moment: datetime
+) -> Iterator[tuple[float, UUID, UUID | None]]:
+    links = walks.links(graph.project_id, [each.outlook.profile for each in frontier])
+    for each in frontier:
+        for link in links[each.outlook.profile.id]:
+            weight = each.weight * (ALONG_ASKED if asking.follows(link) else ALONG_OTHER)
+            if weight >= LEAST_WEIGHT and link.holds_at(moment):
+                yield weight, link.other_id, link.record_id
+
+
+def _behind(
+    reached: Reached, mentions: Mapping[str, list[UUID]], asking: QueryIntent
+) -> Iterator[tuple[Collection[UUID], float]]:
+    outlook, asked = reached.outlook, reached.asked
+    profile = outlook.profile
+    holding = [
+        record_id
+        for record_id, props in outlook.sourced.items()
+        if any(props.get(prop) for prop in asked)
+    ]
+    yield holding, SOURCE_OF_ASKED
+    for value in outlook.values:
+        if value.is_present and value.prop in asked and (giving := mentions.get(value.phrase)):
+            # Nearly every record about a thing gives its name.
+            yield giving, _thinned(NAMES_IT if value.prop == NAME else GIVES_ASKED, len(giving))
+    if profile.wip:
+        yield profile.wip.record_ids, NAMES_IT
+    # The other legs have already found the records that use the question's own name for it.
+    every = {record_id for record_ids in mentions.values() for record_id in record_ids}
+    naming = {record_id for name in profile.names for record_id in mentions.get(name.phrase, [])}
+    naming -= {record_id for name in asking.names for record_id in mentions.get(name, [])}
+    yield naming, _thinned(NAMES_IT if reached.weight == 1 else NAMES_A_NEIGHBOUR, len(every))
+    # All of a project's records concern it, whether they say so or not.
+    if profile.type_name != PROJECT:
+        yield every, _thinned(CONCERNS_IT, len(every))
+        yield outlook.sourced, STANDS_FOR_IT if profile.record_id else CONCERNS_IT
+        yield [reached.through] if reached.through else [], NAMES_IT
+
+
+def _thinned(share: float, records: int) -> float:
+    """What many records have in common says less of each."""
+    return share / max(log10(records or 1), 1)

@@ -1,0 +1,113 @@
+"""The three legs. Each scores every record of the corpus, on a scale that suits any corpus."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+from uuid import UUID
+
+import numpy as np
+
+from memory.index import terms
+from memory.index.arrays import Floats, Indexes
+from memory.index.corpus import Corpus
+from recall.hooks import GraphMatches
+
+# BM25's usual constants.
+K1 = 1.2
+B = 0.75
+OTHER_NAME_WEIGHT = 0.5
+# The best keyword match counts as much as this gain in cosine.
+KEYWORD_WEIGHT = 0.5
+# A few records say little about the usual cosine, so it is taken as if this many more were at 0.
+_UNRELATED_PASSAGES = 10
+# The vector leg ranks every passage, however unlike the query.
+_LEAST_COSINE = 0.001
+
+
+class Match(NamedTuple):
+    """One of the query's terms: how much it tells, the passages that hold it, and how often."""
+
+    weight: float
+    passages: Indexes
+    times: Indexes
+
+
+@dataclass(frozen=True)
+class Legs:
+    """Scores by record, where a leg has found those above 0, and the sum of two by passage."""
+
+    by_record: dict[str, Floats]
+    by_passage: Floats
+    matches: list[Match]
+    # The cosine that a passage has for no good reason.
+    usual_cosine: float = 0.0
+    has_unembedded: bool = False
+
+    @classmethod
+    def search(
+        cls,
+        corpus: Corpus,
+        query: str,
+        embedded: Callable[[], Floats | None],
+        reading: GraphMatches,
+    ) -> Self:
+        """`embedded` waits for the query's vector, so the other legs go first."""
+        versions = filter(terms.is_version, terms.identifiers(query))
+        spellings = [*reading.other_names, *map(terms.with_versions_respelled, versions)]
+        other_names = terms.analyse(" ; ".join(spellings))
+        weights = dict.fromkeys(other_names, OTHER_NAME_WEIGHT)
+        matches = _matches(corpus, weights | dict.fromkeys(terms.analyse(query), 1.0))
+        keyword = _keyword(corpus, matches)
+        by_record = {"keyword": corpus.best_by_record(keyword)}
+        if reading.records:
+            by_record["graph"] = _graph(corpus, reading.records)
+        if (vector := embedded()) is None:
+            return cls(by_record, keyword, matches)
+
+        cosines = np.maximum(corpus.cosines(vector), _LEAST_COSINE)
+        unembedded = np.isnan(cosines)
+        usual = _usual(cosines[~unembedded])
+        # Until a passage has a vector, its words speak for both legs.
+        cosines[unembedded] = np.where(keyword[unembedded] > 0, usual + keyword[unembedded], 0)
+        by_record["vector"] = corpus.best_by_record(cosines)
+        return cls(by_record, keyword + cosines, matches, usual, bool(unembedded.any()))
+
+    def that_found(self, record: int) -> list[str]:
+        return [
+            name
+            for name, scores in self.by_record.items()
+            if scores[record] > (self.usual_cosine if name == "vector" else 0)
+        ]
+
+
+def _matches(corpus: Corpus, weights: Mapping[str, float]) -> list[Match]:
+    matches = []
+    for weight, found in zip(weights.values(), corpus.occurrences(list(weights)), strict=True):
+        passages, times = np.unique(found, return_counts=True)
+        others = corpus.worded_passage_count - len(passages)
+        rarity = math.log1p((others + 0.5) / (len(passages) + 0.5))
+        matches.append(Match(weight * rarity, passages, times))
+    return matches
+
+
+def _keyword(corpus: Corpus, matches: Sequence[Match]) -> Floats:
+    scores = np.zeros(corpus.passage_count, np.float32)
+    usual_length = corpus.lengths.sum() / corpus.worded_passage_count
+    for weight, passages, times in matches:
+        saturation = K1 * (1 - B + B * corpus.lengths[passages] / usual_length)
+        scores[passages] += weight * times / (times + saturation)
+    best = float(scores.max())
+    return scores * (KEYWORD_WEIGHT / best) if best else scores
+
+
+def _usual(cosines: Floats) -> float:
+    return float(cosines.sum()) / (len(cosines) + _UNRELATED_PASSAGES)
+
+
+def _graph(corpus: Corpus, strengths: Mapping[UUID, float]) -> Floats:
+    scores = np.zeros(corpus.record_count, np.float32)
+    for record_id, strength in strengths.items():
+        if (number := corpus.record_number(record_id)) is not None:
+            scores[number] = strength
+    return scores

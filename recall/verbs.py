@@ -1,0 +1,134 @@
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Self
+
+from pydantic import Field
+
+from memory import selectors
+from memory.labels import labels_for
+from memory.models import Kind
+from memory.schemas import RecordOut
+from memory.statuses import PLAIN, Status
+from prism_core.caller import Caller, Role
+from prism_core.registry import verb
+from prism_core.schemas import Moment, Name, Result, Tags, parse_as_of
+from prism_host.protocol import limits
+from prism_host.protocol.arguments import Arguments, JsonObject
+from prism_host.protocol.errors import InvalidError
+from recall import excerpts, search
+from recall.hooks import Hit, Question, Temporal, graph
+
+# With their other fields, twenty hits then stay under 8,000 tokens.
+USUAL_CHARACTERS = 8_000
+USUAL_CHARACTERS_A_HIT = 400
+
+# Whatever is superseded is marked [historical].
+_GO_WITHOUT_SAYING = ("current", *PLAIN, Status.SUPERSEDED)
+
+
+class RecallArguments(Arguments):
+    query: str
+    pid: Name | None = None
+    namespace: Name | None = Field(None, description="* for all projects")
+    kind: Kind | None = None
+    tags: Tags | None = None
+    as_of: Name | None = Field(None, description="ISO time or git tag")
+    include_wip: bool = True
+    limit: int = Field(10, ge=1, le=200)
+    max_chars: int | None = Field(None, ge=1, description="For all hits' text")
+    fusion: search.Fusion = "score"
+    effort: search.Effort = "fast"
+
+
+class RecallHit(RecordOut):
+    label: str
+    score: float
+    temporal: Temporal
+    legs: list[str]
+    notes: list[str]
+
+    @classmethod
+    def found(cls, hit: Hit, text: str, label: str) -> Self:
+        marks = [mark for mark in (hit.temporal, hit.status) if mark not in _GO_WITHOUT_SAYING]
+        return cls.of(
+            hit.record,
+            text=text,
+            truncated=text.strip() != hit.record.text.strip(),
+            label=label + "".join(f" [{mark}]" for mark in marks),
+            score=round(hit.score, 4),
+            temporal=hit.temporal,
+            legs=hit.legs,
+            notes=hit.notes,
+        )
+
+
+class RecallProvenance(Result):
+    as_of: Moment | None
+    legs: list[str]
+    degraded: bool
+
+
+class RecallOut(Result):
+    results: list[RecallHit]
+    facts: list[JsonObject]
+    wip_visibility: search.WipVisibility
+    provenance: RecallProvenance
+    warnings: list[str]
+
+
+@verb(Role.READER, toolset="core")
+def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
+    """Search memory by meaning or exact text before you decide, ask or redo anything.
+
+    Trust `facts` and current hits over [historical] ones. prism_record gets a truncated hit whole.
+    """
+    check_query(args.query)
+    namespaces = selectors.recall_namespaces(caller, pid=args.pid, namespace=args.namespace)
+    as_of = _moment(args.as_of, namespaces) if args.as_of else None
+    recalled = search.recall(
+        Question(args.query, namespaces, as_of, args.include_wip),
+        kind=args.kind,
+        tags=args.tags,
+        limit=args.limit,
+        fusion=args.fusion,
+        effort=args.effort,
+    )
+    budget = args.max_chars or max(USUAL_CHARACTERS, USUAL_CHARACTERS_A_HIT * args.limit)
+    texts = excerpts.fit([hit.passage for hit in recalled.hits], args.query, budget)
+    home = _home(caller, args, namespaces)
+    labels = labels_for(caller, [hit.record for hit in recalled.hits], home)
+    return RecallOut(
+        results=list(map(RecallHit.found, recalled.hits, texts, labels)),
+        facts=recalled.reading.facts,
+        wip_visibility=recalled.wip_visibility,
+        provenance=RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded),
+        warnings=recalled.warnings,
+    )
+
+
+def _home(caller: Caller, args: RecallArguments, namespaces: Sequence[str]) -> str | None:
+    """The PID of the project in which the caller will pass a label back, if that is known."""
+    if args.pid and not args.namespace:
+        return namespaces[0].removeprefix("project:")
+    return caller.tied_to or caller.origin.project
+
+
+def check_query(query: str) -> None:
+    limits.QUERY_CHARACTERS.check(len(query))
+    if not query.strip():
+        raise InvalidError(
+            "blank_query", "The query is blank.", "Ask a question, or give keywords."
+        )
+
+
+def _moment(text: str, namespaces: Sequence[str]) -> datetime:
+    try:
+        return parse_as_of(text)
+    except ValueError as error:
+        if moment := graph.find_moment(text, namespaces):
+            return moment
+        raise InvalidError(
+            "invalid_as_of",
+            f"as_of {text!r} is neither a time nor a known git tag.",
+            f"Name a tag that prism_migrate_git imported, or {error}.",
+        ) from None
