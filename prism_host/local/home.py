@@ -16,7 +16,7 @@ from prism_host.local.files import write_atomically
 from prism_host.protocol.errors import InvalidError
 from prism_host.protocol.hashing import path_key
 
-TEMPLATES = Path(__file__).resolve().parent.parent / "templates"
+TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 
 # A Unix socket's whole path is limited to about 100 bytes, and clients read punctuation in it as
 # syntax: to libpq, a comma parts two hosts.
