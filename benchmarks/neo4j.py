@@ -35,7 +35,6 @@ from prism_core.caller import Caller  # noqa: E402
 from projects.models import Project  # noqa: E402
 from projects.services import create_project  # noqa: E402
 from recall.graph import leg  # noqa: E402
-from recall.graph.intent import QueryIntent  # noqa: E402
 from recall.graph.states import EntityAsOf  # noqa: E402
 from trigraph import name_index, phrases  # noqa: E402
 from trigraph.models import Assertion, Entity, Reference  # noqa: E402
@@ -120,7 +119,7 @@ def _compare(project: Project, components: Sequence[Entity]) -> Table:
         text = phrases.Text(f"What does {entity.key} depend on?")
         (graph,) = name_index.look_up([project.namespace], [text])
         named = [EntityAsOf.of(profile, now) for profile in graph.profiles([entity.id]).values()]
-        return list(leg.walk(graph, named, QueryIntent(text, [entity.key]), now))
+        return list(leg.walk(graph, named, leg.QueryIntent(text, [entity.key]), now))
 
     table = Table("Walk", "Reached", "PostgreSQL p50 ms", "Neo4j p50 ms", "p50 ratio")
     for name, walk, starts in [

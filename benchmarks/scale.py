@@ -31,7 +31,7 @@ from memory.models import Passage, Record
 from prism_host.client.http import Client
 from prism_host.protocol.errors import PrismError
 from recall import search
-from recall.hooks import Question
+from recall.hits import Question
 
 SMALL = 200
 QUERIES = 200

@@ -36,7 +36,7 @@ class DraftAdmin(QueueAdmin):
     when_empty = (
         "In a project set up with `prism init`, agents' specs, plans and lessons wait here."
     )
-    item_template = "memory/draft.html"
+    item_template = "kit/draft.html"
     pid_lookup = "record__project__pid"
     decisions = [
         Decision("approve", "Approve", "p", "Approved", "primary"),

@@ -12,7 +12,7 @@ from prism_host.protocol.kit import ContextLoader
 from projects.models import Project
 from projects.selectors import get_project, visible_projects
 from recall import search
-from recall.hooks import Question
+from recall.hits import Question
 
 
 def visible_documents(caller: Caller) -> QuerySet[Document]:

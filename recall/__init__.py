@@ -1,1 +1,1 @@
-"""Answers a question from the index: three legs, fused, and every hit marked against time."""
+"""Answers a question from memory. `search.recall` runs the steps, and `ranking` scores records."""

@@ -57,7 +57,7 @@ def recall_page(request: HttpRequest) -> HttpResponse:
                 marks = [word.strip("[]") for word in hit["label"].split()[1:]]
                 hit["marks"] = dict.fromkeys([hit["temporal"], *marks])
             answer["facts"] = list(map(_sealed_beside_tried, answer["facts"]))
-    return page(request, "memory/recall.html", "Recall", form=form, answer=answer, error=error)
+    return page(request, "recall/recall.html", "Recall", form=form, answer=answer, error=error)
 
 
 def _sealed_beside_tried(fact: JsonObject) -> JsonObject:

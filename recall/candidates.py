@@ -13,10 +13,10 @@ from memory.index.arrays import Floats
 from memory.index.corpus import Corpus
 from memory.models import Kind, Record, RecordQuerySet
 from prism_core.prepared import prepared
-from recall import literals
-from recall.fusion import best_first
-from recall.hooks import Hit
+from recall import exact_matches as exact
+from recall.hits import Hit
 from recall.legs import Legs
+from recall.ranking import best_first
 
 # When filters or revisions use up the best scores, this many times as many are tried, then all.
 _WIDER = 25
@@ -58,12 +58,12 @@ class Candidates:
     def best(self, count: int, query: str) -> list[Hit]:
         """About `count` hits, and those that match the query exactly, which are lifted."""
         unit = float(self.scores.max()) or 1.0
-        labelled = literals.labelled(self.corpus, query)
-        self.scores[labelled] += literals.LABEL * unit
-        self.scores[literals.citing(self.corpus, query)] += literals.CITATION * unit
+        labelled = exact.labelled(self.corpus, query)
+        self.scores[labelled] += exact.LABEL * unit
+        self.scores[exact.citing(self.corpus, query)] += exact.CITATION * unit
         strings = [
             self._with_scanned(each, count) if each.needs_scan else each
-            for each in literals.find(self.corpus, query, self.legs.by_passage, count)
+            for each in exact.find(self.corpus, query, self.legs.by_passage, count)
         ]
         suspects = [int(self.corpus.owners[each]) for text in strings for each in text.passages]
 
@@ -135,7 +135,7 @@ class Candidates:
         rising = passages[np.argsort(self.legs.by_passage[passages], kind="stable")]
         return dict(zip(self.corpus.owners[rising].tolist(), rising.tolist(), strict=True))
 
-    def _with_scanned(self, literal: literals.Literal, count: int) -> literals.Literal:
+    def _with_scanned(self, literal: exact.Literal, count: int) -> exact.Literal:
         """With the passages in which PostgreSQL finds it as typed, from the best such records."""
         records = self.eligible.records().filter(
             Q(text__contains=literal.core, text__regex=literal.pattern)
@@ -149,20 +149,20 @@ class Candidates:
         passages = [self._passage_with(literal, each) for each in numbers if each in self._hits]
         return replace(literal, passages=passages + literal.passages)
 
-    def _passage_with(self, literal: literals.Literal, number: int) -> int:
+    def _passage_with(self, literal: exact.Literal, number: int) -> int:
         """The record's first passage that reaches the string, or its first if the title has it."""
         found = re.search(literal.pattern, self._hits[number].record.text)
         own = np.flatnonzero(self.corpus.owners == number)
         return int(own[np.argmax(self.corpus.ends[own] >= (found.end() if found else 1))])
 
-    def _lift_holders(self, literal: literals.Literal, unit: float) -> None:
-        holders: dict[int, tuple[literals.Closeness, str]] = {}
+    def _lift_holders(self, literal: exact.Literal, unit: float) -> None:
+        holders: dict[int, tuple[exact.Closeness, str]] = {}
         for passage in literal.passages:
             number = int(self.corpus.owners[passage])
             if hit := self._hits.get(number):
                 text = self._text(hit.record, passage)
                 closeness = literal.closeness(f"{hit.record.title}\n{text}")
-                if closeness > holders.get(number, (literals.Closeness.ABSENT, ""))[0]:
+                if closeness > holders.get(number, (exact.Closeness.ABSENT, ""))[0]:
                     holders[number] = closeness, text
         families = {self._hits[number].record.first_revision_id for number in holders}
         if literal.most_holders and len(families) > literal.most_holders:

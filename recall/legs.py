@@ -11,7 +11,7 @@ import numpy as np
 from memory.index import terms
 from memory.index.arrays import Floats, Indexes
 from memory.index.corpus import Corpus
-from recall.hooks import GraphMatches
+from recall.graph.matches import GraphMatches
 
 # BM25's usual constants.
 K1 = 1.2
@@ -50,18 +50,18 @@ class Legs:
         corpus: Corpus,
         query: str,
         embedded: Callable[[], Floats | None],
-        reading: GraphMatches,
+        graph: GraphMatches,
     ) -> Self:
         """`embedded` waits for the query's vector, so the other legs go first."""
         versions = filter(terms.is_version, terms.identifiers(query))
-        spellings = [*reading.other_names, *map(terms.with_versions_respelled, versions)]
+        spellings = [*graph.other_names, *map(terms.with_versions_respelled, versions)]
         other_names = terms.analyse(" ; ".join(spellings))
         weights = dict.fromkeys(other_names, OTHER_NAME_WEIGHT)
         matches = _matches(corpus, weights | dict.fromkeys(terms.analyse(query), 1.0))
         keyword = _keyword(corpus, matches)
         by_record = {"keyword": corpus.best_by_record(keyword)}
-        if reading.records:
-            by_record["graph"] = _graph(corpus, reading.records)
+        if graph.records:
+            by_record["graph"] = _graph(corpus, graph.records)
         if (vector := embedded()) is None:
             return cls(by_record, keyword, matches)
 

@@ -1,17 +1,38 @@
-"""A cross-encoder, which reads a query and a passage together and says how well one answers.
+"""`effort="deep"`: a cross-encoder reads each of the best hits together with the query.
 
-Its weights come as safetensors, which ONNX Runtime cannot run. The default embedder is the same
-network, though, so its int8 graph is run with these weights in place of its own.
+The model's weights come as safetensors, which ONNX Runtime cannot run. The default embedder is the
+same network, though, so its int8 graph is run with these weights in place of its own.
 """
 
+import re
 import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from uuid import UUID
 
 import numpy as np
+from django.db.models.functions import Right
 from numpy.typing import NDArray
 
-from memory.index import embedder, model_files
+from memory.index import embedder, model_files, passages
 from memory.index.arrays import Floats
+from memory.index.corpus import Corpus
+from memory.models import Record
+from recall import excerpts
+from recall.hits import Hit, Question
+
+HITS_READ = 16
+# Reading takes time by the word, so these bound what is read of the query and of each hit.
+QUERY_CHARACTERS = 300
+PASSAGE_CHARACTERS = 400
+# A perfect answer gains this many times the best score so far.
+WEIGHT = 1.7
+_THREADS = 2
+_EXACT = {"label", "literal"}
+# A question that a hit may answer is looked for this far from the end of the turn before it.
+_ENDING_CHARACTERS = 300
+_QUESTION = re.compile(r"[^.!?]{1,120}\?")
 
 MODEL = "cross-encoder/ms-marco-MiniLM-L6-v2@233902d25c440f23af6f7d6e94d2946bac0bee0a"
 WEIGHTS = ("model.safetensors",)
@@ -35,6 +56,42 @@ _LOGIT_RANGE = 11
 Tensors = dict[str, NDArray[np.generic]]
 
 _loading = threading.Lock()
+
+
+def rerank(hits: Sequence[Hit], corpus: Corpus, question: Question) -> None:
+    """Raise the scores in place. An exact match counts as a perfect answer, and is not read."""
+    exact = [hit for hit in hits if _EXACT.intersection(hit.legs)]
+    others = [hit for hit in hits if _EXACT.isdisjoint(hit.legs)]
+    read = sorted(others, key=lambda hit: -hit.score)[:HITS_READ]
+    if not read:
+        return
+    lead_ins = _lead_ins(read, corpus, question)
+    texts = [_text(hit, lead_ins.get(hit.record.id, ""), question.text) for hit in read]
+    judge = partial(load().judge, question.text[:QUERY_CHARACTERS])
+    with ThreadPoolExecutor(_THREADS) as pool:
+        verdicts = [*pool.map(judge, texts), *[1.0] * len(exact)]
+    unit = WEIGHT * read[0].score
+    for hit, verdict in zip([*read, *exact], verdicts, strict=True):
+        # Squared, since the model tells good answers apart far better than poor ones.
+        hit.score += unit * verdict**2
+
+
+def _text(hit: Hit, lead_in: str, query: str) -> str:
+    (excerpt,) = excerpts.fit([hit.passage], query, PASSAGE_CHARACTERS)
+    headline = passages.headline(hit.record.title, hit.record.text)
+    return passages.with_heading(lead_in if headline in excerpt else headline, excerpt)
+
+
+def _lead_ins(hits: Sequence[Hit], corpus: Corpus, question: Question) -> dict[UUID, str]:
+    """For each hit in a thread, the last question that the record before it asks."""
+    followers = {corpus.before(hit.record.id): hit.record.id for hit in hits}
+    earlier = Record.objects.recallable(question.as_of).filter(id__in=followers.keys() - {None})
+    endings = earlier.values_list("id", Right("text", _ENDING_CHARACTERS))
+    return {
+        followers[record_id]: asked[-1]
+        for record_id, ending in endings
+        if (asked := _QUESTION.findall(ending))
+    }
 
 
 class Reranker:

@@ -3,7 +3,7 @@
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Literal
+from typing import Literal, Self
 
 from django.db.models import Q
 
@@ -11,14 +11,14 @@ from memory.index import cache, embedder
 from memory.index.arrays import Floats
 from memory.index.corpus import Corpus
 from memory.models import Kind
+from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import UnavailableError
-from recall import deep
+from recall import ranking, reranker
 from recall.candidates import Candidates, Eligible
-from recall.fusion import OfThatTime, by_reciprocal_rank, by_score
-from recall.hooks import GraphMatches, Hit, Question, graph
-from recall.kinds import lift_asked_kinds
+from recall.graph.matches import GraphMatches
+from recall.hits import Hit, Question
 from recall.legs import Legs
-from recall.timeline import Timeline
+from recall.time_marks import TimeMarks
 
 Fusion = Literal["score", "rrf"]
 Effort = Literal["fast", "deep"]
@@ -36,7 +36,7 @@ STILL_EMBEDDING = "Some records are still being embedded; until then only keywor
 
 @dataclass
 class Recalled:
-    reading: GraphMatches
+    facts: list[JsonObject]
     hits: list[Hit] = field(default_factory=list)
     legs: list[str] = field(default_factory=lambda: ["keyword"])
     wip_visibility: WipVisibility = "none"
@@ -46,6 +46,22 @@ class Recalled:
     def degrade(self, warning: str) -> None:
         self.is_degraded = True
         self.warnings.append(warning)
+
+    def describe(self, legs: Legs, corpus: Corpus) -> None:
+        self.legs = list(legs.by_record)
+        if legs.has_unembedded and corpus.has_foreign_vectors:
+            self.degrade(REBUILD_DUE)
+        elif legs.has_unembedded:
+            self.warnings.append(STILL_EMBEDDING)
+
+    def answering(
+        self, hits: list[Hit], question: Question, graph: GraphMatches, limit: int
+    ) -> Self:
+        """With the first of these hits that the question lets it show."""
+        if graph.has_wip or any(hit.temporal == "wip" for hit in hits[:limit]):
+            self.wip_visibility = "included" if question.include_wip else "hidden"
+        self.hits = [hit for hit in hits if question.include_wip or hit.temporal != "wip"][:limit]
+        return self
 
 
 def recall(
@@ -60,45 +76,41 @@ def recall(
 ) -> Recalled:
     """Search the question's namespaces. The caller has checked that it may read them."""
     vector = _QueryVector(question.text)
-    outcome = Recalled(graph.read(question))
+    graph = GraphMatches.find(question)
     corpus = Corpus(cache.current_shards(question.namespaces, vector.model))
-    hits = []
-    if corpus.record_count:
-        of_that_time = OfThatTime.find(corpus, question)
-        keywords = of_that_time.keywords_of(question.text)
-        legs = Legs.search(corpus, keywords, partial(vector.wait, outcome), outcome.reading)
-        _describe(corpus, legs, outcome)
-        if fusion == "rrf":
-            scores = by_reciprocal_rank(corpus, legs, of_that_time)
-        else:
-            scores = by_score(corpus, legs, question.text, of_that_time)
-        eligible = Eligible(question.as_of, kind, tuple(tags or ()), only)
-        candidates = Candidates(corpus, legs, scores, eligible)
-        hits = _ranked(candidates, question, limit + SPARE_HITS, effort, outcome)
-    else:
+    outcome = Recalled(graph.facts)
+    if not corpus.record_count:
         vector.wait(outcome)
+        return outcome.answering([], question, graph, limit)
 
-    if outcome.reading.has_wip or any(hit.temporal == "wip" for hit in hits[:limit]):
-        outcome.wip_visibility = "included" if question.include_wip else "hidden"
-    outcome.hits = [hit for hit in hits if question.include_wip or hit.temporal != "wip"][:limit]
-    return outcome
+    # Score every record: by its keywords, by its meaning, and by its ties in the graph.
+    named_times = ranking.NamedTimes.find(corpus, question)
+    keywords = named_times.keywords_of(question.text)
+    legs = Legs.search(corpus, keywords, partial(vector.wait, outcome), graph)
+    outcome.describe(legs, corpus)
+    if fusion == "rrf":
+        scores = ranking.by_reciprocal_rank(corpus, legs, named_times)
+    else:
+        scores = ranking.by_score(corpus, legs, question.text, named_times)
 
-
-def _ranked(
-    candidates: Candidates, question: Question, count: int, effort: Effort, outcome: Recalled
-) -> list[Hit]:
-    hits = candidates.best(max(count, deep.HITS_READ) if effort == "deep" else count, question.text)
+    # Read the best records, and the exact matches, from the database.
+    eligible = Eligible(question.as_of, kind, tuple(tags or ()), only)
+    candidates = Candidates(corpus, legs, scores, eligible)
+    count = max(limit + SPARE_HITS, reranker.HITS_READ if effort == "deep" else 0)
+    hits = candidates.best(count, question.text)
     if effort == "deep":
         try:
-            deep.rerank(hits, candidates.corpus, question)
+            reranker.rerank(hits, corpus, question)
         except UnavailableError as error:
             outcome.degrade(f"Recall is degraded: the hits were not reranked. {error}")
-    lift_asked_kinds(hits, question.text)
-    timeline = Timeline(hits, question)
-    hits += candidates.successors(timeline.successors())
-    timeline.mark(hits)
-    outcome.reading.mark(hits)
-    return timeline.ordered(hits, outcome.reading)
+    ranking.lift_asked_kinds(hits, question.text)
+
+    # Bring in what replaced them, mark each against time, and put what holds first.
+    time_marks = TimeMarks(hits, question)
+    hits += candidates.successors(time_marks.successors())
+    time_marks.mark(hits)
+    graph.mark(hits)
+    return outcome.answering(time_marks.ordered(hits, graph), question, graph, limit)
 
 
 class _QueryVector:
@@ -121,11 +133,3 @@ class _QueryVector:
         except UnavailableError as error:
             outcome.degrade(f"Recall is degraded: only keywords were searched. {error}")
             return None
-
-
-def _describe(corpus: Corpus, legs: Legs, outcome: Recalled) -> None:
-    outcome.legs = list(legs.by_record)
-    if legs.has_unembedded and corpus.has_foreign_vectors:
-        outcome.degrade(REBUILD_DUE)
-    elif legs.has_unembedded:
-        outcome.warnings.append(STILL_EMBEDDING)

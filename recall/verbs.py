@@ -16,7 +16,8 @@ from prism_host.protocol import limits
 from prism_host.protocol.arguments import Arguments, JsonObject
 from prism_host.protocol.errors import InvalidError
 from recall import excerpts, search
-from recall.hooks import Hit, Question, Temporal, graph
+from recall.hits import Hit, Question, Temporal
+from trigraph.selectors import find_tag
 
 # With their other fields, twenty hits then stay under 8,000 tokens.
 USUAL_CHARACTERS = 8_000
@@ -99,7 +100,7 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
     labels = labels_for(caller, [hit.record for hit in recalled.hits], home)
     return RecallOut(
         results=list(map(RecallHit.found, recalled.hits, texts, labels)),
-        facts=recalled.reading.facts,
+        facts=recalled.facts,
         wip_visibility=recalled.wip_visibility,
         provenance=RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded),
         warnings=recalled.warnings,
@@ -125,7 +126,7 @@ def _moment(text: str, namespaces: Sequence[str]) -> datetime:
     try:
         return parse_as_of(text)
     except ValueError as error:
-        if moment := graph.find_moment(text, namespaces):
+        if moment := find_tag(text, namespaces):
             return moment
         raise InvalidError(
             "invalid_as_of",

@@ -46,7 +46,7 @@ _UNSEEN = """
 
 
 @dataclass
-class _Mirror:
+class _Cached:
     shard: Shard
     # What the shard was built under. When any of it changes, the shard is built again.
     basis: tuple[object, ...] = ()
@@ -64,8 +64,8 @@ class _Mirror:
             return copy(self.shard)
 
 
-_mirrors: dict[str, _Mirror] = {}
-_mirrors_lock = threading.Lock()
+_cached: dict[str, _Cached] = {}
+_cached_lock = threading.Lock()
 
 
 def current_shards(namespaces: Sequence[str], model: str) -> list[Shard]:
@@ -74,24 +74,24 @@ def current_shards(namespaces: Sequence[str], model: str) -> list[Shard]:
         cursor.execute(_STATE, [",".join(namespaces)])
         snapshot, has_written, storage, erasures = cursor.fetchone()
     # A transaction sees its own writes, which may yet be rolled back, so it shares nothing.
-    mirrors = map(_empty, namespaces) if has_written else _shared(namespaces)
+    entries = map(_empty, namespaces) if has_written else _shared(namespaces)
     return [
-        mirror.refreshed(model, (model, storage, erased), snapshot)
-        for mirror, erased in zip(mirrors, erasures, strict=True)
+        entry.refreshed(model, (model, storage, erased), snapshot)
+        for entry, erased in zip(entries, erasures, strict=True)
     ]
 
 
-def _empty(namespace: str) -> _Mirror:
-    return _Mirror(Shard(namespace, model=""))
+def _empty(namespace: str) -> _Cached:
+    return _Cached(Shard(namespace, model=""))
 
 
-def _shared(namespaces: Sequence[str]) -> list[_Mirror]:
-    with _mirrors_lock:
-        wanted = {n: _mirrors.pop(n) if n in _mirrors else _empty(n) for n in namespaces}
-        held = sum(len(mirror.shard.owners) for mirror in (_mirrors | wanted).values())
-        while _mirrors and held > MOST_PASSAGES_HELD:
-            held -= len(_mirrors.pop(next(iter(_mirrors))).shard.owners)
-        _mirrors.update(wanted)
+def _shared(namespaces: Sequence[str]) -> list[_Cached]:
+    with _cached_lock:
+        wanted = {n: _cached.pop(n) if n in _cached else _empty(n) for n in namespaces}
+        held = sum(len(entry.shard.owners) for entry in (_cached | wanted).values())
+        while _cached and held > MOST_PASSAGES_HELD:
+            held -= len(_cached.pop(next(iter(_cached))).shard.owners)
+        _cached.update(wanted)
         return [wanted[name] for name in namespaces]
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from prism_core.schemas import shown
-from recall.hooks import Hit
+from recall.hits import Hit
 from trigraph import phrases
 from trigraph.ontology import PROJECT
 from trigraph.profiles import Profile
@@ -54,8 +54,8 @@ class EntityAsOf:
         begun = profile.states_until(moment), claims
         if begun not in profile.outlooks:
             profile.outlooks[begun] = cls(profile, *begun)
-        outlook: EntityAsOf = profile.outlooks[begun]
-        return outlook
+        entity: EntityAsOf = profile.outlooks[begun]
+        return entity
 
     @property
     def state_json(self) -> dict[str, Any] | None:

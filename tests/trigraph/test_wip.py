@@ -60,6 +60,7 @@ def test_recall_shows_hides_and_then_forgets_the_wip(graph, tried):
         return answer["wip_visibility"], answer["facts"][0]["state"]["props"]["engine"], marks
 
     assert seen() == ("included", "valkey", ["wip"])
+    assert graph.recall("cache engine")["results"][0]["label"] == "NOTE-1 [wip]"
     assert seen(include_wip=False) == ("hidden", "redis", [])
     assert "Component cache" in str(graph("prism_start")["rules_reminders"])
     graph("prism_seal", wip_state_uuid=tried["uuid"])

@@ -10,7 +10,8 @@ from django.utils import timezone
 from memory.history import END_OF_TIME, History, StatusHistory, Succession
 from memory.models import Record
 from memory.statuses import EFFECTIVE, UNDECIDED
-from recall.hooks import GraphMatches, Hit, Question, Temporal
+from recall.graph.matches import GraphMatches
+from recall.hits import Hit, Question, Temporal
 
 # The share of its score that a hit keeps: enough to stay, behind current hits of like relevance.
 KEEPS: dict[Temporal, float] = {"current": 1.0, "wip": 1.0, "historical": 0.8, "future": 0.6}
@@ -28,7 +29,7 @@ _SUCCESSIONS = """
 """
 
 
-class Timeline:
+class TimeMarks:
     def __init__(self, hits: Sequence[Hit], question: Question) -> None:
         self._is_past = question.as_of is not None
         self._moment = question.as_of or timezone.now()
@@ -62,7 +63,7 @@ class Timeline:
             else:
                 hit.temporal = self._standing(hit)
 
-    def ordered(self, hits: Sequence[Hit], reading: GraphMatches) -> list[Hit]:
+    def ordered(self, hits: Sequence[Hit], graph: GraphMatches) -> list[Hit]:
         """Best first, with whatever was in force above what it replaced, or will be replaced by."""
         known = {hit.record.id: hit for hit in hits}
         # The graph may have found that a later record tells of an earlier time.
@@ -74,7 +75,7 @@ class Timeline:
         best_outdated = max((hit.score for hit in hits if hit.temporal == "historical"), default=0)
         for hit in (hit for hit in hits if hit.temporal == "current"):
             later = [known[each].score for each in self._later(hit.record.id) if each in known]
-            states_the_fact = reading.records.get(hit.record.id, 0) >= 1
+            states_the_fact = graph.records.get(hit.record.id, 0) >= 1
             hit.score = max([hit.score, *later, best_outdated if states_the_fact else 0])
         for hit in hits:
             hit.score *= min(KEEPS[hit.temporal], UNDECIDED_KEEPS if hit.status in UNDECIDED else 1)

@@ -1,6 +1,6 @@
 import pytest
 
-from recall import threads
+from recall import ranking
 from tests.fixtures import OPERATOR
 from tests.memory.recalling import FILLER
 
@@ -19,7 +19,7 @@ def test_a_term_counts_for_the_turns_near_it_that_lack_it(memory, monkeypatch):
     turns = ["Now for the archive.", "The region is Oslo.", "Fine.", "Good.", "Lunch, anyone."]
     _, near, _, _, far = memory.store_all(turns, thread="t")
     with_terms = scores(memory, "archive region")
-    monkeypatch.setattr(threads, "NEIGHBOURS_TERMS", 0)
+    monkeypatch.setattr(ranking, "NEIGHBOURS_TERMS", 0)
     without = scores(memory, "archive region")
     assert with_terms[near] > without[near]
     assert with_terms[far] == without[far]

@@ -77,7 +77,7 @@ def test_a_copy_that_grew_step_by_step_answers_like_a_fresh_one(memory, monkeypa
         grown = memory.hits("lunch step 3")
     monkeypatch.setattr(cache, "MOST_PASSAGES_HELD", 0)
     memory.ask("lunch", namespace="global:personal")
-    assert list(cache._mirrors) == ["global:personal"]
+    assert list(cache._cached) == ["global:personal"]
     assert memory.hits("lunch step 3") == grown
 
 

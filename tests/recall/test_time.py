@@ -1,10 +1,7 @@
-from uuid import UUID
-
 import pytest
 from django.utils import timezone
 
 from memory.models import Record
-from recall.hooks import GraphMatches, graph
 from tests.memory.recalling import FILLER
 
 
@@ -55,10 +52,7 @@ def test_as_of_takes_any_spelling_of_a_time(memory, settings, as_of, mark):
     assert memory.marks("key", as_of=as_of) == [(record, mark)]
 
 
-def test_as_of_takes_a_name_that_the_graph_knows(memory, line, monkeypatch):
-    moments = {"v1.0": Record.objects.get(id=line[0]).occurred_at}
-    monkeypatch.setattr(graph, "find_moment", lambda name, namespaces: moments.get(name))
-    assert memory.marks("memcached", as_of="v1.0")[0] == (line[0], "current")
+def test_as_of_refuses_what_is_neither_a_time_nor_a_tag(memory):
     assert memory.call.refused("semantic_recall", query="x", as_of="v9").code == "invalid_as_of"
 
 
@@ -87,40 +81,3 @@ def test_retired_and_withheld_records_are_not_recalled(memory):
     Record.objects.filter(id=withheld).update(is_withheld=True)
     assert memory.ids("plum") == []
     assert memory.ids("plum", as_of=before) == [retired]
-
-
-def test_the_graph_adds_facts_hits_names_and_marks(memory, monkeypatch):
-    memory.store_all(FILLER)
-    source, renamed, trial = memory.store_all(["It is 42.", "Skiff is slow.", "Harbor in Rust?"])
-
-    class Known(GraphMatches):
-        def mark(self, hits):
-            for hit in hits:
-                if str(hit.record.id) == trial:
-                    hit.temporal = "wip"
-                    hit.notes.append("Being tried.")
-
-    reading = Known(facts=[{"name": "Harbor"}], records={UUID(source): 1}, other_names=["Skiff"])
-    monkeypatch.setattr(graph, "read", lambda question: reading)
-
-    answer = memory.ask("Harbor")
-    hits = {hit["id"]: hit for hit in answer["results"]}
-    assert (answer["facts"], answer["wip_visibility"]) == (reading.facts, "included")
-    assert "graph" in hits[source]["legs"]
-    assert "keyword" in hits[renamed]["legs"]
-    assert (hits[trial]["label"], hits[trial]["notes"]) == ("NOTE-9 [wip]", ["Being tried."])
-
-    without = memory.ask("Harbor", include_wip=False)
-    assert without["wip_visibility"] == "hidden"
-    assert trial not in [hit["id"] for hit in without["results"]]
-
-
-def test_the_source_of_the_fact_asked_for_beats_an_outdated_exact_match(memory, monkeypatch):
-    old, new = memory.store_all(["The backend URL is http://old", "Moved to http://new"])
-
-    class Known(GraphMatches):
-        def mark(self, hits):
-            next(hit for hit in hits if str(hit.record.id) == old).temporal = "historical"
-
-    monkeypatch.setattr(graph, "read", lambda question: Known(records={UUID(new): 1}))
-    assert memory.marks("backend URL") == [(new, "current"), (old, "historical")]

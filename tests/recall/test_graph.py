@@ -103,6 +103,14 @@ def test_a_source_turns_historical_only_when_its_own_prop_changes(graph):
     assert graph.marks("attempts") == {retries: "current", owner: "current"}
 
 
+def test_the_source_of_the_fact_asked_for_beats_an_outdated_exact_match(graph):
+    old, new = graph.note(f"The server1 URL is {OLD_URL}"), graph.note(f"Moved to {NEW_URL}")
+    graph.entity("server1", "Location", source=old, url=OLD_URL)
+    graph.fact("server1", "url", NEW_URL, source=new)
+
+    assert list(graph.marks("server1 URL").items()) == [(new, "current"), (old, "historical")]
+
+
 def test_a_later_note_is_not_future_if_it_is_the_source_of_the_state_then(graph):
     source = graph.note("Looking back, billing kept three replicas all winter.", at=APRIL)
     graph.entity("billing", at=JANUARY, source=source, replicas=3)

@@ -1,0 +1,34 @@
+"""The question and the hits, which every step of a recall shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from memory.models import Record
+
+Temporal = Literal["current", "historical", "wip", "future"]
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    namespaces: Sequence[str]
+    # None asks about the present.
+    as_of: datetime | None = None
+    include_wip: bool = True
+
+
+@dataclass
+class Hit:
+    """A record that a recall may answer with."""
+
+    record: Record
+    # The part of the record's text that matched.
+    passage: str
+    score: float
+    legs: list[str]
+    temporal: Temporal = "current"
+    # Its own status at the moment asked about, whatever has replaced it.
+    status: str = ""
+    notes: list[str] = field(default_factory=list)
