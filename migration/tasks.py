@@ -35,9 +35,9 @@ def import_path(
     run: jobs.Run, method: Method, path: str | None, dry_run: bool, follow: bool
 ) -> JsonObject:
     """Does on the server's disk what the bridge does on the user's."""
-    server, place = on_server(run.caller)
+    server, working_folder = on_server(run.caller)
     run.report(0, 0, "Reading the files")
-    pid, snapshot = snapshot_of(server, place, run.job.pid, method, path)
+    pid, snapshot = snapshot_of(server, working_folder, run.job.pid, method, path)
     caller = server.caller
     plan = services.plan_snapshot(caller, get_project(caller, pid), snapshot, dry_run=dry_run)
     if not dry_run:
@@ -47,9 +47,9 @@ def import_path(
 
 @jobs.job("import_history", present=_present_plan)
 def import_history(run: jobs.Run, arguments: JsonObject) -> JsonObject:
-    server, place = on_server(run.caller)
+    server, working_folder = on_server(run.caller)
     run.report(0, 0, "Reading the history")
-    pid, history = history_of(server, place, run.job.pid)
+    pid, history = history_of(server, working_folder, run.job.pid)
     caller, args = server.caller, MigrateGitArguments.parse(arguments)
     plan = plan_history(caller, get_project(caller, pid), history, args)
     if not args.dry_run:
@@ -98,9 +98,9 @@ def refresh_followed_folders() -> None:
 
 
 def _news_of(caller: Caller, source: Source) -> Snapshot | None:
-    _, place = on_server(caller)
+    _, working_folder = on_server(caller)
     project = source.project
-    watcher = Watcher(place, project.pid, project.name, versions.earlier_imports(project))
+    watcher = Watcher(working_folder, project.pid, project.name, versions.earlier_imports(project))
     return watcher.take_news(sources.describe(source), Path(source.path))
 
 

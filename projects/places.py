@@ -13,10 +13,10 @@ from projects.models import Checkout
 def on_server(caller: Caller) -> tuple[InProcessServer, WorkingFolder]:
     """The first two arguments of any local verb. Only an operator is not confined."""
     origin = replace(caller.origin, machine=machine_name())
-    place = WorkingFolder(
+    working_folder = WorkingFolder(
         _working_folder(caller), not caller.has_role(Role.OPERATOR), caller.tied_to
     )
-    return InProcessServer(replace(caller, origin=origin)), place
+    return InProcessServer(replace(caller, origin=origin)), working_folder
 
 
 def _working_folder(caller: Caller) -> Path:

@@ -56,13 +56,13 @@ class ProjectStatus(ProjectWithCheckouts):
 
     @classmethod
     def seen_by(cls, caller: Caller, project: Project) -> Self:
-        _, place = on_server(caller)
+        _, working_folder = on_server(caller)
         return cls.of(
             project,
             counts=contents_of(project),
             pending_index=sum(hooks.count_pending(project)),
             online=presence.online({project.pid}),
-            **describe_here(ProjectWithCheckouts.of(project), place),
+            **describe_here(ProjectWithCheckouts.of(project), working_folder),
         )
 
 

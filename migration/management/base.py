@@ -69,9 +69,9 @@ class FilesCommand(ImportCommand):
         parser.add_argument("--follow", action="store_true", help="Keep it up to date.")
 
     def make_plan(self, caller: Caller, options: dict[str, Any]) -> Plan:
-        place, path = WorkingFolder.of_person(), options["path"]
-        pid = options["pid"] or find_pid(Path(path).resolve() if path else place.folder)
-        pid, snapshot = snapshot_of(InProcessServer(caller), place, pid, self.method, path)
+        working_folder, path = WorkingFolder.of_person(), options["path"]
+        pid = options["pid"] or find_pid(Path(path).resolve() if path else working_folder.path)
+        pid, snapshot = snapshot_of(InProcessServer(caller), working_folder, pid, self.method, path)
         return services.plan_snapshot(caller, get_project(caller, pid), snapshot, dry_run=True)
 
 

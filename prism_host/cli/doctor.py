@@ -35,12 +35,14 @@ class Finding:
     repair: Callable[[], object] | None = None
 
 
-def examine(place: WorkingFolder) -> list[Finding]:
+def examine(working_folder: WorkingFolder) -> list[Finding]:
     try:
         with Client.from_environment() as client:
             client.ping()
             services = [Check(**each) for each in client.call("prism_health", {})["items"]]
-            projects = dispatch(client, place, "prism_status", {"limit": _MOST_PROJECTS})["items"]
+            projects = dispatch(client, working_folder, "prism_status", {"limit": _MOST_PROJECTS})[
+                "items"
+            ]
         server = [Finding(each) for each in (Check("Server", True, client.url), *services)]
     except PrismError as error:
         start = partial(start_detached, Home.from_environment())
@@ -53,18 +55,18 @@ def examine(place: WorkingFolder) -> list[Finding]:
         *server,
         *_spool(),
         _git(),
-        *_editors(place),
-        *(_project(place, each) for each in projects),
+        *_editors(working_folder),
+        *(_project(working_folder, each) for each in projects),
     ]
 
 
-def repair(place: WorkingFolder) -> list[str]:
+def repair(working_folder: WorkingFolder) -> list[str]:
     """Returns what went wrong meanwhile. A server that it starts may show more to repair."""
     failures = []
     tried: set[Check] = set()
     while due := {
         each.check: each.repair
-        for each in examine(place)
+        for each in examine(working_folder)
         if each.repair and each.check not in tried
     }:
         tried |= due.keys()
@@ -79,12 +81,12 @@ def repair(place: WorkingFolder) -> list[str]:
 def _spool() -> Iterator[Finding]:
     home = Home.from_environment()
     with suppress(InvalidError):  # An unreadable login is the server's finding.
-        link = Connection(ServerConfig.from_environment(home), home.path)
-        spool = Spool(link.destination)
+        connection = Connection(ServerConfig.from_environment(home), home.path)
+        spool = Spool(connection.config)
         if waiting := spool.waiting():
             detail = f"{len(waiting)} waiting for the server, in {spool.folder}."
             hint = "They go when it answers and accepts the token."
-            yield Finding(Check("Spool", False, detail, hint), partial(deliver, link))
+            yield Finding(Check("Spool", False, detail, hint), partial(deliver, connection))
         if refused := spool.refused():
             detail = f"{len(refused)} refused by the server, in {spool.folder}."
             hint = "Correct each .refused file and rename it to .json, or delete it."
@@ -96,8 +98,8 @@ def _git() -> Finding:
     return Finding(Check("git", bool(found), found or "Not found.", "" if found else "Install it."))
 
 
-def _editors(place: WorkingFolder) -> Iterator[Finding]:
-    wirings = [each for each in check_wiring(place.folder) if each.state != "absent"]
+def _editors(working_folder: WorkingFolder) -> Iterator[Finding]:
+    wirings = [each for each in check_wiring(working_folder.path) if each.state != "absent"]
     if not wirings:
         yield Finding(Check("Editors", True, "None is connected: see `prism connect --help`."))
     for wiring in wirings:
@@ -117,7 +119,7 @@ def _reconnect(target: Target) -> None:
         change.apply()
 
 
-def _project(place: WorkingFolder, status: dict[str, Any]) -> Finding:
+def _project(working_folder: WorkingFolder, status: dict[str, Any]) -> Finding:
     name = f"{status['name']} ({status['pid']})"
     folder, facts = status["project_dir"], status["invariant"]
     if folder is None:
@@ -132,9 +134,9 @@ def _project(place: WorkingFolder, status: dict[str, Any]) -> Finding:
         hint = "Put .git back, or accept it as a plain folder with bootstrap_project."
         return Finding(Check(name, False, detail, hint))
     hint = "`prism doctor --fix` mends all but hand edits, which prism_sync_bios names."
-    return Finding(Check(name, False, detail, hint), partial(_converge, place, folder))
+    return Finding(Check(name, False, detail, hint), partial(_converge, working_folder, folder))
 
 
-def _converge(place: WorkingFolder, folder: str) -> None:
+def _converge(working_folder: WorkingFolder, folder: str) -> None:
     with Client.from_environment() as client:
-        dispatch(client, place, "bootstrap_project", {"project_dir": folder})
+        dispatch(client, working_folder, "bootstrap_project", {"project_dir": folder})

@@ -16,9 +16,9 @@ _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timede
 
 
 class Briefings:
-    def __init__(self, destination: ServerConfig) -> None:
-        self._spool = Spool(destination)
-        self._folder = _folder_in(destination.home) / destination.key
+    def __init__(self, config: ServerConfig) -> None:
+        self._spool = Spool(config)
+        self._folder = _folder_in(config.home) / config.key
 
     def keep(self, briefing: dict[str, Any]) -> None:
         if not briefing["pid"]:

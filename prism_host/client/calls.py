@@ -35,65 +35,67 @@ _SPOOLED = (
 
 
 def call_or_spool(
-    link: Connection, place: WorkingFolder, verb: str, arguments: dict[str, Any]
+    connection: Connection, working_folder: WorkingFolder, verb: str, arguments: dict[str, Any]
 ) -> dict[str, Any]:
     """Like `dispatch`, but with the server away a write is spooled and a briefing is an old one."""
-    arguments = with_folders_pid(place, verb, arguments)
+    arguments = with_folders_pid(working_folder, verb, arguments)
     if verb == "prism_start":
-        answer = _start(replace(link, timeout=PATIENCE_SECONDS), place, arguments)
+        answer = _start(replace(connection, timeout=PATIENCE_SECONDS), working_folder, arguments)
     elif verb in _WRITES and arguments.get("action") != "list":
-        impatient = replace(link, timeout=PATIENCE_SECONDS)
-        require_no_copy(impatient, place.folder, arguments.get("pid"))
+        impatient = replace(connection, timeout=PATIENCE_SECONDS)
+        require_no_copy(impatient, working_folder.path, arguments.get("pid"))
         answer = _write(impatient, verb, with_request_id(arguments))
     else:
-        catch_up(link)
-        answer = dispatch(link, place, verb, arguments)
-    if notices := Spool(link.destination).take_notices():
+        catch_up(connection)
+        answer = dispatch(connection, working_folder, verb, arguments)
+    if notices := Spool(connection.config).take_notices():
         return answer | {"warnings": [*answer.get("warnings", []), *notices]}
     return answer
 
 
-def catch_up(link: Connection) -> int:
-    """Deliver what was spooled, before a later call. What is left goes to a courier."""
+def catch_up(connection: Connection) -> int:
+    """Deliver what was spooled, before a later call. What is left is sent in the background."""
     try:
-        return deliver(link)
+        return deliver(connection)
     except UnavailableError:
-        spool_sender.summon(link.destination)
+        spool_sender.summon(connection.config)
         raise
 
 
-def _write(link: Connection, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def _write(connection: Connection, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
     from prism_host.protocol.masking import mask_json  # Its patterns take a moment to compile.
 
     # Before the first attempt, so that a delivery from the spool repeats that very call.
     masked, warnings = mask_json(arguments)
     arguments = masked | {"request_id": arguments["request_id"]}
-    origin, now = link.origin(), datetime.now(UTC)
+    origin, now = connection.origin(), datetime.now(UTC)
     try:
-        deliver(link)
-        answer = link.call(verb, arguments, origin)
+        deliver(connection)
+        answer = connection.call(verb, arguments, origin)
     except UnavailableError as outage:
-        answer = _spool(link, verb, arguments, replace(origin, written_at=now.isoformat()), outage)
+        answer = _spool(
+            connection, verb, arguments, replace(origin, written_at=now.isoformat()), outage
+        )
     return answer | {"warnings": [*warnings, *answer.get("warnings", [])]} if warnings else answer
 
 
 def _spool(
-    link: Connection, verb: str, arguments: dict[str, Any], origin: Origin, outage: PrismError
+    connection: Connection, verb: str, arguments: dict[str, Any], origin: Origin, outage: PrismError
 ) -> dict[str, Any]:
     # Loaded here, so that a write that gets through does not wait for Pydantic.
     from prism_host.client.validation import screen
 
     screen(verb, arguments)
-    write = Write(verb, arguments, origin, link.editor, link.destination.token_key)
+    write = Write(verb, arguments, origin, connection.editor, connection.config.token_key)
     try:
-        path = Spool(link.destination).keep(write)
+        path = Spool(connection.config).keep(write)
     except OSError as error:
         raise ConflictError(
             "disk_error",
             f"{outage.message} The local spool cannot keep the write either: {error}.",
             "Check PRISM_HOME's permissions and free space, and send it again.",
         ) from None
-    spool_sender.summon(link.destination)
+    spool_sender.summon(connection.config)
     return {
         "spooled": True,
         "message": _SPOOLED,
@@ -103,15 +105,17 @@ def _spool(
     }
 
 
-def _start(link: Connection, place: WorkingFolder, arguments: dict[str, Any]) -> dict[str, Any]:
-    briefings = Briefings(link.destination)
+def _start(
+    connection: Connection, working_folder: WorkingFolder, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    briefings = Briefings(connection.config)
     try:
-        catch_up(link)
-        briefing = dispatch(link, place, "prism_start", arguments)
+        catch_up(connection)
+        briefing = dispatch(connection, working_folder, "prism_start", arguments)
     except UnavailableError:
         given = {name: str(value) for name, value in arguments.items() if value not in UNSET}
-        project = given.get("pid") or _pid_in(place, given.get("project_dir"))
-        identity = given.get("identity") or link.origin().identity
+        project = given.get("pid") or _pid_in(working_folder, given.get("project_dir"))
+        identity = given.get("identity") or connection.origin().identity
         if project and (last := briefings.last(project, identity)):
             return last
         raise
@@ -119,7 +123,7 @@ def _start(link: Connection, place: WorkingFolder, arguments: dict[str, Any]) ->
     return briefing
 
 
-def _pid_in(place: WorkingFolder, folder: str | None) -> str | None:
+def _pid_in(working_folder: WorkingFolder, folder: str | None) -> str | None:
     with suppress(PrismError):
-        return find_pid(confine(place, folder or "."))
+        return find_pid(confine(working_folder, folder or "."))
     return None

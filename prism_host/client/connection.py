@@ -81,7 +81,7 @@ _starting = threading.Lock()
 class Connection:
     """A `Server` that follows this home's own Prism across restarts, and may start it."""
 
-    destination: ServerConfig
+    config: ServerConfig
     folder: Path
     # An editor's name for itself, which makes every call an agent's. None for the person.
     editor: str | None = None
@@ -103,7 +103,7 @@ class Connection:
 
     @property
     def _may_start(self) -> bool:
-        return self.starts_server and self.destination.url is None
+        return self.starts_server and self.config.url is None
 
     def _persist(self, attempt: Callable[[], Answer]) -> Answer:
         give_up_at = time.monotonic() + sum(_RETRY_SECONDS)
@@ -126,7 +126,7 @@ class Connection:
         access = self._find_server()
         if not (self.editor and access.is_local_operator):
             return send(access)
-        kept = AgentToken(self.destination.home, agent_name(self.editor, origin.machine))
+        kept = AgentToken(self.config.home, agent_name(self.editor, origin.machine))
         token = kept.get(access, self.timeout)
         try:
             return send(Access(access.url, token))
@@ -140,11 +140,11 @@ class Connection:
         """Asked at every call, so that no token goes to a port that the server has left."""
         if self._may_start:
             with suppress(UnavailableError):
-                return Access.to(self.destination)
+                return Access.to(self.config)
             with _starting:
-                if running_url(self.destination.home) is None:
-                    start_detached(self.destination.home)
-        return Access.to(self.destination)
+                if running_url(self.config.home) is None:
+                    start_detached(self.config.home)
+        return Access.to(self.config)
 
     def _client(self, access: Access, origin: Origin | None) -> Client:
         agent = agent_name(self.editor, origin.machine) if self.editor and origin else None

@@ -74,20 +74,20 @@ class Access:
         return cls.to(ServerConfig.from_environment(home))
 
     @classmethod
-    def to(cls, destination: ServerConfig) -> Self:
-        own_url = running_url(destination.home)
-        url = destination.url or own_url
+    def to(cls, config: ServerConfig) -> Self:
+        own_url = running_url(config.home)
+        url = config.url or own_url
         if url is None:
             raise UnavailableError(
                 "server_not_running",
-                f"No Prism server runs from {destination.home.path}.",
+                f"No Prism server runs from {config.home.path}.",
                 "Start it with `prism up --detach`, or use one elsewhere with `prism login URL`.",
             )
-        if destination.token:
-            return cls(url, destination.token, is_remote=url != own_url)
+        if config.token:
+            return cls(url, config.token, is_remote=url != own_url)
         if url == own_url:
             with suppress(OSError):
-                return cls.of_operator(destination.home, url)
+                return cls.of_operator(config.home, url)
         raise UnauthenticatedError(
             "token_required",
             f"There is no token for {url}.",
@@ -136,7 +136,7 @@ class Client:
         cls, *, folder: Path | None = None, timeout: float = _ANSWER_SECONDS
     ) -> Self:
         access = Access.from_environment(Home.from_environment())
-        return cls(access, folder=folder or WorkingFolder.of_person().folder, timeout=timeout)
+        return cls(access, folder=folder or WorkingFolder.of_person().path, timeout=timeout)
 
     def __enter__(self) -> Self:
         return self

@@ -34,8 +34,8 @@ class Write:
 class Spool:
     """One folder for each server, and in it one file for each write, named in order."""
 
-    def __init__(self, destination: ServerConfig) -> None:
-        self.folder = destination.home.path / "spool" / destination.key
+    def __init__(self, config: ServerConfig) -> None:
+        self.folder = config.home.path / "spool" / config.key
 
     def keep(self, write: Write) -> Path:
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)

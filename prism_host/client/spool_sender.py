@@ -22,22 +22,22 @@ PATIENCE_SECONDS = 15.0
 _TURN_SECONDS = 10
 
 
-def deliver(link: Connection) -> int:
+def deliver(connection: Connection) -> int:
     """How many it sent. It raises unless the way is now clear for a later write."""
-    spool = Spool(link.destination)
+    spool = Spool(connection.config)
     if not spool.waiting():
         return 0
     # Outside the lock, so that a sleeping server makes no one else wait.
-    link.ping()
+    connection.ping()
     deadline = time.monotonic() + _TURN_SECONDS
     try:
         with FileLock(spool.folder / "delivery.lock", timeout=_TURN_SECONDS):
-            return _send_all(link, spool, deadline)
+            return _send_all(connection, spool, deadline)
     except Timeout:
         raise _still_busy() from None
 
 
-def _send_all(link: Connection, spool: Spool, deadline: float) -> int:
+def _send_all(connection: Connection, spool: Spool, deadline: float) -> int:
     delivered = 0
     held_back: set[tuple[str | None, str]] = set()
     for path in spool.waiting():
@@ -50,8 +50,8 @@ def _send_all(link: Connection, spool: Spool, deadline: float) -> int:
             continue
         if (writer := (write.editor, write.token_key)) in held_back:
             continue
-        if refusal := _send(link, write, spool, path):
-            if _another_token_may_do(link, write, refusal):
+        if refusal := _send(connection, write, spool, path):
+            if _another_token_may_do(connection, write, refusal):
                 held_back.add(writer)
             else:
                 spool.set_aside(path, refusal)
@@ -60,9 +60,9 @@ def _send_all(link: Connection, spool: Spool, deadline: float) -> int:
     return delivered
 
 
-def _send(link: Connection, write: Write, spool: Spool, path: Path) -> PrismError | None:
+def _send(connection: Connection, write: Write, spool: Spool, path: Path) -> PrismError | None:
     """The server's refusal, if it is about this write. One that is about every write is raised."""
-    as_writer = replace(link, editor=write.editor, timeout=PATIENCE_SECONDS)
+    as_writer = replace(connection, editor=write.editor, timeout=PATIENCE_SECONDS)
     try:
         answer = as_writer.call(write.verb, write.arguments, write.origin)
     except PrismError as error:
@@ -78,8 +78,8 @@ def _send(link: Connection, write: Write, spool: Spool, path: Path) -> PrismErro
     return None
 
 
-def _another_token_may_do(link: Connection, write: Write, refusal: PrismError) -> bool:
-    is_writers_token = write.token_key == link.destination.token_key
+def _another_token_may_do(connection: Connection, write: Write, refusal: PrismError) -> bool:
+    is_writers_token = write.token_key == connection.config.token_key
     return refusal.status == 401 or (refusal.status in (403, 404) and not is_writers_token)
 
 
@@ -100,17 +100,17 @@ _SHORTEST_PAUSE_SECONDS = 1
 _LONGEST_PAUSE_SECONDS = 15
 
 
-def summon(destination: ServerConfig) -> None:
-    """See that a courier is at work, if anything waits."""
-    if not _is_needed(destination):
+def summon(config: ServerConfig) -> None:
+    """See that a background sender is at work, if anything waits."""
+    if not _is_needed(config):
         return
     with suppress(Timeout):
-        with _post(destination).acquire(blocking=False):
+        with _post(config).acquire(blocking=False):
             pass
         subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
-            cwd=destination.home.path,
-            env=os.environ | {"PRISM_HOME": str(destination.home.path)},
+            cwd=config.home.path,
+            env=os.environ | {"PRISM_HOME": str(config.home.path)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -120,21 +120,21 @@ def summon(destination: ServerConfig) -> None:
 
 
 def main() -> None:
-    destination = ServerConfig.from_environment(Home.from_environment())
+    config = ServerConfig.from_environment(Home.from_environment())
     with suppress(Timeout, PrismError):
         # Asked again after each errand: a write may have come as it ended, and summoned no one.
-        while _is_needed(destination):
-            with _post(destination).acquire(timeout=_SHORTEST_PAUSE_SECONDS):
-                if not _wait_and_deliver(destination):
+        while _is_needed(config):
+            with _post(config).acquire(timeout=_SHORTEST_PAUSE_SECONDS):
+                if not _wait_and_deliver(config):
                     return
 
 
-def _wait_and_deliver(destination: ServerConfig) -> int:
+def _wait_and_deliver(config: ServerConfig) -> int:
     started = time.monotonic()
-    while _is_needed(destination) and (age := time.monotonic() - started) < _LIFETIME_SECONDS:
+    while _is_needed(config) and (age := time.monotonic() - started) < _LIFETIME_SECONDS:
         # A new login to the same server brings a new token; any other ends the errand.
-        current = ServerConfig.from_environment(destination.home)
-        if current.url != destination.url:
+        current = ServerConfig.from_environment(config.home)
+        if current.url != config.url:
             break
         try:
             return deliver(Connection(current, current.home.path))
@@ -143,14 +143,14 @@ def _wait_and_deliver(destination: ServerConfig) -> int:
     return 0
 
 
-def _is_needed(destination: ServerConfig) -> bool:
+def _is_needed(config: ServerConfig) -> bool:
     # This home's own server empties the spool as it starts.
-    is_expected = destination.url or running_url(destination.home)
-    return bool(is_expected and Spool(destination).waiting())
+    is_expected = config.url or running_url(config.home)
+    return bool(is_expected and Spool(config).waiting())
 
 
-def _post(destination: ServerConfig) -> FileLock:
-    return FileLock(Spool(destination).folder / "courier.lock")
+def _post(config: ServerConfig) -> FileLock:
+    return FileLock(Spool(config).folder / "courier.lock")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ class Server(Protocol):
 class WorkingFolder:
     """Where a call is made, and whether the paths that it names must stay in allowed folders."""
 
-    folder: Path
+    path: Path
     confined: bool
     # On the server's disk, a token tied to this PID reaches that project's folders alone.
     tied_to: str = ""

@@ -66,8 +66,8 @@ class Survey:
 _MOST_PROJECTS = 1000
 
 
-def survey_editors(survey: Survey, place: WorkingFolder) -> None:
-    for wiring in check_wiring(place.folder):
+def survey_editors(survey: Survey, working_folder: WorkingFolder) -> None:
+    for wiring in check_wiring(working_folder.path):
         target = wiring.target
         if wiring.state == "unreadable":
             survey.notes.append(wiring.problem)
@@ -82,10 +82,10 @@ def survey_editors(survey: Survey, place: WorkingFolder) -> None:
             survey.steps.append(step)
 
 
-def survey_instructions(survey: Survey, server: Server, place: WorkingFolder) -> None:
+def survey_instructions(survey: Survey, server: Server, working_folder: WorkingFolder) -> None:
     for status in server.call("prism_status", {"limit": _MOST_PROJECTS})["items"]:
         project = KnownProject.model_validate(status)
-        for folder in filter(Path.is_dir, folders_of(project, place)):
+        for folder in filter(Path.is_dir, folders_of(project, working_folder)):
             due = instructions.sync(project, folder, dry_run=True)
             survey.notes += [f"{folder / name}: {why}" for name, why in due.reasons.items()]
             if due.synced:
@@ -139,14 +139,14 @@ class ExportStep:
                 return dict(json.loads(self.marker.read_bytes()))
         return {}
 
-    def survey(self, survey: Survey, archivist: BackupClient) -> None:
+    def survey(self, survey: Survey, backups: BackupClient) -> None:
         last = self.last_applied()
         if differences := last.get("differences"):
             survey.notes.append(
                 f"The last substrate_export failed its parity check, with {differences} "
                 "difference(s). `prism index parity` lists them."
             )
-        fingerprint = archivist.server.call("prism_fingerprint", {})["fingerprint"]
+        fingerprint = backups.server.call("prism_fingerprint", {})["fingerprint"]
         if fingerprint and fingerprint != last.get("fingerprint"):
             step = Step(
                 "substrate_export",
@@ -159,7 +159,7 @@ class ExportStep:
                     f"Export Markdown to {self.folder}",
                     "Rebuild it in a scratch database, and check parity",
                 ],
-                lambda options: self._apply(archivist, options),
+                lambda options: self._apply(backups, options),
             )
             survey.steps.append(step)
 
@@ -177,19 +177,19 @@ class ExportStep:
             lines.append(f"The files that were edited by hand are kept in {removed.copies}.")
         return Outcome(True, lines)
 
-    def _apply(self, archivist: BackupClient, options: Options) -> Outcome:
+    def _apply(self, backups: BackupClient, options: Options) -> Outcome:
         if not options.dry_run:
-            return self._run(archivist, force=options.force)
+            return self._run(backups, force=options.force)
         with naming_disk_failures(), TemporaryDirectory(prefix="prism-dry-run-") as name:
             scratch = Path(name).resolve()
             rehearsal = ExportStep(scratch / "export", scratch / "backup", scratch / "marker")
-            outcome = rehearsal._run(archivist, force=False)
+            outcome = rehearsal._run(backups, force=False)
         return Outcome(outcome.ok, [*outcome.lines, "All of that was discarded."], outcome.details)
 
-    def _run(self, archivist: BackupClient, *, force: bool) -> Outcome:
-        backup = archivist.back_up(self.backup)
-        exported = archivist.export_home(self.folder, force=force)
-        parity = archivist.check_parity()
+    def _run(self, backups: BackupClient, *, force: bool) -> Outcome:
+        backup = backups.back_up(self.backup)
+        exported = backups.export_home(self.folder, force=force)
+        parity = backups.check_parity()
         marker = {"fingerprint": exported["fingerprint"], "differences": len(parity["differences"])}
         with naming_disk_failures():
             write_atomically(self.marker, json.dumps(marker).encode())
@@ -205,13 +205,13 @@ Connect = Callable[[], BackupClient]
 
 
 def take_survey(connect: Connect) -> Survey:
-    survey, place = Survey(), WorkingFolder.of_person()
-    survey_editors(survey, place)
+    survey, working_folder = Survey(), WorkingFolder.of_person()
+    survey_editors(survey, working_folder)
     try:
-        archivist = connect()
-        survey_instructions(survey, archivist.server, place)
-        archivist.server.call("prism_require_role", {"role": "operator"})
-        ExportStep.of(Home.from_environment()).survey(survey, archivist)
+        backups = connect()
+        survey_instructions(survey, backups.server, working_folder)
+        backups.server.call("prism_require_role", {"role": "operator"})
+        ExportStep.of(Home.from_environment()).survey(survey, backups)
     except PrismError as error:
         survey.notes.append(f"Not everything was checked. {error}")
         survey.is_whole = error.code == "forbidden"
@@ -219,9 +219,9 @@ def take_survey(connect: Connect) -> Survey:
 
 
 def undoing_step() -> Step:
-    substrate = ExportStep.of(Home.from_environment())
-    action = f"Remove the files that Prism wrote in {substrate.folder}"
-    return Step("undo", "substrate_export", "It takes back the export.", [action], substrate.undo)
+    step = ExportStep.of(Home.from_environment())
+    action = f"Remove the files that Prism wrote in {step.folder}"
+    return Step("undo", "substrate_export", "It takes back the export.", [action], step.undo)
 
 
 def select_steps(steps: list[Step], only: Sequence[str]) -> list[Step]:

@@ -16,11 +16,11 @@ from projects.places import on_server
 @verb(Role.READER, toolset="core")
 def prism_start(caller: Caller, args: StartArguments) -> Briefing:
     """Call this first: it finds the project, and tells you where its work stands."""
-    server, place = on_server(caller)
+    server, working_folder = on_server(caller)
     # The disk is the server's, but the agent is wherever it says that it is.
     if caller.origin.machine:
         server = InProcessServer(caller)
-    return Briefing.model_validate(briefing.start(server, place, args.model_dump()))
+    return Briefing.model_validate(briefing.start(server, working_folder, args.model_dump()))
 
 
 class WhoisArguments(PageArguments):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.archive.support import archivist_for
+from tests.archive.support import backup_client_for
 from tests.fixtures import OPERATOR
 
 
@@ -11,7 +11,7 @@ def call(call):
 
 @pytest.fixture
 def archive(call):
-    return archivist_for(call)
+    return backup_client_for(call)
 
 
 @pytest.fixture

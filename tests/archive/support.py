@@ -21,7 +21,7 @@ class InProcess:
         )
 
 
-def archivist_for(call):
+def backup_client_for(call):
     return BackupClient(InProcess(call), lambda server, answer: answer)
 
 

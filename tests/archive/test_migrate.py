@@ -20,14 +20,14 @@ NO_DIFFERENCE = {"files": 0, "queries": 0, "briefings": 0, "differences": []}
 
 
 @pytest.fixture(autouse=True)
-def substrate(tmp_path, monkeypatch):
+def export_step(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
-    substrate = ExportStep.of(Home.from_environment())
-    yield substrate
-    shutil.rmtree(substrate.folder, ignore_errors=True)
-    substrate.backup.unlink(missing_ok=True)
-    substrate.marker.unlink(missing_ok=True)
+    export_step = ExportStep.of(Home.from_environment())
+    yield export_step
+    shutil.rmtree(export_step.folder, ignore_errors=True)
+    export_step.backup.unlink(missing_ok=True)
+    export_step.marker.unlink(missing_ok=True)
 
 
 @pytest.fixture
@@ -49,26 +49,26 @@ def test_an_empty_prism_has_nothing_to_migrate(migrate):
     assert migrate("status") == []
 
 
-def test_status_plan_and_an_empty_selection_write_nothing(migrate, note, substrate):
+def test_status_plan_and_an_empty_selection_write_nothing(migrate, note, export_step):
     before = dump_database()
     assert migrate("status") == migrate("plan") == ["substrate_export"]
     assert migrate("apply", "--yes", "--only", "") == []
     assert migrate("apply", "--yes", "--only", "editor_config") == []
     assert dump_database() == before
-    assert not substrate.folder.exists()
+    assert not export_step.folder.exists()
 
 
-def test_apply_asks_first(migrate, note, substrate, monkeypatch):
+def test_apply_asks_first(migrate, note, export_step, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("n\n"))
     with pytest.raises(CommandError, match="--yes"):
         migrate("apply")
-    assert not substrate.backup.exists()
+    assert not export_step.backup.exists()
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_export_step_from_dry_run_to_undo(call, migrate, note, substrate):
+def test_the_export_step_from_dry_run_to_undo(call, migrate, note, export_step):
     assert migrate("apply", "--dry-run") == ["substrate_export"]
-    assert not any(path.exists() for path in vars(substrate).values())
+    assert not any(path.exists() for path in vars(export_step).values())
 
     assert migrate("apply", "--yes") == ["substrate_export"]
     assert migrate("apply", "--yes") == []
@@ -77,14 +77,14 @@ def test_the_export_step_from_dry_run_to_undo(call, migrate, note, substrate):
     call("prism_record", action="revise", id=note["id"], status="done")
     assert migrate("status") == ["substrate_export"]
 
-    edit(file_of(substrate.folder, note), "twenty", "thirty")
-    before = files_in(substrate.folder)
+    edit(file_of(export_step.folder, note), "twenty", "thirty")
+    before = files_in(export_step.folder)
     with pytest.raises(CommandError):
         migrate("apply", "--undo", "--yes")
-    assert files_in(substrate.folder) == before
+    assert files_in(export_step.folder) == before
     migrate("apply", "--undo", "--yes", "--force")
-    assert not substrate.folder.exists()
-    assert not substrate.marker.exists()
+    assert not export_step.folder.exists()
+    assert not export_step.marker.exists()
 
 
 def test_a_failed_parity_check_is_reported_then_and_later(note, monkeypatch, capsys):

@@ -8,7 +8,7 @@ import pytest
 
 from prism_core.registry import all_verbs, verbs_in
 from prism_host.cli.commands import run
-from prism_host.local.verbs.dispatch import LOCAL_VERBS
+from prism_host.local.verbs.dispatch import find_local_verb
 from tests.bad_input.calls import assert_no_faults, cases_of, is_clear
 from tests.bad_input.values import BAD_VALUES
 from tests.support.live_server import PRISM
@@ -34,7 +34,7 @@ def refused_cases(project, chosen):
             if case.bad.is_never_taken
         ]
         # A verb that works on this machine reads its arguments itself.
-        local = [case for case in cases if case.verb in LOCAL_VERBS]
+        local = [case for case in cases if find_local_verb(case.verb)]
         return chosen(cases, key=lambda case: case.verb) + chosen(local, key=lambda case: case.bad)
 
     return choose

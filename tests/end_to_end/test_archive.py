@@ -20,15 +20,18 @@ def test_a_restore_under_a_running_server_then_a_kill_during_apply(tmp_path):
         assert "17 records" in prism("restore", FIRST_FORMAT / "demo.prism-backup", env=away)
         assert "PostgreSQL" in prism("recall", "seat holds")
         assert "authority" in prism("migrate", "apply", "--yes")
-        substrate = ExportStep.of(server.home)
-        exported, backed_up = files_in(substrate.folder), substrate.backup.read_bytes()
+        export_step = ExportStep.of(server.home)
+        exported, backed_up = files_in(export_step.folder), export_step.backup.read_bytes()
 
         prism("remember", "The ferry has a new bell.", "--pid", "ferry-demo")
         command = [*PRISM, "migrate", "apply", "--yes"]
         with subprocess.Popen(command, env=server.env, cwd=tmp_path) as applying:
             eventually(lambda: any((server.home.path / "parcels").iterdir()))
             applying.kill()
-        assert (files_in(substrate.folder), substrate.backup.read_bytes()) == (exported, backed_up)
+        assert (files_in(export_step.folder), export_step.backup.read_bytes()) == (
+            exported,
+            backed_up,
+        )
         (pending,) = json.loads(prism("migrate", "status", "--json"))["steps"]
         assert pending["id"] == "substrate_export"
         assert "new bell" in prism("recall", "bell")

@@ -83,7 +83,7 @@ def test_a_root_is_a_uri_or_a_bare_path(tmp_path, spell):
 
     roots.learn({"result": {"roots": [*unusable, {"uri": spell(folder)}]}})
 
-    assert roots.place().folder == folder
+    assert roots.working_folder().path == folder
 
 
 def test_once_the_client_closes_its_folder_the_working_directory_no_longer_counts():
@@ -92,7 +92,7 @@ def test_once_the_client_closes_its_folder_the_working_directory_no_longer_count
     closed = Roots(awaited=True, earlier=opened)
     closed.learn({"result": {"roots": []}})
 
-    assert (opened.place().folder, closed.place().folder) == (Path.cwd(), Path.home())
+    assert (opened.working_folder().path, closed.working_folder().path) == (Path.cwd(), Path.home())
 
 
 def test_what_a_library_or_a_child_prints_stays_off_standard_output():

@@ -12,13 +12,13 @@ class Echo:
         return arguments
 
 
-def where(server, place, arguments):
-    return arguments | {"folder": place.folder}
+def where(server, working_folder, arguments):
+    return arguments | {"folder": working_folder.path}
 
 
 @pytest.fixture(autouse=True)
 def no_local_verbs(monkeypatch):
-    monkeypatch.setattr(dispatching, "LOCAL_VERBS", {})
+    monkeypatch.setattr(dispatching, "find_local_verb", lambda verb: None)
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_a_persons_status_covers_every_project(folder):
 
 
 def test_a_local_verb_runs_here_with_the_pid_filled_in(folder, monkeypatch):
-    monkeypatch.setitem(dispatching.LOCAL_VERBS, "prism_todo", f"{__name__}:where")
+    monkeypatch.setattr(dispatching, "find_local_verb", {"prism_todo": where}.get)
 
     answer = dispatch(Echo(), WorkingFolder(folder, confined=True), "prism_todo", {})
 

@@ -44,12 +44,12 @@ def home(tmp_path, monkeypatch):
         monkeypatch.setenv(variable, folder)
     monkeypatch.setenv("PRISM_MACHINE", "laptop")
     yield Home.from_environment()
-    # With nothing left to deliver, any courier ends.
+    # With nothing left to deliver, any background sender ends.
     shutil.rmtree(os.environ["PRISM_HOME"], ignore_errors=True)
 
 
 @pytest.fixture
 def logged_in(home, gateway, server):
-    destination = ServerConfig(home, gateway.url, server.operator_token)
-    destination.save_as_login()
-    return destination
+    config = ServerConfig(home, gateway.url, server.operator_token)
+    config.save_as_login()
+    return config

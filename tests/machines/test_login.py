@@ -129,10 +129,8 @@ def test_a_project_on_another_machine_is_not_called_broken(prism, logged_in, sha
 
 def test_an_editor_is_an_agent_and_only_an_operators_token_lets_it_sign(logged_in, new_token):
     def who(token):
-        destination = ServerConfig(logged_in.home, logged_in.url, token)
-        answer = Connection(destination, destination.home.path, "Claude Code").call(
-            "prism_whoami", {}
-        )
+        config = ServerConfig(logged_in.home, logged_in.url, token)
+        answer = Connection(config, config.home.path, "Claude Code").call("prism_whoami", {})
         return answer["name"], answer["role"]
 
     agent = new_token()

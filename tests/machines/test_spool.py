@@ -21,13 +21,13 @@ from tests.support.git import commit, git
 
 
 @pytest.fixture(autouse=True)
-def no_courier(monkeypatch):
+def no_background_sender(monkeypatch):
     """These tests choose the moment of delivery."""
     monkeypatch.setattr(spool_sender, "summon", lambda _: None)
 
 
 @pytest.fixture
-def link(logged_in, shared_pid, tmp_path):
+def connection(logged_in, shared_pid, tmp_path):
     folder = tmp_path / "checkout"
     folder.mkdir()
     (folder / "PRISM.md").write_text(f"---\npid: {shared_pid}\n---\n")
@@ -48,32 +48,34 @@ def records(operator, shared_pid):
     return oldest_first
 
 
-def call(link, verb, **arguments):
-    return calls.call_or_spool(link, WorkingFolder(link.folder, confined=True), verb, arguments)
+def call(connection, verb, **arguments):
+    return calls.call_or_spool(
+        connection, WorkingFolder(connection.folder, confined=True), verb, arguments
+    )
 
 
 def test_writes_arrive_in_order_before_a_live_one_and_as_they_were_made(
-    link, gateway, spool, records, monkeypatch
+    connection, gateway, spool, records, monkeypatch
 ):
-    git(link.folder, "init", "-q", "-b", "train")
-    head = commit(link.folder)
+    git(connection.folder, "init", "-q", "-b", "train")
+    head = commit(connection.folder)
     gateway.state = "down"
     answers = [
-        call(link, "prism_remember", text="One", tags="a,b"),
-        call(link, "prism_decide", title="Two", decision="Two", alternatives=["x", "y"]),
-        call(link, "prism_todo", action="add", text="Three", priority="High"),
-        call(link, "prism_todo", action="complete", number="TODO-1"),
-        call(link, "store_session_delta", text="Four"),
-        call(link, "prism_wrap", summary="Five", next_steps="Rest, then go on"),
+        call(connection, "prism_remember", text="One", tags="a,b"),
+        call(connection, "prism_decide", title="Two", decision="Two", alternatives=["x", "y"]),
+        call(connection, "prism_todo", action="add", text="Three", priority="High"),
+        call(connection, "prism_todo", action="complete", number="TODO-1"),
+        call(connection, "store_session_delta", text="Four"),
+        call(connection, "prism_wrap", summary="Five", next_steps="Rest, then go on"),
     ]
     assert all(answer["spooled"] and "do not send" in answer["message"] for answer in answers)
     assert {stat.S_IMODE(path.stat().st_mode) for path in spool.waiting()} == {0o600}
     back_at = datetime.now(UTC)
 
-    git(link.folder, "switch", "-q", "-c", "office")
+    git(connection.folder, "switch", "-q", "-c", "office")
     monkeypatch.setenv("PRISM_MACHINE", "renamed")
     gateway.state = "awake"
-    call(replace(link, editor=None), "prism_remember", text="Six")
+    call(replace(connection, editor=None), "prism_remember", text="Six")
 
     *spooled, live = records()
     assert [each["text"].split()[0] for each in spooled] == ["One", "Two", "Three", "Four", "Five"]
@@ -85,46 +87,46 @@ def test_writes_arrive_in_order_before_a_live_one_and_as_they_were_made(
 
 
 def test_a_write_whose_answer_was_lost_is_not_repeated_by_another_token(
-    link, gateway, new_token, operator, shared_pid
+    connection, gateway, new_token, operator, shared_pid
 ):
     operator("prism_todo", action="add", pid=shared_pid, text="Ship it")
     gateway.state = "lossy"
-    assert call(link, "prism_todo", action="complete", number=1)["spooled"]
+    assert call(connection, "prism_todo", action="complete", number=1)["spooled"]
     operator("prism_todo", action="update", pid=shared_pid, number=1, status="blocked")
 
     gateway.state = "awake"
-    other = replace(link.destination, token=new_token()["token"])
-    assert deliver(Connection(other, link.folder)) == 1
+    other = replace(connection.config, token=new_token()["token"])
+    assert deliver(Connection(other, connection.folder)) == 1
 
     (todo,) = operator("prism_todo", action="list", pid=shared_pid, status_filter="all")["items"]
     assert todo["status"] == "blocked"
 
 
-def test_a_write_for_one_server_never_goes_to_another(link, gateway, server, spool, records):
+def test_a_write_for_one_server_never_goes_to_another(connection, gateway, server, spool, records):
     gateway.state = "down"
-    call(link, "prism_remember", text="Only there")
+    call(connection, "prism_remember", text="Only there")
 
-    elsewhere = ServerConfig(link.destination.home, server.url, server.operator_token)
-    call(Connection(elsewhere, link.folder), "prism_status")
+    elsewhere = ServerConfig(connection.config.home, server.url, server.operator_token)
+    call(Connection(elsewhere, connection.folder), "prism_status")
 
     assert (records(), len(spool.waiting())) == ([], 1)
 
 
 @pytest.mark.parametrize("was_awake", [False, True])
-def test_a_server_that_never_answers_holds_no_call(link, gateway, monkeypatch, was_awake):
+def test_a_server_that_never_answers_holds_no_call(connection, gateway, monkeypatch, was_awake):
     if was_awake:
-        call(link, "prism_status")
+        call(connection, "prism_status")
     monkeypatch.setattr(http, "_CONNECT_SECONDS", 0.2)
     monkeypatch.setattr(calls, "PATIENCE_SECONDS", 0.2)
     gateway.state = "asleep"
 
-    assert call(link, "prism_wrap", summary="Done")["spooled"]
+    assert call(connection, "prism_wrap", summary="Done")["spooled"]
     for verb, arguments in {"prism_todo": {"action": "list"}, "prism_start": {}}.items():
         with pytest.raises(PrismError, match="Cannot reach"):
-            call(link, verb, **arguments)
+            call(connection, verb, **arguments)
 
 
-def test_bad_arguments_are_refused_at_once(link, gateway, spool, tmp_path):
+def test_bad_arguments_are_refused_at_once(connection, gateway, spool, tmp_path):
     gateway.state = "down"
     for verb, arguments, code in [
         ("prism_remember", {"text": "x", "tgas": []}, "unknown_argument"),
@@ -138,22 +140,22 @@ def test_bad_arguments_are_refused_at_once(link, gateway, spool, tmp_path):
         ("prism_todo", {"action": "complete"}, "invalid_arguments"),
     ]:
         with pytest.raises(PrismError) as refused:
-            call(link, verb, **arguments)
+            call(connection, verb, **arguments)
         assert refused.value.code == code
     with pytest.raises(PrismError, match="No project is open"):
-        call(replace(link, folder=tmp_path), "prism_wrap", summary="Done")
+        call(replace(connection, folder=tmp_path), "prism_wrap", summary="Done")
     assert spool.waiting() == []
 
 
-def test_a_refused_or_damaged_write_is_kept_and_told_once(link, gateway, spool, records):
+def test_a_refused_or_damaged_write_is_kept_and_told_once(connection, gateway, spool, records):
     gateway.state = "down"
-    call(link, "prism_todo", action="complete", number=99)
-    call(link, "prism_remember", text="Fine")
+    call(connection, "prism_todo", action="complete", number=99)
+    call(connection, "prism_remember", text="Fine")
     (spool.folder / "0-damaged.json").write_text("[")
     gateway.state = "awake"
-    deliver(link)
+    deliver(connection)
 
-    first, second = (call(link, "prism_todo", action="list") for _ in range(2))
+    first, second = (call(connection, "prism_todo", action="list") for _ in range(2))
 
     assert [record["text"] for record in records()] == ["Fine"]
     assert len(first["warnings"]) == len(spool.refused()) == 2
@@ -161,47 +163,49 @@ def test_a_refused_or_damaged_write_is_kept_and_told_once(link, gateway, spool, 
     assert "warnings" not in second
 
 
-def test_writes_outlast_a_token_that_cannot_deliver_them(link, gateway, spool, new_token):
+def test_writes_outlast_a_token_that_cannot_deliver_them(connection, gateway, spool, new_token):
     gateway.state = "down"
-    call(link, "prism_remember", text="Patient")
+    call(connection, "prism_remember", text="Patient")
     gateway.state = "awake"
 
     for token in ("unknown", new_token("reader")["token"]):
-        assert deliver(Connection(replace(link.destination, token=token), link.folder)) == 0
-    assert (deliver(link), spool.refused()) == (1, [])
+        assert deliver(Connection(replace(connection.config, token=token), connection.folder)) == 0
+    assert (deliver(connection), spool.refused()) == (1, [])
 
 
-def test_a_clock_that_was_set_back_keeps_the_order(link, gateway, spool):
+def test_a_clock_that_was_set_back_keeps_the_order(connection, gateway, spool):
     gateway.state = "down"
-    call(link, "prism_capture", text="First")
+    call(connection, "prism_capture", text="First")
     spool.waiting()[0].rename(spool.folder / f"{9 * 10**18:020}-future.json")
-    call(link, "prism_capture", text="Second")
+    call(connection, "prism_capture", text="Second")
 
     assert "Second" in spool.waiting()[1].read_text()
 
 
-def test_the_last_briefing_stands_in_marked_with_its_age(link, gateway, home, tmp_path):
-    call(link, "prism_wrap", summary="The parser is half done.")
-    fresh = call(link, "prism_start", identity="Ada")
+def test_the_last_briefing_stands_in_marked_with_its_age(connection, gateway, home, tmp_path):
+    call(connection, "prism_wrap", summary="The parser is half done.")
+    fresh = call(connection, "prism_start", identity="Ada")
     (file,) = home.path.glob("briefings/*/*.json")
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     earlier = (datetime.now(UTC) - timedelta(hours=3)).isoformat()
     file.write_text(json.dumps(json.loads(file.read_text()) | {"cached_at": earlier}))
     gateway.state = "down"
 
-    old = call(link, "prism_start")
-    by_name = call(replace(link, folder=tmp_path), "prism_start", pid=fresh["name"], identity="Bo")
+    old = call(connection, "prism_start")
+    by_name = call(
+        replace(connection, folder=tmp_path), "prism_start", pid=fresh["name"], identity="Bo"
+    )
 
     assert (old["last_wrap"], old["stale"], "stale" in fresh) == (fresh["last_wrap"], True, False)
     assert "3 hours old" in old["warnings"][0]
     assert (old["identity"], by_name["identity"], by_name["pid"]) == (None, "Bo", fresh["pid"])
     with pytest.raises(PrismError, match="Cannot reach"):
-        call(link, "prism_start", pid="another-project")
+        call(connection, "prism_start", pid="another-project")
 
 
-def test_a_forgetting_elsewhere_clears_the_last_briefing(link, gateway, home, server):
-    wrap = call(link, "prism_wrap", summary="Off to Zanzibar.")
-    call(link, "prism_start")
+def test_a_forgetting_elsewhere_clears_the_last_briefing(connection, gateway, home, server):
+    wrap = call(connection, "prism_wrap", summary="Off to Zanzibar.")
+    call(connection, "prism_start")
     httpx.post(
         f"{server.url}/api/v1/verbs/prism_record",
         json={"action": "forget", "id": wrap["id"]},
@@ -209,23 +213,23 @@ def test_a_forgetting_elsewhere_clears_the_last_briefing(link, gateway, home, se
         trust_env=False,
     ).raise_for_status()
 
-    call(link, "prism_todo", action="list")
+    call(connection, "prism_todo", action="list")
     assert list(home.path.glob("briefings/*/*")) == []
 
-    call(link, "prism_start")
-    call(link, "prism_todo", action="list")
+    call(connection, "prism_start")
+    call(connection, "prism_todo", action="list")
     gateway.state = "down"
-    assert call(link, "prism_start")["last_wrap"] is None
+    assert call(connection, "prism_start")["last_wrap"] is None
 
 
-def test_secrets_are_masked_before_they_reach_the_spool(link, gateway, spool, records):
+def test_secrets_are_masked_before_they_reach_the_spool(connection, gateway, spool, records):
     gateway.state = "down"
-    answer = call(link, "prism_remember", text="DB_PASSWORD=hunter2", thread="pwd=hunter2")
+    answer = call(connection, "prism_remember", text="DB_PASSWORD=hunter2", thread="pwd=hunter2")
 
     assert "masked" in answer["warnings"][0]
     assert "hunter2" not in spool.waiting()[0].read_text()
     gateway.state = "awake"
-    deliver(link)
+    deliver(connection)
     assert [record["text"] for record in records()] == ["DB_PASSWORD=[masked password]"]
 
 

@@ -21,15 +21,15 @@ class Host:
 
     def __init__(self, caller, folder, *, confined):
         self.caller = caller
-        self.place = WorkingFolder(folder, confined)
+        self.working_folder = WorkingFolder(folder, confined)
 
     def at(self, folder):
-        return Host(self.caller, folder, confined=self.place.confined)
+        return Host(self.caller, folder, confined=self.working_folder.confined)
 
     def __call__(self, verb, /, **arguments):
-        origin = Origin(machine_name(), *read_head(self.place.folder))
+        origin = Origin(machine_name(), *read_head(self.working_folder.path))
         server = InProcessServer(replace(self.caller, origin=origin))
-        return dispatch(server, self.place, verb, arguments)
+        return dispatch(server, self.working_folder, verb, arguments)
 
     def refused(self, verb, /, **arguments):
         with pytest.raises(PrismError) as caught:

@@ -26,10 +26,10 @@ class Command(ImportCommand):
         )
 
     def make_plan(self, caller: Caller, options: dict[str, Any]) -> Plan:
-        place = WorkingFolder.of_person()
+        working_folder = WorkingFolder.of_person()
         args = MigrateGitArguments.parse(
             {"overrides": dict(options["override"]), "aliases": dict(options["alias"])}
         )
-        pid = options["pid"] or find_pid(place.folder)
-        pid, history = history_of(InProcessServer(caller), place, pid)
+        pid = options["pid"] or find_pid(working_folder.path)
+        pid, history = history_of(InProcessServer(caller), working_folder, pid)
         return plan_history(caller, get_project(caller, pid), history, args)

@@ -36,6 +36,6 @@ def serve(words: Sequence[str]) -> None:
 def _widened(toolset: str) -> str:
     """In a project that has the kit, all tools are the kit's too."""
     with suppress(PrismError):
-        if toolset == Toolset.ALL and find_kit(WorkingFolder.of_agent().folder):
+        if toolset == Toolset.ALL and find_kit(WorkingFolder.of_agent().path):
             return Toolset.KIT
     return toolset

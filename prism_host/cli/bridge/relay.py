@@ -44,7 +44,9 @@ class Relay:
         self._identity = identity
         self._heartbeat = Heartbeat()
 
-    def call_tool(self, place: WorkingFolder, name: str, arguments: object) -> dict[str, Any]:
+    def call_tool(
+        self, working_folder: WorkingFolder, name: str, arguments: object
+    ) -> dict[str, Any]:
         if name not in self._tool_names:
             raise NotFoundError(
                 "unknown_verb", f"There is no tool {name[:80]!r}.", suggest(name, self._tool_names)
@@ -53,22 +55,22 @@ class Relay:
             raise InvalidError(
                 "invalid_arguments", "The arguments are not a JSON object.", 'Send {"name": value}.'
             )
-        if place.folder != self._folder:
-            self._folder = place.folder
+        if working_folder.path != self._folder:
+            self._folder = working_folder.path
             self._heartbeat.stop()
-        link = self._link(place.folder)
-        answer = call_or_spool(link, place, name, verb_arguments(name, arguments or {}))
+        connection = self._connection(working_folder.path)
+        answer = call_or_spool(
+            connection, working_folder, name, verb_arguments(name, arguments or {})
+        )
         if name == "prism_start" and answer["identity"]:
             self._identity = answer["identity"]
             if answer["pid"]:
                 # A heartbeat must not bring back a server that the person has stopped.
-                quiet = replace(link, identity=self._identity, starts_server=False)
+                quiet = replace(connection, identity=self._identity, starts_server=False)
                 self._heartbeat.keep_online(quiet, answer["pid"], answer["identity"])
         return answer
 
-    def _link(self, folder: Path) -> Connection:
+    def _connection(self, folder: Path) -> Connection:
         """Made for each call, so that a login takes effect without restarting the editor."""
-        destination = ServerConfig.from_environment(Home.from_environment())
-        return Connection(
-            destination, folder, self._client_name, self._identity, starts_server=True
-        )
+        config = ServerConfig.from_environment(Home.from_environment())
+        return Connection(config, folder, self._client_name, self._identity, starts_server=True)

@@ -82,18 +82,22 @@ class Roots:
                 self._folders = [folder for root in roots if (folder := _folder_of(root))]
         self._answered.set()
 
-    def place(self) -> WorkingFolder:
+    def working_folder(self) -> WorkingFolder:
         """The working directory, unless it lies outside the folders that the client has open."""
         self._answered.wait(_PATIENCE_SECONDS)
         # No later call waits for a client that stays silent. A late answer still counts.
         self._answered.set()
-        place = WorkingFolder.of_agent()
-        if any(place.folder.is_relative_to(folder) for folder in self._folders):
-            return place
+        working_folder = WorkingFolder.of_agent()
+        if any(working_folder.path.is_relative_to(folder) for folder in self._folders):
+            return working_folder
         if self._folders:
-            return replace(place, folder=self._folders[0])
+            return replace(working_folder, path=self._folders[0])
         # The client has left its folder and named no other. The home folder is in no project.
-        return replace(place, folder=Path.home().resolve()) if self._has_moved else place
+        return (
+            replace(working_folder, path=Path.home().resolve())
+            if self._has_moved
+            else working_folder
+        )
 
 
 def _folder_of(root: object) -> Path | None:
@@ -218,7 +222,9 @@ class Session:
     def _call_tool(self, request_id: object, params: dict[str, Any], roots: Roots) -> Message:
         name, arguments = str(params.get("name")), params.get("arguments")
         try:
-            result = tool_result(self._open_relay().call_tool(roots.place(), name, arguments))
+            result = tool_result(
+                self._open_relay().call_tool(roots.working_folder(), name, arguments)
+            )
         except PrismError as error:
             result = tool_result(error.as_json(), is_error=True)
         except Exception:

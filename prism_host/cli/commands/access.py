@@ -105,23 +105,23 @@ def login(
     """Use a server elsewhere from now on. File and git work stays on this machine."""
     home, url = Home.from_environment(), tidy_url(url)
     address = parse_address(url)
-    destination = ServerConfig(home, url, _given_token(token))
-    link = Connection(destination, home.path)
+    config = ServerConfig(home, url, _given_token(token))
+    connection = Connection(config, home.path)
     if address.scheme == "http" and not is_loopback(address.host):
         notify("This address is plain HTTP: whoever can watch the network can read the token.")
-    who = link.call("prism_whoami", {})
-    left = _stored_destination(home)
-    destination.save_as_login()
+    who = connection.call("prism_whoami", {})
+    left = _stored_config(home)
+    config.save_as_login()
     reach = f", in {who['pid']} alone" if who["pid"] else ""
     say(f"Logged in to {url} as {who['name']} ({who['role']}{reach}).", "bold green")
     say(f"This machine is {machine_name()}. Next: prism connect claude-code, or prism clone URL")
-    if ServerConfig.from_environment(home) != destination:
+    if ServerConfig.from_environment(home) != config:
         notify("PRISM_URL or PRISM_TOKEN is set in this shell, and overrides the login.")
     if running_url(home) not in (None, url):
         notify("This machine's own server still runs, unused. `prism down` stops it.")
     if left.url != url:
         _mention_spool(left)
-    deliver_spool(link)
+    deliver_spool(connection)
 
 
 def logout() -> None:
@@ -130,7 +130,7 @@ def logout() -> None:
     if not home.login_file.exists():
         say("This machine is not logged in.")
         return
-    left = _stored_destination(home)
+    left = _stored_config(home)
     home.login_file.unlink()
     briefings.erase_all(home)
     say("Logged out. The token stays valid until `prism token revoke` on the server.")
@@ -138,7 +138,7 @@ def logout() -> None:
         _mention_spool(left)
 
 
-def _stored_destination(home: Home) -> ServerConfig:
+def _stored_config(home: Home) -> ServerConfig:
     with suppress(InvalidError):  # An unreadable login is about to be replaced or deleted.
         return ServerConfig.from_login(home) or ServerConfig(home)
     return ServerConfig(home)

@@ -38,7 +38,7 @@ index = typer.Typer(
 
 
 @contextmanager
-def archivist() -> Iterator[BackupClient]:
+def open_backup_client() -> Iterator[BackupClient]:
     with open_client() as client:
         yield BackupClient(client, follow_job)
 
@@ -61,8 +61,8 @@ def export(
     as_json: JsonFlag = False,
 ) -> None:
     """Write a Markdown file for each record and entity, for Obsidian, git or another Prism."""
-    with archivist() as archive:
-        exported = archive.export(absolute(folder), pid, force=force)
+    with open_backup_client() as backups:
+        exported = backups.export(absolute(folder), pid, force=force)
     if as_json:
         print_json(exported)
         return
@@ -81,9 +81,9 @@ def rebuild(
     as_json: JsonFlag = False,
 ) -> None:
     """Make passages, keywords and vectors again; with --from, load an export."""
-    with archivist() as archive:
-        rebuilt = archive.rebuild_from(absolute(folder)) if folder else archive.rebuild_index()
-        rebuilt["awaiting_vectors"] = _await_vectors(archive.server)
+    with open_backup_client() as backups:
+        rebuilt = backups.rebuild_from(absolute(folder)) if folder else backups.rebuild_index()
+        rebuilt["awaiting_vectors"] = _await_vectors(backups.server)
     if as_json:
         print_json(rebuilt)
     else:
@@ -95,8 +95,8 @@ def rebuild(
 @index.command()
 def parity(as_json: JsonFlag = False) -> None:
     """Ask the live data and a scratch rebuild the same things. Exits with 1 on a difference."""
-    with archivist() as archive:
-        checked = archive.check_parity()
+    with open_backup_client() as backups:
+        checked = backups.check_parity()
     if as_json:
         print_json(checked)
     else:
@@ -144,8 +144,8 @@ File = Annotated[Path, typer.Argument(help="On this machine, wherever the server
 
 def backup(file: File, as_json: JsonFlag = False) -> None:
     """Write all data and tokens to one private file, and verify it. Writes may go on meanwhile."""
-    with archivist() as archive:
-        made = archive.back_up(absolute(file))
+    with open_backup_client() as backups:
+        made = backups.back_up(absolute(file))
     if as_json:
         print_json(made)
         return
@@ -162,8 +162,8 @@ def restore(
     as_json: JsonFlag = False,
 ) -> None:
     """Put a backup in the place of all data, while the server runs."""
-    with archivist() as archive:
-        restored = archive.restore(absolute(file), force=force)
+    with open_backup_client() as backups:
+        restored = backups.restore(absolute(file), force=force)
     if as_json:
         print_json(restored)
     else:

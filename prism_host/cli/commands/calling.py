@@ -23,25 +23,25 @@ _POLL_SECONDS = 0.25
 @contextmanager
 def open_client(*, deliver: bool = True) -> Iterator[Client]:
     """A way to the server, which first gets whatever waited for it in the spool."""
-    link = _persons_link()
+    connection = _persons_connection()
     if deliver:
-        deliver_spool(link)
-    with Client(Access.to(link.destination), folder=link.folder) as client:
+        deliver_spool(connection)
+    with Client(Access.to(connection.config), folder=connection.folder) as client:
         if client.is_remote:
             client.ping()
         yield client
 
 
-def deliver_spool(link: Connection) -> None:
-    if delivered := catch_up(link):
+def deliver_spool(connection: Connection) -> None:
+    if delivered := catch_up(connection):
         notify(f"Delivered {delivered} from the local spool.", "dim")
-    for notice in Spool(link.destination).take_notices():
+    for notice in Spool(connection.config).take_notices():
         notify(notice)
 
 
 def write_or_spool(verb: str, **arguments: Any) -> dict[str, Any]:
     """The write's result, or `{"spooled": true, "message": ...}` with the server away."""
-    return call_or_spool(_persons_link(), WorkingFolder.of_person(), verb, _given(arguments))
+    return call_or_spool(_persons_connection(), WorkingFolder.of_person(), verb, _given(arguments))
 
 
 def call_verb(verb: str, **arguments: Any) -> dict[str, Any]:
@@ -81,9 +81,9 @@ def follow_job(server: Server, answer: dict[str, Any]) -> dict[str, Any]:
             time.sleep(_POLL_SECONDS)
 
 
-def _persons_link() -> Connection:
+def _persons_connection() -> Connection:
     return Connection(
-        ServerConfig.from_environment(Home.from_environment()), WorkingFolder.of_person().folder
+        ServerConfig.from_environment(Home.from_environment()), WorkingFolder.of_person().path
     )
 
 

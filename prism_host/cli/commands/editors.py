@@ -43,7 +43,7 @@ def connect(
     yes: YesFlag = False,
 ) -> None:
     """Add Prism to an editor's configuration."""
-    folder = WorkingFolder.of_person().folder
+    folder = WorkingFolder.of_person().path
     target, reason = choose_target(client, folder, scope)
     if reason:
         notify(reason)
@@ -72,7 +72,7 @@ def disconnect(
     yes: YesFlag = False,
 ) -> None:
     """Take Prism out of an editor's configuration. Your memory stays."""
-    targets = targets_of(client, WorkingFolder.of_person().folder, scope)
+    targets = targets_of(client, WorkingFolder.of_person().path, scope)
 
     def plan() -> list[Change]:
         # In the home folder, the two scopes can share a file.

@@ -56,14 +56,14 @@ def init(
     no_interactive: NoQuestionsFlag = False,
 ) -> None:
     """Set a project up for Claude Code with the orchestration kit. Overwrites nothing."""
-    place = WorkingFolder.of_person()
+    working_folder = WorkingFolder.of_person()
     with open_client() as client:
-        root = choose_folder(client, place, name, folder)
+        root = choose_folder(client, working_folder, name, folder)
         facts, warnings = detect_stack(root)
         if is_interactive() and not no_interactive and not (root / CONFIG_FILE).exists():
             say(f"Setting up {root}. Enter keeps an answer, or leaves it for later.")
             facts |= _ask(facts)
-        project = make_whole(client, place, name, root)
+        project = make_whole(client, working_folder, name, root)
     with folder_lock(root):
         written = scaffold(root, project["name"], facts)
 
@@ -77,13 +77,13 @@ def init(
         raise typer.Exit(1)
     if count := len(checks.unfilled(root)):
         say(f"Agents with {BLANK} parts, for you to complete in .claude/agents: {count}.")
-    move = "" if root == place.folder else f"cd {shlex.quote(str(root))} && "
+    move = "" if root == working_folder.path else f"cd {shlex.quote(str(root))} && "
     say(f"Next: {move}prism start")
 
 
 def start(as_json: JsonFlag = False) -> None:
     """Check that the kit is ready for Claude Code. Exits 1 on a problem."""
-    root = require_kit(WorkingFolder.of_person().folder)
+    root = require_kit(WorkingFolder.of_person().path)
     readiness = checks.examine(root)
     if as_json:
         print_json({"ok": readiness.ok} | asdict(readiness))
@@ -102,7 +102,7 @@ def service(
     path: Annotated[Path | None, typer.Option(help="Default: NAME in the project.")] = None,
 ) -> None:
     """Register a service's folder, and make it a Component in the graph."""
-    root = require_kit(WorkingFolder.of_person().folder)
+    root = require_kit(WorkingFolder.of_person().path)
     with open_client() as client:
         added, is_component = additions.add_service(client, root, name, path and path.resolve())
     state = "a git repository" if added.git else "a folder with no repository of its own"
@@ -114,13 +114,13 @@ def service(
 @add.command()
 def agent(name: NameArgument) -> None:
     """Add a specialist, which a pipeline's steps can then name."""
-    _describe_prompt(*additions.add_agent(require_kit(WorkingFolder.of_person().folder), name))
+    _describe_prompt(*additions.add_agent(require_kit(WorkingFolder.of_person().path), name))
 
 
 @add.command()
 def skill(name: NameArgument) -> None:
     """Add a skill: know-how that Claude Code loads when it is relevant."""
-    _describe_prompt(*additions.add_skill(require_kit(WorkingFolder.of_person().folder), name))
+    _describe_prompt(*additions.add_skill(require_kit(WorkingFolder.of_person().path), name))
 
 
 @add.command()
@@ -131,7 +131,7 @@ def pipeline(
     no_interactive: NoQuestionsFlag = False,
 ) -> None:
     """Add a pipeline, as a copy of the usual one for its type of task."""
-    root = require_kit(WorkingFolder.of_person().folder)
+    root = require_kit(WorkingFolder.of_person().path)
     if task_type is None and not structural and is_interactive() and not no_interactive:
         task_type = typer.prompt(
             "Type of task (feature, fix, improvement)", "feature", type=TaskType

@@ -166,10 +166,10 @@ def doctor(
     as_json: JsonFlag = False,
 ) -> None:
     """Check the services, the model, the editors and every project. Exits 1 on a problem."""
-    place = WorkingFolder.of_person()
-    for failure in repair(place) if fix else ():
+    working_folder = WorkingFolder.of_person()
+    for failure in repair(working_folder) if fix else ():
         notify(failure)
-    checks = [finding.check for finding in examine(place)]
+    checks = [finding.check for finding in examine(working_folder)]
     is_well = all(check.ok for check in checks)
     if as_json:
         print_json({"ok": is_well, "checks": [asdict(check) for check in checks]})

@@ -76,4 +76,4 @@ def _folder_and_session() -> tuple[Path, object]:
         if not stream.isatty():
             told = json.load(stream)
             return Path(told["cwd"]).resolve(), told.get("session_id", os.getpid())
-    return WorkingFolder.of_agent().folder, os.getpid()
+    return WorkingFolder.of_agent().path, os.getpid()

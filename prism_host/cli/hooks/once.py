@@ -17,8 +17,8 @@ from prism_host.local.home import Home, ServerConfig
 @contextmanager
 def only_once(event: str, session: object) -> Iterator[None]:
     """Raises `TimeoutError` while another process handles this event for the same server."""
-    destination = ServerConfig.from_environment(Home.from_environment())
-    key = uuid5(NAMESPACE_URL, ascii((event, session, destination.home.path, destination.key)))
+    config = ServerConfig.from_environment(Home.from_environment())
+    key = uuid5(NAMESPACE_URL, ascii((event, session, config.home.path, config.key)))
     path = Path(tempfile.gettempdir(), f"prism-hook-{key}.lock")
     with FileLock(path, blocking=False):
         try:

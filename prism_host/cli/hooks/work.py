@@ -18,17 +18,19 @@ Show = Callable[[str], None]
 
 
 def carry_out(event: str, root: Path, pid: str, show: Show) -> None:
-    link = Connection(ServerConfig.from_environment(Home.from_environment()), root, "claude-code")
+    connection = Connection(
+        ServerConfig.from_environment(Home.from_environment()), root, "claude-code"
+    )
     if event == "start":
-        _briefing(link, pid, show)
+        _briefing(connection, pid, show)
     else:
-        _checkpoint(link, pid)
+        _checkpoint(connection, pid)
 
 
-def _briefing(link: Connection, pid: str, show: Show) -> None:
+def _briefing(connection: Connection, pid: str, show: Show) -> None:
     try:
         briefing = call_or_spool(
-            link, WorkingFolder(link.folder, confined=True), "prism_start", {"pid": pid}
+            connection, WorkingFolder(connection.folder, confined=True), "prism_start", {"pid": pid}
         )
     except PrismError:
         show("")
@@ -36,9 +38,9 @@ def _briefing(link: Connection, pid: str, show: Show) -> None:
         show(describe(briefing) if briefing["pid"] else "")
 
 
-def _checkpoint(link: Connection, pid: str) -> None:
-    if is_repository(link.folder):
+def _checkpoint(connection: Connection, pid: str) -> None:
+    if is_repository(connection.folder):
         # A wrap that waits in the spool may cover this work.
-        catch_up(link)
-        require_no_copy(link, link.folder, pid)
-        link.call("prism_checkpoint", {"pid": pid} | describe_work(link.folder))
+        catch_up(connection)
+        require_no_copy(connection, connection.folder, pid)
+        connection.call("prism_checkpoint", {"pid": pid} | describe_work(connection.folder))

@@ -54,16 +54,16 @@ def _file() -> Path:
     return Home.from_environment().path / "allowlist.json"
 
 
-def confine(place: WorkingFolder, path: str | Path) -> Path:
+def confine(working_folder: WorkingFolder, path: str | Path) -> Path:
     """The real, absolute path, or a refusal if it leads where an agent may not go."""
-    real = resolve(place, path)
-    if _is_anothers(place, real):
+    real = resolve(working_folder, path)
+    if _is_anothers(working_folder, real):
         raise ForbiddenError(
             "path_not_allowed",
-            f"{path} is not in a folder of {place.tied_to}, which this token is tied to.",
+            f"{path} is not in a folder of {working_folder.tied_to}, which this token is tied to.",
             "Name something inside that project.",
         )
-    if not may_reach(place, real):
+    if not may_reach(working_folder, real):
         raise ForbiddenError(
             "path_not_allowed",
             f"{path} leads outside {project_root()} and the allowed folders.",
@@ -75,9 +75,9 @@ def confine(place: WorkingFolder, path: str | Path) -> Path:
     return real
 
 
-def confine_project(place: WorkingFolder, path: str | Path) -> Path:
+def confine_project(working_folder: WorkingFolder, path: str | Path) -> Path:
     """Like `confine`, for a project's folder: any subfolder stands for the top."""
-    if place.confined and ".." in PureWindowsPath(path).parts:
+    if working_folder.confined and ".." in PureWindowsPath(path).parts:
         raise InvalidError(
             "invalid_path", f"{path} climbs out of a folder with `..`.", "Give the full path."
         )
@@ -85,8 +85,8 @@ def confine_project(place: WorkingFolder, path: str | Path) -> Path:
         raise InvalidError(
             "invalid_path", f"{str(path)!r} does not look like a folder.", "Give the full path."
         )
-    real = confine(place, path)
-    folder = confine(place, find_root(real) or real) if real.is_dir() else real
+    real = confine(working_folder, path)
+    folder = confine(working_folder, find_root(real) or real) if real.is_dir() else real
     holds_much_else = any(
         each.is_relative_to(folder) for each in (project_root(), Path.home().resolve())
     )
@@ -99,8 +99,8 @@ def confine_project(place: WorkingFolder, path: str | Path) -> Path:
     return folder
 
 
-def resolve(place: WorkingFolder, path: str | Path) -> Path:
-    """Follow `~` and links. A relative path starts at the place."""
+def resolve(working_folder: WorkingFolder, path: str | Path) -> Path:
+    """Follow `~` and links. A relative path starts at the working folder."""
     if is_foreign(path):
         raise InvalidError(
             "invalid_path",
@@ -108,15 +108,15 @@ def resolve(place: WorkingFolder, path: str | Path) -> Path:
             "Call through `prism mcp` or the `prism` command on the machine that has the folder.",
         )
     with _following():
-        return (place.folder / Path(path).expanduser()).resolve()
+        return (working_folder.path / Path(path).expanduser()).resolve()
 
 
-def may_reach(place: WorkingFolder, real: Path) -> bool:
-    if _is_anothers(place, real):
+def may_reach(working_folder: WorkingFolder, real: Path) -> bool:
+    if _is_anothers(working_folder, real):
         return False
-    if not place.confined or real.is_relative_to(project_root()):
+    if not working_folder.confined or real.is_relative_to(project_root()):
         return True
-    here = find_root(place.folder) or place.folder
+    here = find_root(working_folder.path) or working_folder.path
     # An editor may start its servers in the home folder or above it, which must open nothing.
     is_too_wide = here == here.parent or Path.home().resolve().is_relative_to(here)
     working = [] if is_too_wide else [str(here)]
@@ -128,8 +128,8 @@ def is_foreign(path: str | Path) -> bool:
     return os.name != "nt" and windows.is_absolute() and not str(path).startswith("/")
 
 
-def _is_anothers(place: WorkingFolder, real: Path) -> bool:
-    return bool(place.tied_to) and find_pid(real) != place.tied_to
+def _is_anothers(working_folder: WorkingFolder, real: Path) -> bool:
+    return bool(working_folder.tied_to) and find_pid(real) != working_folder.tied_to
 
 
 @contextmanager

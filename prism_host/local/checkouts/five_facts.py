@@ -37,9 +37,9 @@ def check(project: KnownProject, folder: Path | None) -> Invariant:
     )
 
 
-def describe_here(project: KnownProject, place: WorkingFolder) -> dict[str, object]:
+def describe_here(project: KnownProject, working_folder: WorkingFolder) -> dict[str, object]:
     """The part of a project's status that differs between machines."""
-    folder = next(iter(folders_of(project, place)), None)
+    folder = next(iter(folders_of(project, working_folder)), None)
     return {
         "machine": machine_name(),
         "project_dir": str(folder) if folder else None,

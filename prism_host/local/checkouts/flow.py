@@ -23,7 +23,7 @@ Given = TypeVar("Given", bound=Arguments)
 @dataclass(frozen=True)
 class Call:
     server: Server
-    place: WorkingFolder
+    working_folder: WorkingFolder
     report: Report
 
     def require_role(self, role: str, *, untied: bool = False) -> None:
@@ -41,14 +41,14 @@ class Flow(Generic[Given]):
     def __call__(
         self,
         server: Server,
-        place: WorkingFolder,
+        working_folder: WorkingFolder,
         raw: JsonObject,
         report: Report = lambda *_: None,
     ) -> JsonObject:
         # Flows are safe to repeat and answer when they are done, so neither option applies.
         _, given = split_options(raw)
         try:
-            answer = self.work(Call(server, place, report), self.arguments.parse(given))
+            answer = self.work(Call(server, working_folder, report), self.arguments.parse(given))
         except OSError as error:
             raise ConflictError(
                 "disk_error",

@@ -97,10 +97,10 @@ def look_up(server: Server, pid: str | None) -> KnownProject:
     return KnownProject.model_validate(server.call("prism_checkouts", {"pid": pid}))
 
 
-def folder_of(project: KnownProject, place: WorkingFolder) -> Path:
-    for folder in folders_of(project, place):
+def folder_of(project: KnownProject, working_folder: WorkingFolder) -> Path:
+    for folder in folders_of(project, working_folder):
         if is_folder(folder):
-            return confine(place, folder)
+            return confine(working_folder, folder)
     raise NotFoundError(
         "checkout_not_found",
         f"{project.name} has no folder on {machine_name()}.",
@@ -108,25 +108,25 @@ def folder_of(project: KnownProject, place: WorkingFolder) -> Path:
     )
 
 
-def folders_of(project: KnownProject, place: WorkingFolder) -> list[Path]:
+def folders_of(project: KnownProject, working_folder: WorkingFolder) -> list[Path]:
     """Its checkouts here: the one that the caller is in, then the rest, and missing ones last."""
     machine = machine_name()
     listed = [Path(each.project_dir) for each in project.checkouts if each.machine == machine]
     # What the folders say of themselves holds when they move, or when the machine is renamed.
-    here, usual = find_root(place.folder), project_root() / project.name
+    here, usual = find_root(working_folder.path), project_root() / project.name
     folders = [
         folder
         for folder in dict.fromkeys([here, *listed, usual.resolve()])
-        if folder and _is_projects(project, place, folder, is_listed=folder in listed)
+        if folder and _is_projects(project, working_folder, folder, is_listed=folder in listed)
     ]
     return sorted(folders, key=is_folder, reverse=True)
 
 
 def _is_projects(
-    project: KnownProject, place: WorkingFolder, folder: Path, *, is_listed: bool
+    project: KnownProject, working_folder: WorkingFolder, folder: Path, *, is_listed: bool
 ) -> bool:
     if is_listed:
         # A checkout is only somebody's word, so git is not run where the caller may not go.
-        is_other = may_reach(place, folder) and is_replaced(project, folder)
+        is_other = may_reach(working_folder, folder) and is_replaced(project, folder)
         return pid_of(folder) in (project.pid, None) and not is_other
     return pid_of(folder) == project.pid and not may_be_copy(project, folder)

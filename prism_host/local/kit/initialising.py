@@ -13,20 +13,26 @@ from prism_host.protocol.errors import ConflictError, NotFoundError
 from prism_host.protocol.projects import AdoptionArguments
 
 
-def choose_folder(server: Server, place: WorkingFolder, name: str, given: str | None) -> Path:
+def choose_folder(
+    server: Server, working_folder: WorkingFolder, name: str, given: str | None
+) -> Path:
     """The project's folder if there is one already, and else where a new one goes."""
     if given or name == ".":
-        folder = confine_project(place, given or ".")
+        folder = confine_project(working_folder, given or ".")
     else:
         name = AdoptionArguments.parse({"name": name}).required("name")
-        folder = confine_project(place, _existing(server, place, name) or project_root() / name)
+        folder = confine_project(
+            working_folder, _existing(server, working_folder, name) or project_root() / name
+        )
     _require_shared(folder)
     return folder
 
 
-def make_whole(server: Server, place: WorkingFolder, name: str, folder: Path) -> JsonObject:
+def make_whole(
+    server: Server, working_folder: WorkingFolder, name: str, folder: Path
+) -> JsonObject:
     arguments = {"name": None if name == "." else name, "project_dir": str(folder)}
-    project = dispatch(server, place, "bootstrap_project", arguments)
+    project = dispatch(server, working_folder, "bootstrap_project", arguments)
     # Another clone of a private project has only now become private.
     _require_shared(folder)
     return project
@@ -41,14 +47,14 @@ def _require_shared(folder: Path) -> None:
         )
 
 
-def _existing(server: Server, place: WorkingFolder, name: str) -> Path | None:
-    root = find_root(place.folder)
-    if (here := root or place.folder).name == name and here != project_root():
+def _existing(server: Server, working_folder: WorkingFolder, name: str) -> Path | None:
+    root = find_root(working_folder.path)
+    if (here := root or working_folder.path).name == name and here != project_root():
         return here
-    if not root and is_folder(place.folder / name):
-        return place.folder / name
+    if not root and is_folder(working_folder.path / name):
+        return working_folder.path / name
     with suppress(NotFoundError):
-        known = dispatch(server, place, "prism_status", {"pid": name})
+        known = dispatch(server, working_folder, "prism_status", {"pid": name})
         if known["invariant"]["dir_exists"]:
             return Path(known["project_dir"])
     return None

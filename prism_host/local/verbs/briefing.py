@@ -26,7 +26,7 @@ _ORG_CHARACTERS = 2000
 
 @flow(StartArguments)
 def start(call: Call, args: StartArguments) -> JsonObject:
-    survey = _survey(call.place, args.project_dir)
+    survey = _survey(call.working_folder, args.project_dir)
     project = identity.resolve(call.server, args.pid, survey)
     request: JsonObject = {"identity": args.identity}
     if project is None:
@@ -43,25 +43,27 @@ def start(call: Call, args: StartArguments) -> JsonObject:
             }
             return call.server.call("prism_briefing", request | {"suggested_bootstrap": suggestion})
 
-    here = Path(survey.project_dir) if survey and survey.is_seen else call.place.folder
-    folders = filter(is_folder, folders_of(project, replace(call.place, folder=here)))
-    folder = next((each for each in folders if may_reach(call.place, each)), None)
+    here = Path(survey.project_dir) if survey and survey.is_seen else call.working_folder.path
+    folders = filter(is_folder, folders_of(project, replace(call.working_folder, path=here)))
+    folder = next((each for each in folders if may_reach(call.working_folder, each)), None)
     request |= {
         "pid": project.pid,
         "org_rules": _org_rules(),
         "reminders": _remind(project, folder)
-        + check_imports(call.server, call.place, project, folder),
+        + check_imports(call.server, call.working_folder, project, folder),
     }
     if folder:
         request |= {"project_dir": str(folder), "branch": read_head(folder).branch}
     return call.server.call("prism_briefing", request)
 
 
-def _survey(place: WorkingFolder, named: str | None) -> Survey | None:
-    if named and (is_foreign(named) or not may_reach(place, resolve(place, named))):
+def _survey(working_folder: WorkingFolder, named: str | None) -> Survey | None:
+    if named and (
+        is_foreign(named) or not may_reach(working_folder, resolve(working_folder, named))
+    ):
         name = PureWindowsPath(named).name[:200].strip() or "project"
         return Survey(name=name, project_dir=named, is_seen=False)
-    folder = resolve(place, named or ".")
+    folder = resolve(working_folder, named or ".")
     folder = find_root(folder) or folder
     if folder in (project_root(), Path.home().resolve(), folder.parent):
         return None

@@ -34,30 +34,36 @@ class MigrateDfwArguments(ImportArguments):
     )
 
 
-def prism_ingest(server: Server, place: WorkingFolder, arguments: JsonObject) -> JsonObject:
+def prism_ingest(
+    server: Server, working_folder: WorkingFolder, arguments: JsonObject
+) -> JsonObject:
     options, arguments = split_options(arguments)
     args = IngestArguments.parse(arguments)
-    return _send(server, *snapshot_of(server, place, args.pid, "folder", args.path), args, options)
+    return _send(
+        server, *snapshot_of(server, working_folder, args.pid, "folder", args.path), args, options
+    )
 
 
-def prism_migrate_dfw(server: Server, place: WorkingFolder, arguments: JsonObject) -> JsonObject:
+def prism_migrate_dfw(
+    server: Server, working_folder: WorkingFolder, arguments: JsonObject
+) -> JsonObject:
     options, arguments = split_options(arguments)
     args = MigrateDfwArguments.parse(arguments)
-    taken = snapshot_of(server, place, args.pid, "dfw", args.vault_path)
+    taken = snapshot_of(server, working_folder, args.pid, "dfw", args.vault_path)
     return _send(server, *taken, args, options)
 
 
 def snapshot_of(
-    server: Server, place: WorkingFolder, pid: str | None, method: Method, path: str | None
+    server: Server, working_folder: WorkingFolder, pid: str | None, method: Method, path: str | None
 ) -> tuple[str, Snapshot]:
     """The project's PID, and a snapshot of `path`, or of the project's folder."""
     project = look_up(server, pid)
-    folder = confine(place, path) if path else folder_of(project, place)
-    if path and (place.folder == project_root() or not folder.exists()):
+    folder = confine(working_folder, path) if path else folder_of(project, working_folder)
+    if path and (working_folder.path == project_root() or not folder.exists()):
         # A caller with no working directory of its own means the project's.
-        inside = (each / path for each in folders_of(project, place))
-        folder = confine(place, next((each for each in inside if each.exists()), folder))
-    guard = partial(confine, place)
+        inside = (each / path for each in folders_of(project, working_folder))
+        folder = confine(working_folder, next((each for each in inside if each.exists()), folder))
+    guard = partial(confine, working_folder)
     reader = Reader(method, pid=project.pid, earlier=imported_versions(server, project.pid).trees)
     try:
         return project.pid, take_snapshot(reader, folder, names=[project.name], guard=guard)
@@ -85,16 +91,20 @@ class MigrateGitArguments(Arguments):
     aliases: dict[str, Name] = Field({}, description="Alias: entity")
 
 
-def prism_migrate_git(server: Server, place: WorkingFolder, arguments: JsonObject) -> JsonObject:
+def prism_migrate_git(
+    server: Server, working_folder: WorkingFolder, arguments: JsonObject
+) -> JsonObject:
     options, arguments = split_options(arguments)
     args = MigrateGitArguments.parse(arguments)
-    pid, history = history_of(server, place, args.pid)
+    pid, history = history_of(server, working_folder, args.pid)
     sent = {"pid": pid, "history": history.model_dump(mode="json")}
     return server.call("prism_import_history", args.model_dump() | sent | options)
 
 
-def history_of(server: Server, place: WorkingFolder, pid: str | None) -> tuple[str, History]:
+def history_of(
+    server: Server, working_folder: WorkingFolder, pid: str | None
+) -> tuple[str, History]:
     """The project's PID, and the history of its checkout."""
     project = look_up(server, pid)
     imported = imported_versions(server, project.pid).history
-    return project.pid, take_history(folder_of(project, place), imported)
+    return project.pid, take_history(folder_of(project, working_folder), imported)

@@ -13,12 +13,12 @@ from prism_host.protocol.arguments import JsonObject
 def _relay(
     verb: str,
     server: Server,
-    place: WorkingFolder,
+    working_folder: WorkingFolder,
     arguments: JsonObject,
     *,
     has_limits: bool = True,
 ) -> JsonObject:
-    if (root := find_kit(place.folder)) and (pid := find_pid(root)):
+    if (root := find_kit(working_folder.path)) and (pid := find_pid(root)):
         config, named = read_config(root), arguments.get("pid")
         own_names = (pid.casefold(), config.project.name.casefold())
         if named in UNSET or str(named).casefold() in own_names:

@@ -48,7 +48,7 @@ def bootstrap(call: Call, args: BootstrapArguments) -> Adopted:
 
 
 def _bootstrap(call: Call, args: BootstrapArguments) -> Adopted:
-    folder = _choose_folder(call.place, args)
+    folder = _choose_folder(call.working_folder, args)
     # A tied token may still bring in a checkout of its own project, which the server recognises.
     call.require_role("agent", untied=not folder.is_dir())
     with folder_lock(folder):
@@ -65,11 +65,11 @@ def _bootstrap(call: Call, args: BootstrapArguments) -> Adopted:
 def clone(call: Call, args: CloneArguments) -> Adopted:
     address = None
     if args.github_repo:
-        address = Address.parse(args.github_repo).seen_from(call.place.folder)
+        address = Address.parse(args.github_repo).seen_from(call.working_folder.path)
     check_branch(args.branch)
     if address and not args.name and not args.project_dir:
         args = CloneArguments.parse(args.model_dump() | {"name": address.repository_name})
-    folder = _choose_folder(call.place, args)
+    folder = _choose_folder(call.working_folder, args)
     call.require_role("agent", untied=True)
     with folder_lock(folder):
         if folder.exists():
@@ -87,15 +87,15 @@ def clone(call: Call, args: CloneArguments) -> Adopted:
             return _adopt(call, args, folder, cloned=True)
 
 
-def _choose_folder(place: WorkingFolder, args: AdoptionArguments) -> Path:
-    here = find_root(place.folder) or place.folder
+def _choose_folder(working_folder: WorkingFolder, args: AdoptionArguments) -> Path:
+    here = find_root(working_folder.path) or working_folder.path
     if args.project_dir:
-        return confine_project(place, args.project_dir)
+        return confine_project(working_folder, args.project_dir)
     if args.name in (None, here.name) and here != project_root():
-        return confine_project(place, here)
+        return confine_project(working_folder, here)
     # Nobody named the place that a link in the root leads to, so not even a person follows it.
     usual = project_root() / args.required("name")
-    return confine_project(place, confine(replace(place, confined=True), usual))
+    return confine_project(working_folder, confine(replace(working_folder, confined=True), usual))
 
 
 def _adopt(

@@ -34,7 +34,7 @@ from prism_host.protocol.projects import (
 
 @flow(PathsArguments)
 def register_paths(call: Call, args: PathsArguments) -> Allowed:
-    folder = confine_project(call.place, args.project_dir)
+    folder = confine_project(call.working_folder, args.project_dir)
     call.require_role("agent", untied=True)
     if not folder.is_dir():
         raise NotFoundError("folder_not_found", f"There is no folder {folder}.", "Check the path.")
@@ -46,18 +46,18 @@ def register_paths(call: Call, args: PathsArguments) -> Allowed:
 def sync_bios(call: Call, args: SyncArguments) -> Synced:
     call.require_role("agent")
     project = look_up(call.server, args.pid)
-    folder = folder_of(project, call.place)
+    folder = folder_of(project, call.working_folder)
     with folder_lock(folder):
         return instructions.sync(
             project, folder, args.files, dry_run=args.dry_run, force=args.force
         )
 
 
-def status(server: Server, place: WorkingFolder, arguments: JsonObject) -> JsonObject:
+def status(server: Server, working_folder: WorkingFolder, arguments: JsonObject) -> JsonObject:
     """The server's answer, with the five facts as they stand on this machine."""
     answer = server.call("prism_status", arguments)
     for project in answer.get("items", [answer]):
-        project |= describe_here(KnownProject.model_validate(project), place)
+        project |= describe_here(KnownProject.model_validate(project), working_folder)
     return answer
 
 
@@ -65,12 +65,12 @@ def status(server: Server, place: WorkingFolder, arguments: JsonObject) -> JsonO
 def destroy(call: Call, args: DestroyArguments) -> Destroyed:
     call.require_role("operator" if args.force else "agent", untied=True)
     project = look_up(call.server, args.pid)
-    _require_known(project, call.place)
+    _require_known(project, call.working_folder)
     allowed = allowlist.allowed_folders()
     # A checkout is only somebody's word, so its folder must bear that out before it is touched.
     folders = [
-        confine(call.place, folder)
-        for folder in folders_of(project, call.place)
+        confine(call.working_folder, folder)
+        for folder in folders_of(project, call.working_folder)
         if (pid_of(folder) or str(folder) in allowed) and not may_be_copy(project, folder)
     ]
     if args.delete_dir and not args.force:
@@ -99,9 +99,9 @@ def destroy(call: Call, args: DestroyArguments) -> Destroyed:
     return outcome
 
 
-def _require_known(project: KnownProject, place: WorkingFolder) -> None:
+def _require_known(project: KnownProject, working_folder: WorkingFolder) -> None:
     """Whoever destroys "this project" in a copy of it does not mean the original."""
-    here = find_root(place.folder)
+    here = find_root(working_folder.path)
     if not here or pid_of(here) != project.pid or checkout_of(project, here):
         return
     # With no other folder left, this is the project's own, which has moved.
