@@ -44,6 +44,8 @@ _OPENING_LINE = re.compile(
     r"\s*(?:[=*#~-]{3,}\n)?(?:[#=]+ +(.+)|([^\n:]{0,99}[^\s.:])[ \t]*\n(?:[=*#~-]{3,}|\s*\n\S))"
 )
 _FIRST_PART = re.compile(r"\W*(status|context( and problem statement)?|date)\W*(:|$)", re.I)
+# "[Rejected] Use MongoDB", "Rejected: Use MongoDB", "Use MongoDB (draft)"
+_TITLE_MARKS = re.compile(r"\A(?>\W*\[)([^\]]+)\]|\A([^:]+):|[(\[]([^()\[\]]+)[)\]]\Z")
 _INDEXES = ("readme", "index", "_index", "toc")
 # Files about a folder, which are none of what it holds.
 _HOUSEKEEPING = re.compile(
@@ -135,9 +137,7 @@ def _status_lines(draft: Draft, outline: Outline, fields: list[tuple[str, str]])
         lines += banners(
             kind, [*map(outline.with_addresses, outline.prose(0, top.end)[:_BANNER_LINES])]
         )
-        # "[Rejected] Use MongoDB", "Use MongoDB (draft)"
-        marks = re.findall(r"\A\W*\[([^\]]+)\]|\A([^:]+):|[(\[]([^()\[\]]+)[)\]]\Z", draft.title)
-        for in_brackets, before_colon, at_end in marks:
+        for in_brackets, before_colon, at_end in _TITLE_MARKS.findall(draft.title):
             mark = in_brackets or at_end
             if status_named(kind, mark) or ending_in(kind, mark or before_colon):
                 lines.append(mark or before_colon)

@@ -32,8 +32,8 @@ _STATUS = re.compile(
 )
 # "Rejected: MongoDB", "[Rejected] MongoDB", "MongoDB (rejected)", "MongoDB - rejected"
 _MARKS = re.compile(
-    r"\A\W*([\w' ]+?)[*_]*(?:[:\]]| [-\u2013\u2014] )"
-    r"|(?:[(\[]| [-\u2013\u2014] )([^()\[\]]{1,40})\W*\Z"
+    r"\A\W*+([\w' ]{1,60}?)[*_]{0,4}(?:[:\]]| [-\u2013\u2014] )"
+    r"|(?:[(\[]| [-\u2013\u2014] )([^()\[\]]{1,40})\W{0,9}\Z"
 )
 # Headings of what is still to be settled, and the nouns in one such as "Rejected ideas".
 _OPEN_MATTERS = re.compile(

@@ -21,7 +21,7 @@ STATUS_FIELD = re.compile(
 
 _PARSER = MarkdownIt("commonmark").disable("inline")
 _BY_REFERENCE = re.compile(r"(?<!\[)\[([^\[\]\n]+)\](?:\[([^\[\]\n]*)\])?(?![(\]])")
-_TABLE_RULE = re.compile(r"\s*\|[\s:|-]*-[\s:|-]*")
+_TABLE_RULE = re.compile(r"\s*\|[\s:|]*-[\s:|-]*")
 _ASCIIDOC_HEADING = re.compile(r"^={1,6}(?= \w[^=\n]*$)", re.MULTILINE)
 _MARKER = re.compile(r"\A[>\s]*(?:[-*+]|\d+[.)])(?:[ \t]+|$)")
 _FIELD = re.compile(

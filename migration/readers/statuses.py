@@ -30,19 +30,22 @@ _BANNER = re.compile(
     r"(?P<claim>.*)",
     re.IGNORECASE,
 )
-_DELETED = re.compile(r"~~[^~]*~~|<(s|del|strike)>.*?</\1>|<!--.*?-->")
+_DELETED = re.compile(r"~~[^~]*~~|<(s|del|strike)>(?:(?!<\1>).)*?</\1>|<!--(?:(?!<!--).)*?-->")
 # A template's field with nothing in it: "Superseded by: N/A", "Deprecated: no".
 _DENIED = re.compile(
-    r"[\W_]*(\w+[ -]by\b|(super[sc]eded|deprecated|rejected|replaced)( on)?[*_ ]*[:|])[\W_]*"
-    r"(no(ne|thing)?|false|n/?a|not applicable|never|tbd|(adr-?)?[nx]+|\{.*\}|<.*>)?( yet)?[\W_]*",
+    r"[\W_]*+(\w+[ -]by\b|(super[sc]eded|deprecated|rejected|replaced)( on)?[*_ ]*[:|])"
+    r"([\W_]*+(no(ne|thing)?|false|n/?a|not applicable|never|tbd|(adr-?)?[nx]+)?( ?yet)?[\W_]*+"
+    r"|([^\w{<]|_)*+(\{.*\}|<.*>)( yet)?[\W_]{0,9})",
     re.IGNORECASE,
 )
 _TICKED, _UNTICKED = re.compile(r"\[[xX]\]"), re.compile(r"\[ \][^\[]*")
 _SIGNS = {"\u2705": "accepted", "\u274c": "rejected"}
 
-_ARROW = r"\u2192|\u27f6|\u21d2|\u27a1|[-=]+>|\s>\s"
+_ARROW = r"\u2192|\u27f6|\u21d2|\u27a1|(?<![-=])[-=]++>|\s>\s"
 _SENTENCE_END = re.compile(rf"({_ARROW})|[;.!](?:\s|$)")
-_CLAUSE_END = re.compile(r"(?:[,(/|+&]|\s[-\u2013\u2014]|\u2014|\b(?:and|but)\b)(?!\W*@\d+@\W*$)")
+_CLAUSE_END = re.compile(
+    r"(?:[,(/|+&]|\s[-\u2013\u2014]|\u2014|\b(?:and|but)\b)(?!\W{0,9}@\d+@\W*$)"
+)
 _DATE_MARK = re.compile(r"@(\d+)@")
 # These may stand before a status: "This proposal was formally rejected".
 _FILLER = re.compile(
@@ -56,7 +59,7 @@ _CONNECTIVE = re.compile(
 )
 _CONDITION = re.compile(
     r"\b(if|unless|once|subject to|(conditional|provisional|tentative)(ly)?|in principle"
-    r"|(pending|awaiting) (\w+ )?(approval|review|sign|vote))|\?|:\W*(no|false)\W*$",
+    r"|(pending|awaiting) (\w+ )?(approval|review|sign|vote))|\?|:[^\w:]*(no|false)\W*$",
     re.IGNORECASE,
 )
 

@@ -9,7 +9,7 @@ from migration.readers.drafts import Dated, Draft
 from migration.readers.outline import Outline, says_nothing
 
 _BOX = re.compile(
-    r"(?P<struck>~~)?(?:\[ *(?P<mark>[^\]\s]?)\ufe0f? *\](?![(\[:])|(?P<sign>[☐☑☒])\ufe0f?)\s*"
+    r"(?P<struck>~~)?(?:\[ *+(?P<mark>[^\]\s]?)\ufe0f? *\](?![(\[:])|(?P<sign>[☐☑☒])\ufe0f?)\s*"
 )
 # With a Cyrillic x and a multiplication sign, which look like an x.
 _TICKS = set("x\u0445\u00d7✓✔✅√☑☒")

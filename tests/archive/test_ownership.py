@@ -6,7 +6,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from backup import automatic, tasks
+from backup import automatic
 from prism_host.local.snapshots.files import Reader
 from prism_host.local.snapshots.folders import take_zip_snapshot
 from prism_host.protocol import exports
@@ -80,7 +80,7 @@ def test_a_zip_that_only_looks_like_a_backup_stays(archive, tmp_path):
 def test_rotation_passes_over_another_stores_backups(pid, tmp_path, monkeypatch, settings):
     monkeypatch.setenv("PRISM_BACKUP_DIR", str(tmp_path))
     settings.PRISM_BACKUP_KEEP = 1
-    theirs = shutil.copy(KEPT, tmp_path / tasks._name("daily", "2001"))
+    theirs = shutil.copy(KEPT, tmp_path / automatic._name("daily", "2001"))
     assert automatic.is_daily_due()
     _, newest = (automatic.back_up("daily", verify=False) for _ in range(2))
     assert set(tmp_path.glob("daily-*")) == {theirs, newest}
@@ -116,7 +116,7 @@ def test_no_file_of_an_export_is_ever_imported(repository):
 
     for tree in (
         Reader("folder").read(export),
-        Reader("folder", committed=True).read(export),
+        Reader("folder", followed="").read(export),
         Reader("dfw").read(export),
         *take_zip_snapshot(zipped, "docs.zip", "folder", []).trees,
     ):

@@ -11,7 +11,7 @@ from tests.migration.support import commit, git, write
 @pytest.fixture
 def checkout(call, pid, folder):
     commit(folder, {"docs/a.md": "First.", "docs/b.md": "Other."})
-    call("bootstrap_project", name="harbor", project_dir=str(folder), strategy="bind")
+    call("bootstrap_project", name="harbor", project_dir=str(folder), private=True)
     return folder
 
 

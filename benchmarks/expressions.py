@@ -1,6 +1,10 @@
-"""Every regular expression in the source, and the texts likeliest to make each one slow."""
+"""`python -m benchmarks.expressions`: finds regular expressions that take more than linear time.
+
+It reads every expression in the source, and times each on the texts likeliest to slow it.
+"""
 
 import ast
+import os
 import re
 import tomllib
 from contextlib import suppress
@@ -8,9 +12,24 @@ from importlib import import_module
 from pathlib import Path
 from re import _constants as opcodes
 from re import _parser
+from time import thread_time
 from typing import NamedTuple
 
-ROOT = Path(__file__).parents[2]
+import django
+
+ROOT = Path(__file__).parents[1]
+# These need not be linear: their callers cut the text to a few hundred characters first.
+SHORT_INPUT = (
+    "migration.history.releases:_VERSION",
+    "migration.readers.supersessions:_OTHER_SUBJECT",
+    "trigraph.phrases:_ADDRESS",
+    *(f"trigraph.statements.{module}:" for module in ("clause", "outline", "reader", "rules")),
+)
+_SIZES = (250, 1000, 4000, 16_000, 64_000)
+# Four times the text takes a linear expression four times as long, and a quadratic one sixteen.
+_MOST_GROWTH = 10
+# Shorter times are noise.
+_LEAST_SECONDS = 0.02
 _WITH_FLAGS_AT = {
     "compile": 1,
     "search": 2,
@@ -37,6 +56,31 @@ class Expression(NamedTuple):
             self.pattern.match(text)
         else:
             self.pattern.findall(text)
+
+
+def main():
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "prism_site.settings")
+    django.setup()
+    expressions = [each for each in all_expressions() if not each.name.startswith(SHORT_INPUT)]
+    slow = []
+    for each in expressions:
+        attacks = (attack for attack in attacks_on(each.pattern) if _is_slow(each, *attack))
+        if attack := next(attacks, None):
+            slow.append(f"{each.name} is slow on {attack[0]!r}, then {attack[1]!r} repeated.")
+    print(f"{len(expressions) - len(slow)} of {len(expressions)} expressions take linear time.")
+    raise SystemExit("\n".join(slow) or None)
+
+
+def _is_slow(expression, opening, piece):
+    before = 0.0
+    for size in _SIZES:
+        began = thread_time()
+        expression.run(opening + piece * (size // len(piece)) + "\0\n\n")
+        seconds = thread_time() - began
+        if seconds > _LEAST_SECONDS and before:
+            return seconds > _MOST_GROWTH * before
+        before = seconds
+    return False
 
 
 def all_expressions():
@@ -134,3 +178,7 @@ def _characters_of(opcode, argument):
         return []
     one = re._compiler.compile(_parser.SubPattern(_parser.State(), [(opcode, argument)]), re.U)
     return [each for each in _CHARACTERS if one.match(each)][:6] or ["'"]
+
+
+if __name__ == "__main__":
+    main()
