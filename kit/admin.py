@@ -3,15 +3,13 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib import admin
-from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from kit import selectors, services
 from kit.models import Document
 from memory.admin import Block, compare
-from memory.selectors import namespace_of
-from prism_core.admin_base import Menu, fingerprint, require_as_seen
+from prism_core.admin_base import Menu
 from prism_core.admin_queue import Decision, QueueAdmin
 from prism_core.authentication import reviewer
 from projects.selectors import project_choices
@@ -22,11 +20,8 @@ class Item:
     id: UUID
     row: Document
     replaces: Sequence[Document]
+    outdated_by: Document | None
     changes: Sequence[Block]
-
-    @property
-    def seen(self) -> str:
-        return fingerprint(_later_versions(self.row, self.replaces))
 
 
 @admin.register(Document)
@@ -56,30 +51,18 @@ class DraftAdmin(QueueAdmin):
         return self.get_queryset(request).exclude(decided_at=None).order_by("-decided_at")
 
     def present(self, request: HttpRequest, rows: Sequence[Document]) -> list[Item]:
-        replaced = selectors.replaced_by([row for row in rows if not row.decided_at])
-        return [_item(row, replaced.get(row.id, [])) for row in rows]
+        in_force = selectors.in_force_beside(rows)
+        return [_item(row, in_force[row.id]) for row in rows]
 
     def decide(self, request: HttpRequest, row: Document, decision: str) -> str:
         if decision == "approve":
-            _approve(request, row)
+            services.approve_draft(reviewer(request), row)
         else:
             services.reject_draft(reviewer(request), row, request.POST.get(f"{row.id}-reason", ""))
         return str(row)
 
 
-@transaction.atomic
-def _approve(request: HttpRequest, draft: Document) -> None:
-    """It never displaces a later version unless the page said that it would."""
-    namespace_of(draft.record).lock()
-    replaces = selectors.replaced_by([draft])[draft.id]
-    require_as_seen(request, _later_versions(draft, replaces), f"{draft.id}-seen")
-    services.approve_draft(reviewer(request), draft)
-
-
-def _later_versions(draft: Document, others: Sequence[Document]) -> list[int]:
-    return sorted(each.version for each in others if each.version > draft.version)
-
-
-def _item(row: Document, replaces: Sequence[Document]) -> Item:
+def _item(row: Document, in_force: selectors.InForce) -> Item:
+    replaces = [] if row.decided_at else in_force.replaces
     changes = compare(replaces[0].record.text, row.record.text) if replaces else []
-    return Item(row.id, row, replaces, changes)
+    return Item(row.id, row, replaces, in_force.outdated_by, changes)

@@ -63,3 +63,5 @@ class ReviewedDocument(InjectedDocument):
     created_at: Moment
     # What its approval would deprecate, or just did.
     deprecates: list[DocumentRef]
+    # A later version in force, which keeps a draft from being approved.
+    outdated_by: DocumentRef | None

@@ -1,11 +1,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain, zip_longest
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
 from kit.models import Document, DocumentStatus
+from memory.models import Record
 from prism_core.caller import Caller
 from prism_host.protocol.errors import ConflictError, NotFoundError
 from prism_host.protocol.kit import ContextLoader
@@ -13,6 +15,15 @@ from projects.models import Project
 from projects.selectors import get_project, visible_projects
 from recall import search
 from recall.hits import Question
+
+
+class InForce(NamedTuple):
+    """How a draft stands to the active versions of its document."""
+
+    # The earlier ones, which its approval would deprecate.
+    replaces: list[Document]
+    # A later one that replaced all before it. The draft can then only be rejected.
+    outdated_by: Document | None
 
 
 def visible_documents(caller: Caller) -> QuerySet[Document]:
@@ -37,17 +48,43 @@ def versions_of(document: Document) -> QuerySet[Document]:
     )
 
 
-def replaced_by(drafts: Sequence[Document]) -> dict[UUID, list[Document]]:
-    """For each draft, the documents that its approval would deprecate."""
+def document_ids_among(records: Sequence[Record]) -> set[UUID]:
+    return set(Document.objects.filter(record__in=records).values_list("id", flat=True))
+
+
+def in_force_beside(drafts: Sequence[Document]) -> dict[UUID, InForce]:
     alike = Document.objects.select_related("record__project").filter(
         record__namespace__in={draft.record.namespace for draft in drafts},
         slug__in={draft.slug for draft in drafts},
     )
-    active = list(with_status(alike, DocumentStatus.ACTIVE))
-    return {
-        draft.id: [each for each in active if _line(each) == _line(draft) and not draft.is_addendum]
-        for draft in drafts
-    }
+    active = list(with_status(alike, DocumentStatus.ACTIVE).order_by("version"))
+    return {draft.id: _in_force_beside(draft, active) for draft in drafts}
+
+
+def _in_force_beside(draft: Document, active: Sequence[Document]) -> InForce:
+    if draft.is_addendum:
+        return InForce([], None)
+    versions = [each for each in active if _identity(each) == _identity(draft)]
+    for each in versions:
+        if each.version > draft.version and not each.is_addendum:
+            return InForce([], each)
+    return InForce([each for each in versions if each.version < draft.version], None)
+
+
+def removal_warnings(record: Record) -> list[str]:
+    """An earlier version does not return, since only an approval puts a document in force."""
+    active = with_status(Document.objects.filter(record=record), DocumentStatus.ACTIVE)
+    if not (document := active.first()):
+        return []
+    others = with_status(versions_of(document), DocumentStatus.ACTIVE).exclude(id=document.id)
+    if others.filter(is_addendum=False).exists() or (document.is_addendum and others.exists()):
+        return []
+    left = "Only the addenda of simple fixes are" if others.exists() else "No version is"
+    return [
+        f"{left} left in force of the {document.doc_type} {document.slug!r}. "
+        "To put a version in force, even an earlier one, have it sent with inject_to_rag, "
+        "and run `prism approve`."
+    ]
 
 
 def get_document(caller: Caller, reference: str, pid: str | None) -> Document:
@@ -112,5 +149,5 @@ def reminders(caller: Caller, project: Project) -> list[str]:
     return [f"Drafts that wait for the person to run `prism approve`: {count}."] if count else []
 
 
-def _line(document: Document) -> tuple[str, ...]:
+def _identity(document: Document) -> tuple[str, ...]:
     return document.record.namespace, document.doc_type, document.slug, document.agent

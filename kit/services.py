@@ -75,9 +75,9 @@ def submit_draft(
     )
 
     namespace.lock()
+    draft.version = selectors.versions_of(draft).aggregate(n=Max("version", default=0))["n"] + 1
     if twin := _twin_of(draft):
         return Submitted(twin, warnings, is_duplicate=True)
-    draft.version = selectors.versions_of(draft).aggregate(n=Max("version", default=0))["n"] + 1
     warnings += rows.insert(namespace, [record])
     draft.save(force_insert=True)
     audit(caller, "document.submit", [record], project.pid)
@@ -86,26 +86,32 @@ def submit_draft(
     return Submitted(draft, warnings)
 
 
-@transaction.atomic(savepoint=False)
+@transaction.atomic
 def approve_draft(caller: Caller, document: Document) -> list[Document]:
     """Make it active, from now on. Returns the versions that this deprecated."""
     if not _lock_draft(caller, document, DocumentStatus.ACTIVE):
         return []
-    replaced = selectors.replaced_by([document])[document.id]
+    in_force = selectors.in_force_beside([document])[document.id]
+    if later := in_force.outdated_by:
+        raise ConflictError(
+            "outdated_draft",
+            f"{document} is older than v{later.version}, which is in force.",
+            "Reject it. To put its words in force, have them sent again with inject_to_rag.",
+        )
     record, namespace = document.record, namespace_of(document.record)
     record.is_withheld = False
     record.occurred_at = _decide(caller, document)
     record.status = DocumentStatus.ACTIVE
     record.save(update_fields=["is_withheld", "occurred_at", "status"])
 
-    earlier = [each.record for each in replaced]
+    earlier = [each.record for each in in_force.replaces]
     for each in earlier:
         each.status = DocumentStatus.DEPRECATED
         each.superseded_by, each.superseded_at = record, record.occurred_at
     Record.objects.bulk_update(earlier, ["status", "superseded_by", "superseded_at"])
     audit(caller, "document.approve", [record, *earlier], namespace.pid)
     hooks.records_updated(caller, namespace, [record, *earlier])
-    return replaced
+    return in_force.replaces
 
 
 @transaction.atomic(savepoint=False)
@@ -162,12 +168,21 @@ def _heading_of(text: str) -> str:
 
 def _twin_of(draft: Document) -> Document | None:
     """A version with the same words, whose standing is already all that this one could get."""
-    same = selectors.versions_of(draft).filter(record__fingerprint=draft.record.fingerprint)
-    waiting = selectors.with_status(same, DocumentStatus.DRAFT)
-    if twin := waiting.filter(is_addendum=draft.is_addendum).first():
+    versions = selectors.versions_of(draft)
+    same = versions.filter(record__fingerprint=draft.record.fingerprint)
+    waiting = selectors.with_status(same, DocumentStatus.DRAFT).filter(
+        is_addendum=draft.is_addendum
+    )
+    # A draft that a later version has overtaken cannot stand for the latest word.
+    overtaking = versions.filter(
+        record__status__in=(DocumentStatus.DRAFT, DocumentStatus.ACTIVE),
+        record__retired_at=None,
+        is_addendum=False,
+    )
+    if (twin := waiting.last()) and not overtaking.filter(version__gt=twin.version).exists():
         return twin
     twin = selectors.with_status(same, DocumentStatus.ACTIVE).first()
-    return twin if selectors.replaced_by([draft])[draft.id] in ([], [twin]) else None
+    return twin if selectors.in_force_beside([draft])[draft.id].replaces in ([], [twin]) else None
 
 
 def _warn_if_nothing_is_replaced(project: Project, draft: Document) -> list[str]:

@@ -198,8 +198,8 @@ def prism_review_drafts(
     if args.action == "list":
         drafts = selectors.drafts(caller, args.pid)
         shown = args.window(drafts)
-        replaced = selectors.replaced_by(shown)
-        items = [_reviewed(each, replaced[each.id]) for each in shown]
+        in_force = selectors.in_force_beside(shown)
+        items = [_reviewed(each, *in_force[each.id]) for each in shown]
         return Page(items=items, total=drafts.count())
     document = selectors.get_document(caller, args.required("id"), args.pid)
     if args.action == "approve":
@@ -208,5 +208,11 @@ def prism_review_drafts(
     return _reviewed(document, [])
 
 
-def _reviewed(document: Document, deprecates: Sequence[Document]) -> ReviewedDocument:
-    return ReviewedDocument.of(document, deprecates=list(map(DocumentRef.of, deprecates)))
+def _reviewed(
+    document: Document, deprecates: Sequence[Document], outdated_by: Document | None = None
+) -> ReviewedDocument:
+    return ReviewedDocument.of(
+        document,
+        deprecates=list(map(DocumentRef.of, deprecates)),
+        outdated_by=outdated_by and DocumentRef.of(outdated_by),
+    )

@@ -166,15 +166,23 @@ class RecordAdmin(ReadOnlyAdmin):
     @transaction.atomic
     def retire(self, request: HttpRequest, record: Record) -> None:
         _require_no_new_revision(request, record)
+        warnings = selectors.removal_warnings(record)
         retire_record(reviewer(request), record)
-        messages.success(request, f"Retired {record.label}.")
+        _report(request, f"Retired {record.label}.", warnings)
 
     @transaction.atomic
     def forget(self, request: HttpRequest, record: Record) -> HttpResponse:
         _require_no_new_revision(request, record)
+        warnings = selectors.removal_warnings(record)
         forget_record(reviewer(request), record)
-        messages.success(request, f"Forgot {record.label}, for good.")
+        _report(request, f"Forgot {record.label}, for good.", warnings)
         return redirect(self.list_url)
+
+
+def _report(request: HttpRequest, outcome: str, warnings: list[str]) -> None:
+    messages.success(request, outcome)
+    for warning in warnings:
+        messages.warning(request, warning)
 
 
 def _require_no_new_revision(request: HttpRequest, record: Record) -> None:

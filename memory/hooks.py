@@ -1,6 +1,7 @@
 """What the apps above do when records change."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
 from memory.models import Record
 from memory.namespaces import Namespace
@@ -10,6 +11,12 @@ from prism_core.hooks import Hook
 
 # This record is about to be revised, retired or superseded. Raise to refuse.
 before_change: Hook[[Record], None] = Hook()
+
+# The ids of those records that `before_change` would refuse. No write counts as a repeat of one.
+unchangeable_among: Hook[[Sequence[Record]], set[UUID]] = Hook()
+
+# This record is about to be retired or forgotten. Return what the person should know about that.
+before_removal: Hook[[Record], list[str]] = Hook()
 
 # These rows were just added: new records, or new revisions.
 records_written: Hook[[Caller, Namespace, Sequence[Record]], None] = Hook()

@@ -80,13 +80,14 @@ class RecordOut(Result):
         return cls.model_validate(fields | overrides)
 
     @classmethod
-    def excerpt(cls, record: Record, characters: int = EXCERPT_CHARACTERS) -> Self:
+    def excerpt(cls, record: Record, characters: int = EXCERPT_CHARACTERS, **more: Any) -> Self:
         text, remark = record.text, record.closing_remark
         return cls.of(
             record,
             text=text[:characters],
             closing_remark=remark[:characters] or None,
             truncated=max(len(text), len(remark)) > characters,
+            **more,
         )
 
 

@@ -2,6 +2,7 @@ from uuid import UUID
 
 from django.db.models import Count, Q
 
+from memory import hooks
 from memory.labels import Label, ending_of
 from memory.models import Kind, Record, RecordQuerySet, TodoStatus
 from memory.namespaces import INBOX, PERSONAL, Namespace
@@ -161,3 +162,8 @@ def _only(matches: list[Record], reference: str) -> Record:
             f"Nothing was done. Name one: {'; '.join(choices)}",
         )
     return matches[0]
+
+
+def removal_warnings(record: Record) -> list[str]:
+    """What retiring or forgetting it means for the apps above. Ask before doing either."""
+    return [warning for warnings in hooks.before_removal(record) for warning in warnings]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from memory import hooks
 from memory.history import StatusHistory
 from memory.index import terms
 from memory.models import Edit, Kind, Record, RecordQuerySet
@@ -27,6 +28,9 @@ class Twins:
         self._made_at = caller.written_at
         self._sent = {record.fingerprint for record in records}
         stored = _with_fingerprints(fingerprints=list(self._sent))
+        if stored:
+            unchangeable = set().union(*hooks.unchangeable_among(stored))
+            stored = [record for record in stored if record.id not in unchangeable]
         self._statuses = None
         if stored and caller.origin.written_at:
             self._statuses = StatusHistory(record.first_revision_id for record in stored)
@@ -121,7 +125,7 @@ def repeat_after(late: Record) -> Record | None:
 
 @prepared
 def _with_fingerprints(*, fingerprints: list[str]) -> RecordQuerySet:
-    records = Record.objects.filter(is_withheld=False, document=None)
+    records = Record.objects.filter(is_withheld=False)
     return records.filter(fingerprint__any=fingerprints).order_by("created_at", "id")
 
 

@@ -45,6 +45,7 @@ class ForgottenRecord(Result):
     pid: str | None
     forgotten: bool = True
     revisions: int
+    warnings: list[str]
 
 
 @verb(ROLES, toolset="core", destroys=True)
@@ -86,10 +87,14 @@ def prism_record(
             named = _successor(caller, args, record) if args.by else None
             return RecordOut.excerpt(supersession.unsupersede_record(caller, record, by=named))
         case "retire":
-            return RecordOut.excerpt(change.retire_record(caller, record))
+            warnings = selectors.removal_warnings(record)
+            return WrittenRecord.excerpt(change.retire_record(caller, record), warnings=warnings)
         case "forget":
+            warnings = selectors.removal_warnings(record)
             revisions = forget.forget_record(caller, record)
-            return ForgottenRecord(id=record.id, pid=record.pid, revisions=revisions)
+            return ForgottenRecord(
+                id=record.id, pid=record.pid, revisions=revisions, warnings=warnings
+            )
 
 
 def _successor(caller: Caller, args: RecordArguments, record: Record) -> Record:

@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
+from uuid import UUID
 
 import pytest
 from django.db import connection
@@ -132,6 +133,55 @@ def test_an_operator_retires_or_forgets_a_document_but_edits_none(documents, cal
     assert not Document.objects.exists()
 
 
+def test_an_older_draft_cannot_displace_a_later_version(documents, call):
+    older, later = documents.inject()["id"], documents.approved(PARQUET_SPEC)
+    operator = call.by(OPERATOR)
+
+    (listed,) = operator("prism_review_drafts")["items"]
+    refusal = operator.refused("prism_review_drafts", action="approve", id=older)
+
+    assert (listed["outdated_by"]["id"], listed["deprecates"]) == (later, [])
+    assert refusal.code == "outdated_draft"
+    assert (documents.status(older), documents.query()) == ("draft", [later])
+
+
+@pytest.mark.parametrize("is_approved", [False, True])
+def test_an_overtaken_draft_that_is_sent_again_is_the_newest_version(documents, is_approved):
+    documents.inject()
+    between = documents.inject(PARQUET_SPEC)["id"]
+    if is_approved:
+        documents.decide("approve", between)
+
+    again = documents.inject()
+    documents.decide("approve", again["id"])
+
+    assert (again["version"], again["duplicate"]) == (3, False)
+    assert documents.query() == [again["id"]]
+
+
+def test_an_older_draft_leaves_a_later_addendum_in_force(documents):
+    first, second = documents.approved(), documents.inject(PARQUET_SPEC)["id"]
+    addendum = documents.approved("Empty orders are skipped.", pipeline="fix-simple")
+
+    assert ids(documents.decide("approve", second)["deprecates"]) == [first]
+    assert documents.status(addendum) == "active"
+
+
+@pytest.mark.parametrize("action", ["retire", "forget"])
+def test_removing_the_version_in_force_says_what_is_left(documents, call, action):
+    def warnings(document):
+        return call.by(OPERATOR)("prism_record", action=action, id=document)["warnings"]
+
+    first, second = documents.approved(), documents.approved(PARQUET_SPEC)
+    addendum = documents.approved("Empty orders are skipped.", pipeline="fix-simple")
+    spare = documents.approved("Test orders are skipped.", pipeline="fix-simple")
+
+    assert warnings(spare) == []
+    assert warnings(second)[0].startswith("Only the addenda of simple fixes are left in force")
+    assert warnings(addendum)[0].startswith("No version is left in force of the spec 'export'")
+    assert (documents.status(first), warnings(first)) == ("deprecated", [])
+
+
 def test_a_draft_is_named_by_its_slug_unless_several_have_it(documents, call):
     spec = documents.inject()["id"]
     documents.inject("# Tasks\n\nWrite the exporter.", "tasks")
@@ -162,9 +212,9 @@ def test_approvals_at_once_leave_one_active_version(pid):
     with ThreadPoolExecutor(4) as pool:
         outcomes = [pool.submit(approve, draft) for draft in [*drafts, drafts[0]]]
 
-    assert {each.exception().code for each in outcomes if each.exception()} <= {"already_decided"}
-    statuses = sorted(Record.objects.values_list("status", flat=True))
-    assert statuses == ["active", "deprecated", "deprecated"]
+    refusals = {each.exception().code for each in outcomes if each.exception()}
+    assert refusals <= {"already_decided", "outdated_draft"}
+    assert ids(Record.objects.filter(status="active").values("id")) == [UUID(drafts[-1])]
 
 
 def test_the_review_page_shows_a_draft_as_text_and_decides_on_it(documents, admin_client):

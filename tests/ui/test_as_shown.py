@@ -71,15 +71,21 @@ def test_a_record_that_was_revised_meanwhile_stays(visitor, graph, action):
     assert graph("prism_record", action="list")["total"] == 1
 
 
-def test_a_draft_does_not_displace_a_later_version_unseen(visitor, call, pid):
+def test_a_draft_does_not_displace_a_later_version(visitor, call, pid):
     documents = Documents(call, pid)
     earlier = documents.inject()["id"]
-    (item,) = visitor.get("memory/document/").context["items"]
     later = documents.approved(PARQUET_SPEC)
 
-    (said,) = visitor.post(
-        "memory/document/", decision=f"approve:{earlier}", **{f"{earlier}-seen": item.seen}
-    )
+    (said,) = visitor.post("memory/document/", decision=f"approve:{earlier}")
 
-    assert CHANGED in said
+    assert "older than v2, which is in force" in said
+    assert "It cannot be approved" in visitor.get("memory/document/").text
     assert documents.status(later) == "active"
+
+
+def test_retiring_the_active_version_says_that_none_is_left(visitor, call, pid):
+    page = f"memory/record/{Documents(call, pid).approved()}/change/"
+
+    done, warning = visitor.post(page, **button(visitor, page, "retire"))
+
+    assert (done, warning[:28]) == ("Retired SPEC-1.", "No version is left in force ")

@@ -211,7 +211,11 @@ def _review(draft: Draft) -> None:
     say(draft["text"].strip())
     for earlier in draft["deprecates"]:
         say(f"Approving it deprecates {_name(earlier)}.", "yellow")
-    if typer.confirm("Approve it?"):
+    if later := draft["outdated_by"]:
+        say(f"It cannot be approved, since {_name(later)} is in force.", "yellow")
+        if typer.confirm("Reject it?"):
+            _report(call_verb(_VERB, action="reject", id=draft["id"]))
+    elif typer.confirm("Approve it?"):
         _report(call_verb(_VERB, action="approve", id=draft["id"]))
     elif reason := typer.prompt("Why not? (Enter keeps it waiting)", "", show_default=False):
         _report(call_verb(_VERB, action="reject", id=draft["id"], reason=reason))
