@@ -12,7 +12,7 @@ from prism_core.services.audit import audit
 from prism_host.protocol.errors import InvalidError, PrismError
 from prism_host.protocol.health import Check
 from trigraph.models import Entity
-from trigraph.neo4j import outbox, verification, walks
+from trigraph.neo4j import outbox, walks
 
 logger = logging.getLogger(__name__)
 
@@ -60,6 +60,7 @@ def rebuild(caller: Caller, progress: Callable[[int, int], object], *, take_over
 
 def verify(caller: Caller, progress: Callable[[int, int], object]) -> Verified:
     require_usable(caller)
+    from trigraph.neo4j import verification
 
     found = verification.differences(progress)
     return Verified(
