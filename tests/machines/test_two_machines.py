@@ -46,6 +46,9 @@ def test_two_machines_share_one_memory_and_the_server_needs_no_files(server, mac
     git(folder, "add", ".")
     git(folder, "commit", "-q", "--allow-empty", "-m", "Begin")
     git(tmp_path, "clone", "-q", "--bare", folder, origin)
+    git(folder, "remote", "add", "origin", origin.as_uri())
+    # Any call from the checkout tells the server of its remote. Until then, a clone may be a copy.
+    assert "Kafka" in desktop.prism("recall", "invoices", cwd=folder).stdout
 
     cloned = json.loads(laptop.prism("clone", origin.as_uri(), "--json").stdout)
     checkout = Path(cloned["project_dir"])
