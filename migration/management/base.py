@@ -13,13 +13,14 @@ from migration import plans, selectors, services
 from migration.models import Plan
 from migration.schemas import Preview, Undone
 from prism_core.caller import Caller
-from prism_core.commands import PrismCommand, progress_bar
+from prism_core.commands import PrismCommand
 from prism_core.dispatch import InProcessServer
 from prism_core.schemas import PageArguments
-from prism_host.cli.commands.imports import offer, print_undone
 from prism_host.launcher import running_url
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.locate import find_pid
+from prism_host.local.previews import offer, print_undone
+from prism_host.local.progress import progress_bar
 from prism_host.local.terminal import notices
 from prism_host.local.verbs.imports import snapshot_of
 from prism_host.protocol.arguments import JsonObject

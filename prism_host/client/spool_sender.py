@@ -144,7 +144,7 @@ def _wait_and_deliver(config: ServerConfig) -> int:
 
 
 def _is_needed(config: ServerConfig) -> bool:
-    # This home's own server empties the spool as it starts.
+    # Whoever starts this home's own server empties the spool: `prism up`, or an editor's call.
     is_expected = config.url or running_url(config.home)
     return bool(is_expected and Spool(config).waiting())
 

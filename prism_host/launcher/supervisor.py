@@ -11,8 +11,6 @@ from types import FrameType
 
 from filelock import FileLock, Timeout
 
-from prism_host.client.connection import Connection
-from prism_host.client.spool_sender import deliver
 from prism_host.launcher.address import DEFAULT_PORT, listen
 from prism_host.launcher.application import Preparation, Web, Worker
 from prism_host.launcher.control import clear_orphans, require_posix, supervisor_lock
@@ -20,7 +18,7 @@ from prism_host.launcher.environment import lasting_settings
 from prism_host.launcher.processes import POLL_SECONDS, ProcessRef, Service
 from prism_host.launcher.state import SUPERVISOR, State, running_url
 from prism_host.launcher.stores import embedded_stores
-from prism_host.local.home import Home, ServerConfig
+from prism_host.local.home import Home
 from prism_host.protocol.errors import PrismError, UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -105,14 +103,7 @@ class Supervisor:
         self.state.settings = lasting_settings()
         running.callback(self._publish, None)
         self._publish(url)
-        self._deliver_spool()
         return [*stores, *application], url
-
-    def _deliver_spool(self) -> None:
-        try:
-            deliver(Connection(ServerConfig(self.home), self.home.path))
-        except PrismError as error:
-            logger.warning("The rest of the spool waits for the next call: %s", error)
 
     def _launch(self, service: Service) -> None:
         service.start()

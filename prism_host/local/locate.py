@@ -8,6 +8,8 @@ from prism_host.local.git import Head, read_head, work_tree_at
 from prism_host.local.home import project_root
 from prism_host.protocol.frontmatter import split_frontmatter
 
+KIT_CONFIG_FILE = "prism.config.json"
+
 _PID = re.compile(r"""^pid:[ \t]*["']?(PID-[A-Z0-9]{5})\b""", re.IGNORECASE | re.MULTILINE)
 _REMOTE_LINE = re.compile(r"^[ \t]*(?:\[remote .*|url[ \t]*=.*)", re.IGNORECASE | re.MULTILINE)
 _PRIVATE_PID = re.compile(r"^\[prism\]\s+pid\s*=\s*(PID-[A-Z0-9]{5})\b", re.MULTILINE)
@@ -57,6 +59,14 @@ def remote_settings(root: Path) -> list[str]:
     """The lines that name its remotes, as they are written. They change when the remotes do."""
     tree = work_tree_at(root)
     return _REMOTE_LINE.findall(_read(tree.shared_folder / "config")) if tree else []
+
+
+def find_kit(folder: Path) -> Path | None:
+    """The kit's folder at or above `folder`, which may be a service's own repository."""
+    holders = (
+        each for each in (folder, *folder.parents) if os.path.lexists(each / KIT_CONFIG_FILE)
+    )
+    return next(holders, None)
 
 
 def is_folder(path: Path) -> bool:

@@ -1,13 +1,15 @@
-"""The steps that `prism migrate` finds to do. Finding them writes nothing."""
+"""The steps of `prism migrate`: finding them, which writes nothing, and carrying them out."""
 
 import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal, get_args
+
+import typer
 
 from prism_host.local.backups import AUTHORITY, BackupClient, describe_export, describe_parity
 from prism_host.local.calls import Server, WorkingFolder
@@ -20,12 +22,17 @@ from prism_host.local.editors.known import Target
 from prism_host.local.export_folder import remove_export
 from prism_host.local.files import naming_disk_failures, write_atomically
 from prism_host.local.home import Home
+from prism_host.local.terminal import notify, print_json, say
 from prism_host.protocol.arguments import JsonObject, suggest
 from prism_host.protocol.errors import InvalidError, PrismError
 from prism_host.protocol.exports import MANIFEST
 from prism_host.protocol.projects import KnownProject
 
 Kind = Literal["editor_config", "instruction_files", "substrate_export"]
+# Opens the way to the server, or raises if it is down.
+Connect = Callable[[], BackupClient]
+
+_MOST_PROJECTS = 1000
 
 
 @dataclass(frozen=True)
@@ -63,10 +70,98 @@ class Survey:
     is_whole: bool = True
 
 
-_MOST_PROJECTS = 1000
+def take_survey(connect: Connect) -> Survey:
+    survey, working_folder = Survey(), WorkingFolder.of_person()
+    _survey_editors(survey, working_folder)
+    try:
+        backups = connect()
+        _survey_instructions(survey, backups.server, working_folder)
+        backups.server.call("prism_require_role", {"role": "operator"})
+        ExportStep.of(Home.from_environment()).survey(survey, backups)
+    except PrismError as error:
+        survey.notes.append(f"Not everything was checked. {error}")
+        survey.is_whole = error.code == "forbidden"
+    return survey
 
 
-def survey_editors(survey: Survey, working_folder: WorkingFolder) -> None:
+def show_survey(survey: Survey, *, in_detail: bool, as_json: bool) -> None:
+    if as_json:
+        print_json({"steps": [step.as_json() for step in survey.steps], "notes": survey.notes})
+        return
+    for step in survey.steps:
+        say(f"{step.id} is pending. {step.reason}", "bold")
+        for action in step.actions if in_detail else ():
+            say(f"  {action}")
+    if not survey.steps and survey.is_whole:
+        say("Nothing to do: all is up to date.")
+    for note in survey.notes:
+        notify(note)
+
+
+def carry_out(
+    connect: Connect,
+    only: Sequence[str] | None,
+    options: Options,
+    *,
+    yes: bool,
+    undo: bool,
+    as_json: bool,
+) -> bool:
+    """Returns whether all went well. `only=None` means every step, and an empty one none."""
+    survey = Survey([_undoing_step()]) if undo else take_survey(connect)
+    if only is not None:
+        survey.steps = _select_steps(survey.steps, only)
+    if not as_json and only is not None and not survey.steps:
+        say("No pending step was selected, so nothing was done.")
+    elif not as_json:
+        show_survey(survey, in_detail=True, as_json=False)
+    if survey.steps and not yes and not options.dry_run:
+        _ask()
+    outcomes = []
+    for step in survey.steps:
+        outcome = _attempt(partial(step.apply, options))
+        outcomes.append({"id": step.id, "kind": step.kind} | asdict(outcome))
+        for line in () if as_json else outcome.lines:
+            say(line, "" if outcome.ok else "red")
+    if as_json:
+        print_json({"steps": outcomes, "dry_run": options.dry_run, "notes": survey.notes})
+    return survey.is_whole and all(outcome["ok"] for outcome in outcomes)
+
+
+def _undoing_step() -> Step:
+    step = ExportStep.of(Home.from_environment())
+    action = f"Remove the files that Prism wrote in {step.folder}"
+    return Step("undo", "substrate_export", "It takes back the export.", [action], step.undo)
+
+
+def _select_steps(steps: list[Step], only: Sequence[str]) -> list[Step]:
+    names = {name.strip() for listed in only for name in listed.split(",")} - {""}
+    for name in names:
+        if name.partition(":")[0] not in get_args(Kind):
+            raise InvalidError(
+                "unknown_step", f"There is no step {name!r}.", suggest(name, get_args(Kind))
+            )
+    return [step for step in steps if names & {step.id, step.kind}]
+
+
+def _ask() -> None:
+    try:
+        typer.confirm("Apply?", abort=True, err=True)
+    except typer.Abort:
+        raise InvalidError(
+            "not_confirmed", "Nothing was applied.", "Answer yes, or add --yes."
+        ) from None
+
+
+def _attempt(work: Callable[[], Outcome]) -> Outcome:
+    """One step's failure does not hold back the others."""
+    try:
+        return work()
+    except PrismError as error:
+        return Outcome(False, [f"Failed: {error.message}", error.hint], error.as_json())
+
+
+def _survey_editors(survey: Survey, working_folder: WorkingFolder) -> None:
     for wiring in check_wiring(working_folder.path):
         target = wiring.target
         if wiring.state == "unreadable":
@@ -82,7 +177,7 @@ def survey_editors(survey: Survey, working_folder: WorkingFolder) -> None:
             survey.steps.append(step)
 
 
-def survey_instructions(survey: Survey, server: Server, working_folder: WorkingFolder) -> None:
+def _survey_instructions(survey: Survey, server: Server, working_folder: WorkingFolder) -> None:
     for status in server.call("prism_status", {"limit": _MOST_PROJECTS})["items"]:
         project = KnownProject.model_validate(status)
         for folder in filter(Path.is_dir, folders_of(project, working_folder)):
@@ -199,36 +294,3 @@ class ExportStep:
             [*lines, *describe_parity(parity), AUTHORITY],
             {"backup": backup, "export": exported, "parity": parity},
         )
-
-
-Connect = Callable[[], BackupClient]
-
-
-def take_survey(connect: Connect) -> Survey:
-    survey, working_folder = Survey(), WorkingFolder.of_person()
-    survey_editors(survey, working_folder)
-    try:
-        backups = connect()
-        survey_instructions(survey, backups.server, working_folder)
-        backups.server.call("prism_require_role", {"role": "operator"})
-        ExportStep.of(Home.from_environment()).survey(survey, backups)
-    except PrismError as error:
-        survey.notes.append(f"Not everything was checked. {error}")
-        survey.is_whole = error.code == "forbidden"
-    return survey
-
-
-def undoing_step() -> Step:
-    step = ExportStep.of(Home.from_environment())
-    action = f"Remove the files that Prism wrote in {step.folder}"
-    return Step("undo", "substrate_export", "It takes back the export.", [action], step.undo)
-
-
-def select_steps(steps: list[Step], only: Sequence[str]) -> list[Step]:
-    names = {name.strip() for listed in only for name in listed.split(",")} - {""}
-    for name in names:
-        if name.partition(":")[0] not in get_args(Kind):
-            raise InvalidError(
-                "unknown_step", f"There is no step {name!r}.", suggest(name, get_args(Kind))
-            )
-    return [step for step in steps if names & {step.id, step.kind}]

@@ -14,8 +14,8 @@ from backup import archive as backups
 from backup import transfers
 from prism_core.services.sign_in import user_for
 from prism_host.local.kit.config import read_config
-from prism_host.local.kit.locate import CONFIG_FILE
 from prism_host.local.kit.scaffold import KIT
+from prism_host.local.locate import KIT_CONFIG_FILE
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.limits import MEGABYTE
 from tests.archive.support import FIRST_FORMAT, another_prism, files_in
@@ -200,7 +200,7 @@ def test_kit_settings_are_read_or_refused(tmp_path, chosen):
             yield from ([each, *value[1:]] for each in marked(value[0]))
 
     def read(text, bad):
-        (tmp_path / CONFIG_FILE).write_text(text.replace('"<bad>"', bad.json))
+        (tmp_path / KIT_CONFIG_FILE).write_text(text.replace('"<bad>"', bad.json))
         read_config(tmp_path).settings.model_dump_json()
 
     cases = [(json.dumps(each), bad) for each in marked(config) for bad in BAD_VALUES]

@@ -9,9 +9,9 @@ import pytest
 import tzlocal
 
 from prism_host import __version__
-from prism_host.cli.commands.calling import follow_job
 from prism_host.client.http import Client
 from prism_host.local.home import Home
+from prism_host.local.progress import follow_job
 from prism_host.protocol.errors import ConflictError, PrismError
 
 DROP = None

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from prism_host.cli.commands.kit import check_server
 from prism_host.local.kit import additions
 from prism_host.local.kit.checks import examine
 from prism_host.local.kit.config import read_config
@@ -16,7 +17,7 @@ def replace_in(path, old, new):
 
 
 def failures(root):
-    checks = examine(root).checks
+    checks = examine(root, check_server).checks
     return [check for check in checks if not check.ok and check.name != "Server"]
 
 
@@ -35,7 +36,7 @@ def test_additions_keep_every_character_that_was_there(kit):
     assert (config.agents.specialized[7:], config.skills) == (["legal-advisor"], ["go-patterns"])
     assert config.settings.pipelines["hotfix"] == "fix-simple"
     assert failures(kit) == []
-    warnings = " ".join(examine(kit).warnings)
+    warnings = " ".join(examine(kit, check_server).warnings)
     assert all(word in warnings for word in ("team", "legal-advisor.md", "go-patterns/SKILL.md"))
 
 

@@ -7,11 +7,10 @@ from prism_core.caller import Caller
 from prism_core.commands import PrismCommand
 from prism_core.dispatch import InProcessServer
 from prism_core.jobs import run_job
-from prism_host.cli.commands import backup
-from prism_host.cli.commands.calling import follow_job
 from prism_host.local.backups import BackupClient
 from prism_host.local.calls import Server
-from prism_host.local.upgrades import Options, take_survey
+from prism_host.local.progress import follow_job
+from prism_host.local.upgrades import Options, carry_out, show_survey, take_survey
 from prism_host.protocol.arguments import JsonObject
 
 
@@ -30,8 +29,8 @@ class Command(PrismCommand):
     def handle(self, *args: Any, action: str, **given: Any) -> None:
         if action != "apply":
             survey = take_survey(_connect)
-            backup.show(survey, in_detail=action == "plan", as_json=given["json"])
-        elif not backup.carry_out(
+            show_survey(survey, in_detail=action == "plan", as_json=given["json"])
+        elif not carry_out(
             _connect,
             given["only"],
             Options(given["dry_run"], given["force"]),

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from prism_host.cli.bridge.session import Channel, Session
 from prism_host.local.calls import WorkingFolder
-from prism_host.local.kit.locate import find_kit
+from prism_host.local.locate import find_kit
 from prism_host.local.program import drop_unfilled_variables
 from prism_host.protocol.errors import PrismError
 

@@ -1,39 +1,41 @@
 """Looking after the store: `prism export`, `index`, `backup`, `restore`, `mask` and `migrate`."""
 
 import json
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from prism_host.cli.commands.calling import call_verb, follow_job, open_client
+from prism_host.cli.commands.calling import call_verb, open_client
 from prism_host.local.backups import AUTHORITY, BackupClient, describe_export, describe_parity
 from prism_host.local.calls import Server
 from prism_host.local.files import write_atomically
 from prism_host.local.home import Home
+from prism_host.local.polling import poll
+from prism_host.local.progress import follow_job
 from prism_host.local.terminal import JsonFlag, notices, notify, print_json, say
 from prism_host.local.upgrades import (
     Connect,
     Options,
-    Outcome,
-    Survey,
-    select_steps,
+    carry_out,
+    show_survey,
     take_survey,
-    undoing_step,
 )
 from prism_host.protocol.arguments import JsonObject
-from prism_host.protocol.errors import InvalidError, PrismError
 from prism_host.protocol.masking import mask_json
 
 _EMBEDDING_SECONDS = 10
 
+File = Annotated[Path, typer.Argument(help="On this machine, wherever the server runs.")]
+
 index = typer.Typer(
     help="Rebuild the index or the data, and check a rebuild.", no_args_is_help=True
+)
+migrate = typer.Typer(
+    help="Bring editors, instruction files and the Markdown export up to date.",
+    no_args_is_help=True,
 )
 
 
@@ -130,16 +132,13 @@ def _print_rebuilt(rebuilt: JsonObject, folder: Path | None) -> None:
 
 def _await_vectors(server: Server) -> int:
     """A small store is whole when the command returns. A large one is finished by the worker."""
-    deadline = time.monotonic() + _EMBEDDING_SECONDS
     with notices.status("Embedding"):
-        while waiting := int(server.call("prism_embedding_backlog", {})["records"]):
-            if time.monotonic() > deadline:
-                break
-            time.sleep(0.3)
-    return waiting
-
-
-File = Annotated[Path, typer.Argument(help="On this machine, wherever the server runs.")]
+        return poll(
+            lambda: int(server.call("prism_embedding_backlog", {})["records"]),
+            until=lambda waiting: waiting == 0,
+            every=0.3,
+            for_seconds=_EMBEDDING_SECONDS,
+        )
 
 
 def backup(file: File, as_json: JsonFlag = False) -> None:
@@ -221,24 +220,18 @@ def mask_files(home: Home, *, dry_run: bool) -> list[str]:
     return found
 
 
-migrate = typer.Typer(
-    help="Bring editors, instruction files and the Markdown export up to date.",
-    no_args_is_help=True,
-)
-
-
 @migrate.command()
 def status(as_json: JsonFlag = False) -> None:
     """List the pending steps. Writes nothing."""
     with _over_http() as connect:
-        show(take_survey(connect), in_detail=False, as_json=as_json)
+        show_survey(take_survey(connect), in_detail=False, as_json=as_json)
 
 
 @migrate.command()
 def plan(as_json: JsonFlag = False) -> None:
     """Show what each pending step would do. Writes nothing."""
     with _over_http() as connect:
-        show(take_survey(connect), in_detail=True, as_json=as_json)
+        show_survey(take_survey(connect), in_detail=True, as_json=as_json)
 
 
 @migrate.command()
@@ -261,67 +254,6 @@ def apply(
         options = Options(dry_run, force)
         ok = carry_out(connect, only, options, yes=yes, undo=undo, as_json=as_json)
     raise typer.Exit(not ok)
-
-
-def show(survey: Survey, *, in_detail: bool, as_json: bool) -> None:
-    if as_json:
-        print_json({"steps": [step.as_json() for step in survey.steps], "notes": survey.notes})
-        return
-    for step in survey.steps:
-        say(f"{step.id} is pending. {step.reason}", "bold")
-        for action in step.actions if in_detail else ():
-            say(f"  {action}")
-    if not survey.steps and survey.is_whole:
-        say("Nothing to do: all is up to date.")
-    for note in survey.notes:
-        notify(note)
-
-
-def carry_out(
-    connect: Connect,
-    only: Sequence[str] | None,
-    options: Options,
-    *,
-    yes: bool,
-    undo: bool,
-    as_json: bool,
-) -> bool:
-    """Returns whether all went well. `only=None` means every step, and an empty one none."""
-    survey = Survey([undoing_step()]) if undo else take_survey(connect)
-    if only is not None:
-        survey.steps = select_steps(survey.steps, only)
-    if not as_json and only is not None and not survey.steps:
-        say("No pending step was selected, so nothing was done.")
-    elif not as_json:
-        show(survey, in_detail=True, as_json=False)
-    if survey.steps and not yes and not options.dry_run:
-        _ask()
-    outcomes = []
-    for step in survey.steps:
-        outcome = _attempt(partial(step.apply, options))
-        outcomes.append({"id": step.id, "kind": step.kind} | asdict(outcome))
-        for line in () if as_json else outcome.lines:
-            say(line, "" if outcome.ok else "red")
-    if as_json:
-        print_json({"steps": outcomes, "dry_run": options.dry_run, "notes": survey.notes})
-    return survey.is_whole and all(outcome["ok"] for outcome in outcomes)
-
-
-def _ask() -> None:
-    try:
-        typer.confirm("Apply?", abort=True, err=True)
-    except typer.Abort:
-        raise InvalidError(
-            "not_confirmed", "Nothing was applied.", "Answer yes, or add --yes."
-        ) from None
-
-
-def _attempt(work: Callable[[], Outcome]) -> Outcome:
-    """One step's failure does not hold back the others."""
-    try:
-        return work()
-    except PrismError as error:
-        return Outcome(False, [f"Failed: {error.message}", error.hint], error.as_json())
 
 
 @contextmanager

@@ -1,23 +1,18 @@
 """How a command calls a verb: from this folder, as this person, to the end of any job."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from prism_host.client.calls import call_or_spool, catch_up
 from prism_host.client.connection import Connection
 from prism_host.client.http import Access, Client
 from prism_host.client.spool import Spool
-from prism_host.local.calls import Server, WorkingFolder
+from prism_host.local.calls import WorkingFolder
 from prism_host.local.home import Home, ServerConfig
-from prism_host.local.terminal import notices, notify, plain
+from prism_host.local.progress import follow_job
+from prism_host.local.terminal import notify
 from prism_host.local.verbs.dispatch import dispatch
-from prism_host.protocol.errors import PrismError
-
-_POLL_SECONDS = 0.25
 
 
 @contextmanager
@@ -50,35 +45,6 @@ def call_verb(verb: str, **arguments: Any) -> dict[str, Any]:
         return follow_job(
             client, dispatch(client, WorkingFolder.of_person(), verb, _given(arguments))
         )
-
-
-def follow_job(server: Server, answer: dict[str, Any]) -> dict[str, Any]:
-    """The result of the job that `answer` stands for, or `answer` itself if it is a result."""
-    if "job_id" not in answer or answer.get("status") not in ("queued", "running"):
-        return answer
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    with Progress(*columns, console=notices, transient=True) as bar:
-        task = bar.add_task("Waiting for a worker", total=None)
-        while True:
-            job = server.call("prism_job", {"job_id": answer["job_id"], "wait": 0})
-            if job["status"] == "succeeded":
-                return dict(job["result"])
-            if job["status"] == "failed":
-                raise PrismError(**job["error"])
-            if job["status"] == "running":
-                progress = job["progress"] or {}
-                bar.update(
-                    task,
-                    description=plain(progress.get("step") or "Working").plain,
-                    completed=progress.get("done"),
-                    total=progress.get("total") or None,
-                )
-            time.sleep(_POLL_SECONDS)
 
 
 def _persons_connection() -> Connection:

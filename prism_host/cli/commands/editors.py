@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from prism_host.cli.bridge.command import Toolset, serve
-from prism_host.cli.commands.imports import print_offers
 from prism_host.cli.hooks import run_hook
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.checkouts.allowlist import allowed_folders
@@ -19,6 +18,7 @@ from prism_host.local.editors.connection import (
 )
 from prism_host.local.editors.known import Scope, targets_of
 from prism_host.local.locate import find_root, pid_of
+from prism_host.local.previews import print_offers
 from prism_host.local.snapshots.offers import list_offers
 from prism_host.local.terminal import is_interactive, notify, say
 

@@ -3,20 +3,22 @@
 import shlex
 from dataclasses import asdict
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from prism_host.cli.commands.calling import call_verb, open_client
+from prism_host.client.http import Client
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.checkouts.flow import folder_lock
 from prism_host.local.kit import additions, checks
 from prism_host.local.kit.config import require_kit, task_of
-from prism_host.local.kit.initialising import choose_folder, make_whole
-from prism_host.local.kit.locate import CONFIG_FILE
+from prism_host.local.kit.project import choose_folder, make_whole
 from prism_host.local.kit.scaffold import BLANK, Scaffolded, scaffold
 from prism_host.local.kit.stack import Facts, detect_stack
+from prism_host.local.locate import KIT_CONFIG_FILE
 from prism_host.local.terminal import (
     JsonFlag,
     PidOption,
@@ -27,7 +29,10 @@ from prism_host.local.terminal import (
     print_table,
     say,
 )
+from prism_host.local.verbs.dispatch import dispatch
+from prism_host.protocol.health import Check
 
+Draft = dict[str, Any]
 NameArgument = Annotated[str, typer.Argument(metavar="NAME")]
 NoQuestionsFlag = Annotated[bool, typer.Option("--no-interactive", help="Ask no questions.")]
 
@@ -40,6 +45,8 @@ _QUESTIONS = {
     "commit_convention": "Commit convention",
 }
 _MOST_NAMED = 8
+_VERB = "prism_review_drafts"
+_MOST_DRAFTS = 1000
 
 add = typer.Typer(help="Add a service, agent, pipeline or skill to the kit.", no_args_is_help=True)
 
@@ -58,12 +65,13 @@ def init(
     """Set a project up for Claude Code with the orchestration kit. Overwrites nothing."""
     working_folder = WorkingFolder.of_person()
     with open_client() as client:
-        root = choose_folder(client, working_folder, name, folder)
+        call = partial(dispatch, client, working_folder)
+        root = choose_folder(call, working_folder, name, folder)
         facts, warnings = detect_stack(root)
-        if is_interactive() and not no_interactive and not (root / CONFIG_FILE).exists():
+        if is_interactive() and not no_interactive and not (root / KIT_CONFIG_FILE).exists():
             say(f"Setting up {root}. Enter keeps an answer, or leaves it for later.")
             facts |= _ask(facts)
-        project = make_whole(client, working_folder, name, root)
+        project = make_whole(call, name, root)
     with folder_lock(root):
         written = scaffold(root, project["name"], facts)
 
@@ -84,7 +92,7 @@ def init(
 def start(as_json: JsonFlag = False) -> None:
     """Check that the kit is ready for Claude Code. Exits 1 on a problem."""
     root = require_kit(WorkingFolder.of_person().path)
-    readiness = checks.examine(root)
+    readiness = checks.examine(root, check_server)
     if as_json:
         print_json({"ok": readiness.ok} | asdict(readiness))
     else:
@@ -94,6 +102,13 @@ def start(as_json: JsonFlag = False) -> None:
         if readiness.ok:
             say(f"Ready. Run `claude` in {root}", "bold")
     raise typer.Exit(0 if readiness.ok else 1)
+
+
+def check_server(pid: str) -> Check:
+    with Client.from_environment() as client:
+        client.ping()
+        project = client.call("prism_status", {"pid": pid})
+    return Check("Server", True, f"{client.url} has {project['name']} ({pid})")
 
 
 @add.command()
@@ -139,7 +154,7 @@ def pipeline(
         structural = task_type is TaskType.FIX and typer.confirm("Does it change behaviour?")
     task_type = task_type or (TaskType.FIX if structural else TaskType.FEATURE)
     additions.add_pipeline(root, name, task_of(task_type.value, is_structural=structural))
-    say(f"Added the pipeline {name}. Edit its description and steps in {CONFIG_FILE}.")
+    say(f"Added the pipeline {name}. Edit its description and steps in {KIT_CONFIG_FILE}.")
 
 
 def _ask(detected: Facts) -> Facts:
@@ -162,12 +177,6 @@ def _describe(written: Scaffolded) -> None:
 
 def _describe_prompt(path: str, is_new: bool) -> None:
     say(f"Added {path}. Complete its {BLANK} parts." if is_new else f"{path} exists, and was kept.")
-
-
-Draft = dict[str, Any]
-
-_VERB = "prism_review_drafts"
-_MOST_DRAFTS = 1000
 
 
 def approve(

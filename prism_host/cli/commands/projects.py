@@ -5,16 +5,15 @@ import shlex
 from typing import Annotated, Any
 
 import typer
-from rich.progress import Progress
 
 from prism_host.cli.commands.calling import call_verb, open_client
-from prism_host.cli.commands.imports import print_offers
 from prism_host.local.calls import Server, WorkingFolder
 from prism_host.local.checkouts.copies import QUESTION
+from prism_host.local.previews import print_offers
+from prism_host.local.progress import progress_bar
 from prism_host.local.terminal import (
     JsonFlag,
     is_interactive,
-    notices,
     notify,
     print_json,
     print_table,
@@ -51,16 +50,8 @@ def clone(
 
 
 def _clone(server: Server, arguments: dict[str, Any]) -> dict[str, Any]:
-    with Progress(console=notices, transient=True, disable=not notices.is_terminal) as bar:
-        task = bar.add_task("Connecting", total=None)
-        return projects.clone(
-            server,
-            WorkingFolder.of_person(),
-            arguments,
-            lambda done, total, step: bar.update(
-                task, completed=done, total=total, description=step
-            ),
-        )
+    with progress_bar("Connecting") as report:
+        return projects.clone(server, WorkingFolder.of_person(), arguments, report)
 
 
 def _choose(question: ConflictError) -> dict[str, Any]:

@@ -8,7 +8,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from prism_host.cli.doctor import examine, repair
+from prism_host.client.connection import Connection
 from prism_host.client.http import Access, Client
+from prism_host.client.spool_sender import deliver
 from prism_host.launcher import application, running_url, stop
 from prism_host.launcher.address import DEFAULT_HOST, DEFAULT_PORT, listen
 from prism_host.launcher.autostart import disable, enable
@@ -17,9 +19,16 @@ from prism_host.launcher.state import State, require_last_database
 from prism_host.launcher.stores import external_redis_fault
 from prism_host.launcher.supervisor import Supervisor
 from prism_host.local.calls import WorkingFolder
-from prism_host.local.home import Home
+from prism_host.local.home import Home, ServerConfig
 from prism_host.local.terminal import JsonFlag, notify, print_checks, print_json, say
 from prism_host.protocol.errors import ConflictError, InvalidError, PrismError
+
+_STORES = ("PRISM_DATABASE_URL", "PRISM_REDIS_URL")
+
+serve = typer.Typer(
+    help="Run one process against PRISM_DATABASE_URL and PRISM_REDIS_URL, as Compose does.",
+    no_args_is_help=True,
+)
 
 
 def up(
@@ -61,6 +70,7 @@ def up(
             notify(f"Port {usual_port} is in use by another program, so Prism took a free one.")
         if fault := external_redis_fault():
             notify(f"Background jobs will wait until PRISM_REDIS_URL answers: {fault}")
+        _deliver_spool(home)
         _welcome(home, url, f"Prism is running at {url}", "prism down" if detach else "Ctrl-C")
 
     if not detach:
@@ -80,6 +90,13 @@ def down() -> None:
     say("Prism has stopped." if stop(Home.from_environment()) else "Prism is not running.")
 
 
+def _deliver_spool(home: Home) -> None:
+    try:
+        deliver(Connection(ServerConfig(home), home.path))
+    except PrismError as error:
+        notify(f"The rest of the spool waits for the next call: {error}")
+
+
 def _welcome(home: Home, url: str, headline: str, how_to_stop: str) -> None:
     say(headline, "bold green")
     try:
@@ -90,14 +107,6 @@ def _welcome(home: Home, url: str, headline: str, how_to_stop: str) -> None:
     say(f"  Data:     {home.path}")
     say(f"  Stop:     {how_to_stop}")
     say("Next, in a project's folder: prism connect claude-code", "bold")
-
-
-_STORES = ("PRISM_DATABASE_URL", "PRISM_REDIS_URL")
-
-serve = typer.Typer(
-    help="Run one process against PRISM_DATABASE_URL and PRISM_REDIS_URL, as Compose does.",
-    no_args_is_help=True,
-)
 
 
 @serve.command()

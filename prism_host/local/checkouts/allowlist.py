@@ -9,13 +9,10 @@ from pathlib import Path, PureWindowsPath
 from filelock import FileLock
 
 from prism_host.local.calls import WorkingFolder
-from prism_host.local.editors import allow_folder, disallow_folder
 from prism_host.local.files import write_atomically
 from prism_host.local.home import Home, project_root
 from prism_host.local.locate import find_pid, find_root
 from prism_host.protocol.errors import ForbiddenError, InvalidError
-
-# A file here and not a table on the server, so that no token can widen another machine's list.
 
 
 def allowed_folders() -> list[str]:
@@ -25,11 +22,16 @@ def allowed_folders() -> list[str]:
 
 def allow(folder: Path) -> list[Path]:
     """List the folder, and return the editors' files that changed to mirror that."""
+    # Loaded here, since every call confines its paths and few change the list.
+    from prism_host.local.editors.filesystem import allow_folder
+
     _revise(lambda folders: folders | {str(folder)})
     return allow_folder(folder)
 
 
 def disallow(folder: Path) -> list[Path]:
+    from prism_host.local.editors.filesystem import disallow_folder
+
     _revise(lambda folders: folders - {str(folder)})
     return disallow_folder(folder)
 
@@ -51,6 +53,7 @@ def _read() -> list[str] | None:
 
 
 def _file() -> Path:
+    """A file here and not a table on the server, so no token can widen another machine's list."""
     return Home.from_environment().path / "allowlist.json"
 
 

@@ -11,7 +11,6 @@ from prism_host.local.checkouts.flow import folder_lock
 from prism_host.local.editors.config import ConfigFile, Settings
 from prism_host.local.kit.checks import read_agents
 from prism_host.local.kit.config import Service, read_config
-from prism_host.local.kit.locate import CONFIG_FILE
 from prism_host.local.kit.scaffold import (
     AGENTS,
     KIT,
@@ -21,7 +20,7 @@ from prism_host.local.kit.scaffold import (
     require_inside,
     write_new,
 )
-from prism_host.local.locate import find_pid, is_folder
+from prism_host.local.locate import KIT_CONFIG_FILE, find_pid, is_folder
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError, InvalidError
 from prism_host.protocol.kit import Task
@@ -91,7 +90,7 @@ def add_pipeline(root: Path, name: str, task: Task) -> None:
             raise ConflictError(
                 "pipeline_exists",
                 f"There is a pipeline {name!r} already.",
-                f"Edit it in {CONFIG_FILE}, or choose another name.",
+                f"Edit it in {KIT_CONFIG_FILE}, or choose another name.",
             )
         settings["pipelines"].append(usual | {"name": name})
 
@@ -123,9 +122,9 @@ def _enlist(root: Path, name: str, *keys: str) -> None:
 
 
 def _edit(root: Path, alter: Callable[[ConfigFile, Settings], None]) -> None:
-    require_inside(root, CONFIG_FILE)
+    require_inside(root, KIT_CONFIG_FILE)
     with folder_lock(root):
-        file = ConfigFile.read(root / CONFIG_FILE)
+        file = ConfigFile.read(root / KIT_CONFIG_FILE)
         if change := file.change(lambda settings: alter(file, settings)):
             change.apply()
 

@@ -1,19 +1,17 @@
 """Whether Claude Code could work with the kit in a folder, and what to mend if not."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from prism_host.client.http import Client
 from prism_host.local.checkouts.prism_md import Document
 from prism_host.local.editors.config import ConfigFile
 from prism_host.local.editors.entries import our_entry
 from prism_host.local.editors.health import project_drift
 from prism_host.local.kit.config import Config, read_config, unknown_keys
-from prism_host.local.kit.locate import CONFIG_FILE
 from prism_host.local.kit.scaffold import AGENTS, BLANK, SKILLS, claude_code
-from prism_host.local.locate import find_pid, is_folder
+from prism_host.local.locate import KIT_CONFIG_FILE, find_pid, is_folder
 from prism_host.protocol.errors import NotFoundError, PrismError
 from prism_host.protocol.health import Check
 from prism_host.protocol.text import decode
@@ -41,7 +39,8 @@ class Readiness:
         return all(check.ok for check in self.checks)
 
 
-def examine(root: Path) -> Readiness:
+def examine(root: Path, check_server: Callable[[str], Check]) -> Readiness:
+    """`check_server` is given the project's PID."""
     found = Readiness()
     agents = read_agents(root)
     try:
@@ -50,10 +49,10 @@ def examine(root: Path) -> Readiness:
         hint = f"Correct it; or move it away. {_RESTORE} to get a new one."
         found.checks.append(Check("Configuration", False, error.message, hint))
     else:
-        found.checks.append(Check("Configuration", True, str(root / CONFIG_FILE)))
+        found.checks.append(Check("Configuration", True, str(root / KIT_CONFIG_FILE)))
         found.checks += _pipelines(config, agents)
         found.warnings += _oddities(root, config)
-    found.checks += [_server(root), _mcp_entry(root)]
+    found.checks += [_server(root, check_server), _mcp_entry(root)]
     found.warnings += unfilled(root)
     return found
 
@@ -91,7 +90,7 @@ def _pipelines(config: Config, agents: Sequence[Prompt]) -> list[Check]:
     ]
     names = Counter(pipeline.name for pipeline in config.pipelines)
     failures += [
-        Check("Pipelines", False, f"Several are named {name}.", f"Rename one in {CONFIG_FILE}.")
+        Check("Pipelines", False, f"Several are named {name}.", f"Rename one in {KIT_CONFIG_FILE}.")
         for name, count in names.items()
         if count > 1
     ]
@@ -101,11 +100,11 @@ def _pipelines(config: Config, agents: Sequence[Prompt]) -> list[Check]:
 def _missing_agent(name: str, pipelines: Sequence[str], agents: Sequence[Prompt]) -> Check:
     where = f"a step of {', '.join(pipelines)}" if pipelines else "listed under `agents`"
     detail = f"{name} is {where}, but no file in {AGENTS} defines it."
-    hint = f"Correct the name in {CONFIG_FILE}, or run `prism add agent {name}`."
+    hint = f"Correct the name in {KIT_CONFIG_FILE}, or run `prism add agent {name}`."
     for each in agents:
         if Path(each.path).stem.lower().replace("-", "") == name.lower().replace("-", ""):
             hint = (
-                f"Write {each.name} in {CONFIG_FILE}: that is the name in {each.path}."
+                f"Write {each.name} in {KIT_CONFIG_FILE}: that is the name in {each.path}."
                 if each.name
                 else f"Give {each.path} YAML frontmatter with a name and a description."
             )
@@ -115,24 +114,21 @@ def _missing_agent(name: str, pipelines: Sequence[str], agents: Sequence[Prompt]
 
 def _oddities(root: Path, config: Config) -> Iterator[str]:
     if keys := list(unknown_keys(config)):
-        yield f"Prism does not use these keys of {CONFIG_FILE}: {', '.join(keys)}."
+        yield f"Prism does not use these keys of {KIT_CONFIG_FILE}: {', '.join(keys)}."
     for service in config.services:
         if not is_folder(root / service.path):
             yield f"The service {service.name} has no folder at {service.path}."
 
 
-def _server(root: Path) -> Check:
+def _server(root: Path, check_server: Callable[[str], Check]) -> Check:
     if not (pid := find_pid(root)):
         return Check("Server", False, f"{root} has no PID.", f"{_RESTORE}.")
     try:
-        with Client.from_environment() as client:
-            client.ping()
-            project = client.call("prism_status", {"pid": pid})
+        return check_server(pid)
     except NotFoundError:
         return Check("Server", False, f"It does not know {pid}.", f"{_RESTORE}.")
     except PrismError as error:
         return Check("Server", False, error.message, error.hint)
-    return Check("Server", True, f"{client.url} has {project['name']} ({pid})")
 
 
 def _mcp_entry(root: Path) -> Check:

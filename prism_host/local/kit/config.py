@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from prism_host.local.editors.config import ConfigFile, UnusableConfigError
-from prism_host.local.kit.locate import CONFIG_FILE, find_kit
+from prism_host.local.locate import KIT_CONFIG_FILE, find_kit
 from prism_host.protocol.arguments import JsonObject, Name, describe_problems
 from prism_host.protocol.errors import NotFoundError
 from prism_host.protocol.kit import (
@@ -102,13 +102,13 @@ def require_kit(folder: Path) -> Path:
         return root
     raise NotFoundError(
         "kit_not_found",
-        f"There is no {CONFIG_FILE} in {folder} or above it.",
+        f"There is no {KIT_CONFIG_FILE} in {folder} or above it.",
         "Change to the project's folder, or add the kit there with `prism init .`.",
     )
 
 
 def read_config(root: Path) -> Config:
-    path = root / CONFIG_FILE
+    path = root / KIT_CONFIG_FILE
     try:
         return Config.model_validate(ConfigFile.read(path).settings)
     except ValidationError as error:

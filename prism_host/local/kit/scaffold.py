@@ -16,7 +16,7 @@ from prism_host.local.editors.known import Scope, Target, targets_of
 from prism_host.local.files import write_atomically
 from prism_host.local.home import TEMPLATES
 from prism_host.local.kit.config import SCHEMA_FILE, Config, json_schema
-from prism_host.local.kit.locate import CONFIG_FILE
+from prism_host.local.locate import KIT_CONFIG_FILE
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError, PrismError
 
@@ -118,7 +118,7 @@ def _files(root: Path, name: str, facts: Mapping[str, str]) -> Iterator[tuple[st
             yield f"{kept}/.gitkeep", ""
     yield SCHEMA_FILE, _as_json(json_schema())
     written = config.model_dump(by_alias=True, exclude={"pipelines"})
-    yield CONFIG_FILE, _as_json(written | {"pipelines": default_config()["pipelines"]})
+    yield KIT_CONFIG_FILE, _as_json(written | {"pipelines": default_config()["pipelines"]})
 
 
 def _as_json(value: JsonObject) -> str:

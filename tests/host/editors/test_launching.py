@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from prism_host.cli.commands.kit import check_server
 from prism_host.local.editors import check_wiring, entries
 from prism_host.local.editors.connection import plan_connection
 from prism_host.local.editors.known import Scope, targets_of
@@ -58,7 +59,7 @@ def from_the_desktop(command, sent="", **variables):
 
 
 def entry_check(root):
-    return next(check for check in examine(root).checks if check.name == "MCP entry")
+    return next(check for check in examine(root, check_server).checks if check.name == "MCP entry")
 
 
 @pytest.mark.parametrize("client", WITH_PROJECT_SCOPE)

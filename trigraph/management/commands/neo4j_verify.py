@@ -3,7 +3,8 @@ from typing import Any
 from django.core.management import CommandError
 
 from prism_core.caller import Caller
-from prism_core.commands import PrismCommand, progress_bar
+from prism_core.commands import PrismCommand
+from prism_host.local.progress import progress_bar
 from trigraph.neo4j import operations
 
 
