@@ -5,7 +5,7 @@ class BackupConfig(AppConfig):
     name = "backup"
 
     def ready(self) -> None:
-        from backup.export import tasks
+        from backup import tasks
         from memory import hooks
 
         hooks.words_forgotten.add(tasks.request_refresh)

@@ -12,8 +12,8 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.utils import timezone
 from pydantic import BaseModel, ValidationError
 
-from backup import tables
-from backup.tables import Scratch, scratch_database
+from backup import schema
+from backup.schema import Scratch, scratch_database
 from prism_host import __version__
 from prism_host.local.files import naming_disk_failures, replacing
 from prism_host.protocol import limits
@@ -42,22 +42,22 @@ class Manifest(BaseModel):
     format: int
     prism_version: str
     made_at: datetime
-    migrations: list[tables.Step]
+    migrations: list[schema.Step]
     tables: dict[str, Contents]
 
 
 def write_backup(path: Path, *, verify: bool = True) -> Manifest:
     """The file appears only once it has been restored to a scratch database and counted."""
     with naming_disk_failures(), replacing(path, private=True) as file:
-        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, tables.locked_snapshot():
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, schema.locked_snapshot():
             manifest = Manifest(
                 format=FORMAT,
                 prism_version=__version__,
                 made_at=timezone.now(),
                 migrations=sorted(
-                    step for step in tables.applied_steps() if step[0] in tables.APPS
+                    step for step in schema.applied_steps() if step[0] in schema.APPS
                 ),
-                tables={t: _dump(archive, t) for t in tables.table_names() if t not in LEFT_OUT},
+                tables={t: _dump(archive, t) for t in schema.table_names() if t not in LEFT_OUT},
             )
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
         if verify:
@@ -91,8 +91,8 @@ def _refuse_bomb(archive: ZipFile) -> None:
 
 
 def _dump(archive: ZipFile, table: str) -> Contents:
-    columns = tables.columns_of(table)
-    statement = f"COPY {tables.quoted([table])} ({tables.quoted(columns)}) TO STDOUT"
+    columns = schema.columns_of(table)
+    statement = f"COPY {schema.quoted([table])} ({schema.quoted(columns)}) TO STDOUT"
     with (
         archive.open(f"tables/{table}.tsv", "w", force_zip64=True) as member,
         connection.cursor() as cursor,
@@ -106,10 +106,10 @@ def _dump(archive: ZipFile, table: str) -> Contents:
 
 def _load(archive: ZipFile, table: str, expected: Contents) -> None:
     # Both names come from the scratch tables. The file's are only compared with them.
-    columns = tables.columns_of(table)
+    columns = schema.columns_of(table)
     if columns != expected.columns:
         raise _damaged(f"{table} has other columns than its migrations give it")
-    statement = f"COPY {tables.quoted([table])} ({tables.quoted(columns)}) FROM STDIN"
+    statement = f"COPY {schema.quoted([table])} ({schema.quoted(columns)}) FROM STDIN"
     with (
         open_member(archive, archive.getinfo(f"tables/{table}.tsv")) as member,
         connection.cursor() as cursor,
@@ -124,7 +124,7 @@ def _load(archive: ZipFile, table: str, expected: Contents) -> None:
 
 def _count(table: str) -> int:
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT count(*) FROM {tables.quoted([table])}")
+        cursor.execute(f"SELECT count(*) FROM {schema.quoted([table])}")
         return int(cursor.fetchone()[0])
 
 
@@ -139,7 +139,7 @@ def _read_manifest(archive: ZipFile) -> Manifest:
     version = _Version.model_validate_json(content)
     if version.format <= FORMAT:
         manifest = Manifest.model_validate_json(content)
-        if not tables.unknown_steps(manifest.migrations):
+        if not schema.unknown_steps(manifest.migrations):
             return manifest
     raise ConflictError(
         "newer_version",

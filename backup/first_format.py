@@ -16,7 +16,7 @@ from memory.services import supersession
 from memory.statuses import EFFECTIVE, Status, status_if_unknown, status_named, statuses_of
 from prism_core.caller import Caller
 from trigraph.models import State
-from trigraph.services.record_entities import mirror_records
+from trigraph.services.record_entities import sync_records
 
 # What the schema migration leaves in `status_before` of each record that was superseded.
 UNEXAMINED = "?"
@@ -63,7 +63,7 @@ def _close_status(caller: Caller, record: Record) -> None:
     record.status = status_meant(record.kind, record.status).value
     record.save(update_fields=["status", "stated_status"])
     if record.project and not record.is_withheld:
-        mirror_records(caller, record.project, [record])
+        sync_records(caller, record.project, [record])
 
 
 def _examine(record: Record) -> None:

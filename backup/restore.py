@@ -9,12 +9,11 @@ from django.db import OperationalError, connection, transaction
 from django.db.models import AutoField, Q
 from psycopg.errors import QueryCanceled
 
-from backup import automatic, ownership
-from backup import tables as schema
+from backup import automatic, ownership, schema
 from backup.archive import LEFT_OUT, unpacked
 from backup.export.tables import FORGETTING
 from backup.first_format import upgrade_records
-from backup.tables import Scratch
+from backup.schema import Scratch
 from kit.models import Lookup
 from memory.index import embedding, rebuilding
 from memory.models import Record, Tombstone
@@ -37,7 +36,7 @@ _HARMLESS_JOBS = (
     embedding.embed_passages.name,
     rebuilding.renew_vectors.name,
     rebuilding.measure.name,
-    terms.READING_JOB,
+    terms.EXTRACTION_JOB,
 )
 
 
@@ -205,4 +204,4 @@ def _resume_background_work() -> None:
     for namespace in embedding.pending().values_list("namespace", flat=True).distinct():
         embedding.request(namespace)
     for project in filter(extraction.count_pending, Project.objects.all()):
-        terms.request_reading(project)
+        terms.request_extraction(project)

@@ -15,7 +15,7 @@ from django.apps import apps
 from django.contrib.postgres.fields import ArrayField
 from django.db import IntegrityError, models, transaction
 
-from backup.tables import APPS
+from backup.schema import APPS
 from memory.index import embedding, writer
 from memory.models import Passage, Record
 from memory.namespaces import INBOX, PERSONAL, Namespace

@@ -1,17 +1,26 @@
-"""The jobs that back up and restore."""
+"""The jobs that back up, restore, export and rebuild."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from uuid import UUID, uuid4
 
 from django.conf import settings
 
-from backup import automatic, restore, transfers
+from backup import automatic, ownership, restore, schema, transfers
 from backup.archive import write_backup
+from backup.export import contents, parity, services
+from backup.export.tables import ENTITIES, RECORDS
+from memory.models import Record
+from memory.tombstones import Forgotten
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.schemas import Result
-from prism_host.local.files import delete_abandoned_drafts
+from prism_host.local.export_folder import holdings_in, write_export
+from prism_host.local.files import delete_abandoned_drafts, naming_disk_failures, replacing
+from prism_host.local.upgrades import ExportStep
+from prism_host.protocol import exports
 from prism_host.protocol.arguments import JsonObject
+from projects.models import Project
 
 
 class BackedUp(Result):
@@ -45,3 +54,62 @@ def keep_backups_fresh() -> None:
     delete_abandoned_drafts(settings.PRISM_HOME.backups)
     if automatic.is_daily_due():
         jobs.enqueue_once(Caller.on_server(), back_up_daily)
+
+
+class Exported(Result):
+    parcel: UUID
+    # The one project's folder, or "" for the whole export.
+    covers: str
+    records: int
+    entities: int
+    fingerprint: str
+
+
+@jobs.job("export")
+def export(run: jobs.Run) -> JsonObject:
+    project = Project.objects.filter(pid=run.job.pid).first()
+    services.await_extraction()
+    run.report(0, 0, "Exporting")
+    with schema.locked_snapshot():
+        rows = contents.collect(project)
+        files = services.files_of(rows)
+    parcel = uuid4()
+    with naming_disk_failures(), replacing(transfers.path_of(parcel), private=True) as file:
+        exports.pack(files, file)
+    return Exported(
+        parcel=parcel,
+        covers=contents.folder_of(project.pid) if project else "",
+        records=len(rows[RECORDS]),
+        entities=len(rows[ENTITIES]),
+        fingerprint=contents.fingerprint(rows),
+    ).as_json()
+
+
+def request_refresh(caller: Caller, forgotten: Forgotten, records: Sequence[Record]) -> None:
+    if (ExportStep.of(settings.PRISM_HOME).folder / exports.MANIFEST).exists():
+        jobs.enqueue_once(Caller.on_server(), refresh_home_export)
+
+
+@jobs.job("refresh_home_export")
+def refresh_home_export(run: jobs.Run) -> None:
+    """Takes forgotten words out of the export that `prism migrate` keeps in the server's home."""
+    folder = ExportStep.of(settings.PRISM_HOME).folder
+    if ownership.is_ours(holdings_in(folder)):
+        with schema.locked_snapshot():
+            files = services.files_of(contents.collect())
+        # A refusal would put the names of edited files, which quote records, in this job's row.
+        write_export(folder, files, force=True)
+
+
+@jobs.job("rebuild", present=transfers.present_report)
+def rebuild(run: jobs.Run, parcel: str | None) -> JsonObject:
+    if parcel is None:
+        return transfers.store_report(services.rebuild_index(run))
+    return transfers.store_report(
+        services.rebuild_from(run, exports.unpack(transfers.existing(parcel)))
+    )
+
+
+@jobs.job("parity", present=transfers.present_report)
+def check_parity(run: jobs.Run) -> JsonObject:
+    return transfers.store_report(parity.check_parity(run))

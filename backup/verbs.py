@@ -8,7 +8,6 @@ from pydantic import Base64Bytes, Field
 
 from backup import automatic, ownership, restore, tasks, transfers
 from backup.export import contents
-from backup.export import tasks as export_tasks
 from backup.export.parity import Parity
 from backup.export.services import Rebuilt
 from backup.stored_secrets import Masked, mask_stored
@@ -54,11 +53,11 @@ class ExportArguments(Arguments):
 
 
 @verb(Role.OPERATOR, toolset=None)
-def prism_export(caller: Caller, args: ExportArguments) -> export_tasks.Exported | Job:
+def prism_export(caller: Caller, args: ExportArguments) -> tasks.Exported | Job:
     """Make a Markdown export, as a ZIP parcel. `prism export` writes it to a folder."""
     caller.require_untied("An export")
     pid = get_project(caller, args.project).pid if args.project else None
-    return jobs.enqueue(caller, export_tasks.export, pid=pid)
+    return jobs.enqueue(caller, tasks.export, pid=pid)
 
 
 class RebuildArguments(Arguments):
@@ -69,14 +68,14 @@ class RebuildArguments(Arguments):
 def prism_rebuild(caller: Caller, args: RebuildArguments) -> Rebuilt | Job:
     """Load or merge the export in a parcel or, without one, make the search index again."""
     caller.require_untied("A rebuild")
-    return jobs.enqueue(caller, export_tasks.rebuild, parcel=args.parcel and str(args.parcel))
+    return jobs.enqueue(caller, tasks.rebuild, parcel=args.parcel and str(args.parcel))
 
 
 @verb(Role.OPERATOR, toolset=None)
 def prism_parity(caller: Caller, args: Arguments) -> Parity | Job:
     """Compare the live data with a scratch rebuild of its export."""
     caller.require_untied("A parity check")
-    return jobs.enqueue(caller, export_tasks.check_parity)
+    return jobs.enqueue(caller, tasks.check_parity)
 
 
 @verb(Role.OPERATOR, toolset=None)

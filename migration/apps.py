@@ -13,11 +13,11 @@ class MigrationConfig(AppConfig):
         from memory import hooks as memory_hooks
         from migration import plans, selectors
         from migration.documents import forgetting, importer
-        from migration.history.entries import METHOD
+        from migration.history.entries import GIT
         from migration.history.importer import HistoryImporter
         from projects import hooks as project_hooks
 
         plans.register(importer.DocumentImporter(), *get_args(Method))
-        plans.register(HistoryImporter(), METHOD)
+        plans.register(HistoryImporter(), GIT)
         memory_hooks.words_forgotten.add(forgetting.erase_traces)
         project_hooks.find_by_former_name.add(selectors.projects_with_legacy_pid)

@@ -34,7 +34,7 @@ class Importer(Protocol):
     def publish(self, caller: Caller, plan: Plan) -> None:
         """Make it all visible. Runs in one transaction, so it must be short."""
 
-    def settle(self, caller: Caller, plan: Plan, report: Report) -> None:
+    def post_publish(self, caller: Caller, plan: Plan, report: Report) -> None:
         """Work out, in batches, what follows from the published changes."""
 
     def discard(self, caller: Caller, plan: Plan) -> None:
@@ -160,7 +160,7 @@ def apply_plan(caller: Caller, plan: Plan, report: Report) -> None:
                 _move(plan, Plan.Status.PUBLISHED)
                 audit(caller, "import.apply", [plan], plan.project.pid)
         if plan.status == Plan.Status.PUBLISHED:
-            importer.settle(caller, plan, report)
+            importer.post_publish(caller, plan, report)
             _move(plan, Plan.Status.APPLIED)
 
 

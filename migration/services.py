@@ -1,15 +1,18 @@
-"""Importing a snapshot, as every door does it."""
+"""Previewing, applying and refreshing imports, for every interface."""
 
 from functools import partial
 
 from migration import plans, selectors
 from migration.documents import sources
-from migration.documents.payloads import Reading
-from migration.documents.planning import propose
-from migration.history.entries import METHOD as GIT
+from migration.documents.payloads import PlanDetails
+from migration.documents.planning import propose_documents
+from migration.history.entries import GIT
+from migration.history.planning import content_digest, propose_history
 from migration.models import Change, Plan, Source
 from migration.plans import Report
 from prism_core.caller import Caller
+from prism_host.local.snapshots.history import History
+from prism_host.local.verbs.imports import MigrateGitArguments
 from prism_host.protocol.errors import InvalidError
 from prism_host.protocol.snapshots import Snapshot
 from projects.models import Project
@@ -17,10 +20,20 @@ from projects.models import Project
 
 def plan_snapshot(caller: Caller, project: Project, snapshot: Snapshot, *, dry_run: bool) -> Plan:
     """A new preview or, to be applied, the plan that was previewed on the same content."""
-    make = partial(propose, caller, project, snapshot)
+    make = partial(propose_documents, caller, project, snapshot)
     if dry_run:
         return plans.store_plan(caller, make())
     return plans.previewed_plan(caller, project, snapshot.digest, make)
+
+
+def plan_history(
+    caller: Caller, project: Project, history: History, args: MigrateGitArguments
+) -> Plan:
+    """A new preview or, to be applied, the plan that was previewed with the same arguments."""
+    make = partial(propose_history, caller, project, history, args)
+    if args.dry_run:
+        return plans.store_plan(caller, make())
+    return plans.previewed_plan(caller, project, content_digest(history, args), make)
 
 
 def apply_plan(caller: Caller, plan: Plan, report: Report, *, follow: bool = False) -> None:
@@ -47,9 +60,9 @@ def plan_refresh(caller: Caller, source: Source, snapshot: Snapshot) -> Plan | N
     if sources.describe(source).digests == [tree.digest for tree in snapshot.trees]:
         watched.update(commit=snapshot.commit or "", waiting_plan=None)
         return None
-    plan = plans.store_plan(caller, propose(caller, source.project, snapshot))
+    plan = plans.store_plan(caller, propose_documents(caller, source.project, snapshot))
     retires = selectors.work_of(plan).filter(change=Change.RETIRED)
-    if Reading.model_validate(plan.details).is_mass_loss and retires.exists():
+    if PlanDetails.model_validate(plan.details).is_mass_loss and retires.exists():
         watched.update(waiting_plan=plan)
         return None
     return plan

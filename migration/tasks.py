@@ -5,7 +5,6 @@ from pathlib import Path
 
 from migration import plans, selectors, services
 from migration.documents import sources, versions
-from migration.history.services import plan_history
 from migration.models import Plan, Source
 from migration.schemas import Preview, Undone
 from prism_core import jobs
@@ -51,7 +50,7 @@ def import_history(run: jobs.Run, arguments: JsonObject) -> JsonObject:
     run.report(0, 0, "Reading the history")
     pid, history = history_of(server, working_folder, run.job.pid)
     caller, args = server.caller, MigrateGitArguments.parse(arguments)
-    plan = plan_history(caller, get_project(caller, pid), history, args)
+    plan = services.plan_history(caller, get_project(caller, pid), history, args)
     if not args.dry_run:
         plans.apply_plan(caller, plan, run.report)
     return {"plan_id": str(plan.id)}

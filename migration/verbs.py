@@ -7,7 +7,6 @@ from uuid import UUID
 from migration import selectors, services, tasks
 from migration.documents import sources, versions
 from migration.history import writing
-from migration.history.services import plan_history
 from migration.schemas import HistoryPreview, PlanSummary, Preview, Undone
 from prism_core import jobs
 from prism_core.caller import Caller, Role
@@ -123,7 +122,7 @@ def prism_import_history(caller: Caller, args: SentHistoryArguments) -> Preview 
     command send prism_migrate_git this way.
     """
     project = get_project(caller, args.pid)
-    plan = plan_history(caller, project, args.history, args)
+    plan = services.plan_history(caller, project, args.history, args)
     if args.dry_run:
         return Preview.of(caller, plan)
     return tasks.request_apply(caller, plan)

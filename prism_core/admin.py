@@ -10,9 +10,9 @@ from django.utils import timezone
 from prism_core import jobs, selectors
 from prism_core.admin_base import Menu, Need, ReadOnlyAdmin
 from prism_core.authentication import reviewer
+from prism_core.jobs import dismiss_failures
 from prism_core.models import AuditEvent, Job, Token
 from prism_core.services import tokens
-from prism_core.services.failures import dismiss_failures
 from prism_core.templatetags.review import badge, when
 
 # Accounts follow from operators' tokens, so there is nothing to manage here.

@@ -26,7 +26,7 @@ class BearerAuthentication(authentication.BaseAuthentication):
         name, role = token.name, Role(token.role)
         if role is Role.OPERATOR and not token.pid:
             name = decode_header(request.headers.get(AUTHOR_HEADER, "")) or name
-        if (limit := request.headers.get(ROLE_LIMIT_HEADER)) in Role.values:
+        if (limit := request.headers.get(ROLE_LIMIT_HEADER)) in list(Role):
             role = min(role, Role(limit), key=lambda each: each.rank)
         origin = Origin.from_headers(request.headers)
         return None, Caller(name, role, token.pid, origin, base_url=_base_url(request))

@@ -6,25 +6,15 @@ from datetime import datetime, tzinfo
 from typing import Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from django.db import models
 from django.utils import timezone
 
 from prism_host.local.home import machine_name
 from prism_host.protocol.arguments import storable
 from prism_host.protocol.errors import ForbiddenError
 from prism_host.protocol.headers import Origin
+from prism_host.protocol.roles import Role
 
-
-class Role(models.TextChoices):
-    """In rising order: each may do all that the one before may."""
-
-    READER = "reader"
-    AGENT = "agent"
-    OPERATOR = "operator"
-
-    @property
-    def rank(self) -> int:
-        return list(Role).index(self)
+__all__ = ["Caller", "Role"]
 
 
 @dataclass(frozen=True)

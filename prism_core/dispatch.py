@@ -1,4 +1,4 @@
-"""The one way from any door to a verb: parse, check the role, run, answer."""
+"""The one way from any interface to a verb: parse, check the role, run, answer."""
 
 import logging
 from dataclasses import dataclass, replace

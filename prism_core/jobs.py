@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
@@ -20,9 +20,18 @@ from prism_core.caller import Caller, Role
 from prism_core.database import refusal_in, try_lock
 from prism_core.models import Job
 from prism_core.schemas import JobOut, StillWorking
+from prism_core.selectors import unseen_failures
+from prism_core.services.audit import audit
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError, UnavailableError, internal_error
 from prism_host.protocol.headers import Origin
+
+logger = logging.getLogger(__name__)
+
+TASK_NAME = "prism.run_job"
+ANNOUNCED_AGAIN_AFTER = timedelta(seconds=10)
+MOST_ATTEMPTS = 10
+_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
@@ -89,13 +98,6 @@ def every(interval: timedelta) -> Callable[[Callable[[], None]], Callable[[], No
         return work
 
     return register
-
-
-logger = logging.getLogger(__name__)
-
-TASK_NAME = "prism.run_job"
-ANNOUNCED_AGAIN_AFTER = timedelta(seconds=10)
-_POLL_SECONDS = 0.05
 
 
 def enqueue(caller: Caller, kind: JobKind, *, pid: str | None = None, **parameters: Any) -> Job:
@@ -169,7 +171,14 @@ def _announce(job_id: UUID) -> bool:
     return True
 
 
-MOST_ATTEMPTS = 10
+@transaction.atomic
+def dismiss_failures(caller: Caller, jobs: Iterable[Job]) -> int:
+    """Stop these failed jobs from asking for attention. Returns how many still did."""
+    caller.require(Role.OPERATOR, "Dismissing a failed job")
+    if failures := list(unseen_failures(caller).filter(id__in=[job.id for job in jobs])):
+        Job.objects.filter(id__in=[job.id for job in failures]).update(dismissed_at=timezone.now())
+        audit(caller, "job.dismiss", failures)
+    return len(failures)
 
 
 def run_job(job_id: UUID | str) -> None:

@@ -15,6 +15,9 @@ def new_id() -> UUID:
     return UUID(int=uuid6.uuid7().int)
 
 
+ROLE_CHOICES = {role.value: role.capitalize() for role in Role}
+
+
 class Row(models.Model):
     """What every row that people see has."""
 
@@ -43,7 +46,7 @@ class AuthoredRow(Row):
 
 class Token(Row):
     name = models.CharField()
-    role = models.CharField(choices=Role)
+    role = models.CharField(choices=ROLE_CHOICES)
     pid = models.CharField("tied to project", blank=True)
     # Tokens are random, so a plain hash is safe, and it survives a restore under another key.
     digest = models.CharField(unique=True, editable=False)
@@ -111,7 +114,7 @@ class Job(AuthoredRow):
 
     kind = models.CharField()
     pid = models.CharField("project", blank=True)
-    role = models.CharField(choices=Role)
+    role = models.CharField(choices=ROLE_CHOICES)
     tied_to = models.CharField(blank=True, help_text="The one project that the caller may reach.")
     parameters = models.JSONField(default=dict)
     status = models.CharField(choices=Status, default=Status.QUEUED)

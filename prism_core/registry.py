@@ -1,4 +1,4 @@
-"""The verbs. Each is registered once; every door and the reference are derived from this."""
+"""The verbs. Each is registered once; every interface and the reference are derived from this."""
 
 import inspect
 from collections.abc import Callable, Mapping

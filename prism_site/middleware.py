@@ -86,6 +86,20 @@ def confine_review_pages(get_response: View) -> View:
     return middleware
 
 
+def refuse_nul_in_forms(get_response: View) -> View:
+    """Checks the review UI's fields, as `Arguments` does a verb's."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path.startswith("/admin/"):
+            for name, values in request.POST.lists():
+                if "\0" in "".join(values):
+                    message = f"The field {name[:80]!r} holds a NUL byte."
+                    return error_response(InvalidError("invalid_text", message, "Remove it."))
+        return get_response(request)
+
+    return middleware
+
+
 def _check(request: HttpRequest) -> None:
     try:
         host = request.get_host()

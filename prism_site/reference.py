@@ -8,7 +8,7 @@ from typing import Any
 from prism_core.registry import TOOLSETS, Verb, all_verbs, verbs_in
 from prism_core.schemas import Result
 from prism_host.protocol.arguments import JsonObject
-from prism_site.http.tools import argument_schema, describe_tool, server_instructions
+from prism_site.http.mcp import argument_schema, describe_tool, server_instructions
 
 _INTRODUCTION = """\
 # Reference

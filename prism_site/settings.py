@@ -98,7 +98,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "prism_site.middleware.confine_review_pages",
-    "prism_site.http.responses.refuse_nul_in_forms",
+    "prism_site.middleware.refuse_nul_in_forms",
 ]
 
 ROOT_URLCONF = "prism_site.urls"

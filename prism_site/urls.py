@@ -1,5 +1,7 @@
 from django.contrib import admin
+from django.http import HttpRequest, HttpResponseBase
 from django.urls import include, path, re_path
+from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
@@ -7,10 +9,19 @@ from rest_framework.routers import SimpleRouter
 from inbox.api import InboxViewSet
 from memory.api import RecordViewSet
 from prism_core.api import JobViewSet
-from prism_site.http import mcp, monitoring, rest, sign_in
+from prism_site.http import monitoring, rest, sign_in
 from projects.api import ProjectViewSet
 from recall.admin import recall_page
 from trigraph.api import AliasCandidateViewSet, EntityViewSet, FactCandidateViewSet
+
+
+@csrf_exempt
+def mcp(request: HttpRequest) -> HttpResponseBase:
+    # Editors come through the bridge, so most servers need never load the MCP SDK.
+    from prism_site.http.mcp import McpView
+
+    return McpView.as_view()(request)
+
 
 reads = SimpleRouter()
 reads.register("projects", ProjectViewSet)
@@ -28,7 +39,7 @@ urlpatterns = [
     path("api/v1/", include(reads.urls)),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerView.as_view(), name="api-docs"),
-    re_path(r"^mcp/?$", mcp.McpView.as_view(), name="mcp"),
+    re_path(r"^mcp/?$", mcp, name="mcp"),
     path("healthz", monitoring.healthz),
     path("metrics", monitoring.MetricsView.as_view()),
     path("admin/login/", sign_in.enter_token, name="sign-in"),

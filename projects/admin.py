@@ -15,9 +15,8 @@ from django.template.loader import render_to_string
 from prism_core.admin_base import Menu, ReadOnlyAdmin, page
 from prism_core.authentication import reviewer
 from prism_core.caller import Caller
-from prism_core.jobs import await_answer
+from prism_core.jobs import await_answer, dismiss_failures
 from prism_core.models import Job
-from prism_core.services.failures import dismiss_failures
 from prism_host.local.checkouts.five_facts import check
 from prism_host.local.checkouts.identity import folders_of
 from prism_host.local.home import machine_name, project_root

@@ -12,7 +12,7 @@ from prism_host.protocol.arguments import Arguments, JsonObject
 from prism_host.protocol.projects import Folder
 from projects import hooks, presence, selectors
 from projects.models import Project
-from projects.services.personas import enter_project
+from projects.presence import enter_project
 
 MOST_CHARACTERS = 6000
 

@@ -1,4 +1,7 @@
-"""Who is online. It lives in Redis alone, so with Redis down nobody seems to be."""
+"""The personas that have entered a project, and who is online.
+
+The latter lives in Redis alone, so with Redis down nobody seems to be.
+"""
 
 import json
 from contextlib import suppress
@@ -7,15 +10,23 @@ from functools import cache
 from typing import cast
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from prism_core.caller import Caller
+from prism_core.database import lock_until_commit
 from prism_core.schemas import Moment, Result
+from prism_core.services.audit import audit
 from prism_host.protocol.projects import HEARTBEAT_SECONDS
-from projects.models import Project
+from projects import hooks
+from projects.models import Persona, Project
+
+EXPIRES_AFTER = timedelta(seconds=3 * HEARTBEAT_SECONDS)
+
+_KEY = "prism:presence"
 
 
 @cache
@@ -30,17 +41,29 @@ def redis() -> Redis:
     )
 
 
-EXPIRES_AFTER = timedelta(seconds=3 * HEARTBEAT_SECONDS)
-
-_KEY = "prism:presence"
-
-
 class Presence(Result):
     pid: str
     identity: str
     machine: str | None
     client: str
     last_seen_at: Moment
+
+
+@transaction.atomic
+def enter_project(caller: Caller, project: Project, identity: str) -> Persona:
+    """Note that an agent works here under this name, in whatever letter case it first used."""
+    lock_until_commit(f"personas:{project.pid}")
+    known = project.personas.filter(name__iexact=identity).first()
+    persona = known or Persona(project=project, name=identity)
+    machine = caller.origin.machine or ""
+    has_changed = known is None or known.last_machine != machine
+    persona.last_machine, persona.last_started_at = machine, timezone.now()
+    persona.save()
+    if has_changed:
+        audit(caller, "persona.enter", [persona], project.pid)
+        hooks.persona_changed(caller, persona)
+    announce(caller, project, persona.name)
+    return persona
 
 
 def announce(caller: Caller, project: Project, identity: str) -> None:

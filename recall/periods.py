@@ -8,24 +8,22 @@ from itertools import islice
 
 from dateutil.relativedelta import MO, SA, relativedelta
 
+from memory.dates import MONTH, MONTHS, ORDINAL_SUFFIX, YEAR
+
 Period = tuple[datetime, datetime]
 
 # People tell of a thing for some days after it happened.
 TOLD_WITHIN = timedelta(days=7)
 _YEARS_BACK = 30
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = (
-    r"(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
-)
-_DAY = r"(?P<day>[0-3]?[0-9])(?:st|nd|rd|th)?\b"
-_YEAR = r",? (?P<year>(?:19|20)[0-9]{2})\b"
+_MONTH = rf"(?P<name>{MONTH})\b\.?"
+_DAY = rf"(?P<day>[0-3]?[0-9]){ORDINAL_SUFFIX}\b"
+_YEAR = rf",? (?P<year>{YEAR})\b"
 # From the most exact down. A month's name alone counts only after a preposition: "may" is a verb.
 _SPELLINGS = [
     re.compile(pattern)
     for pattern in (
-        r"\b(?P<year>(?:19|20)[0-9]{2})-(?P<month>[01][0-9])(?:-(?P<day>[0-3][0-9]))?\b",
+        rf"\b(?P<year>{YEAR})-(?P<month>[01][0-9])(?:-(?P<day>[0-3][0-9]))?\b",
         rf"\b{_DAY} (?:of )?{_MONTH}(?:{_YEAR})?",
         rf"\b{_MONTH} {_DAY}(?:{_YEAR})?",
         rf"\b{_MONTH}{_YEAR}",
@@ -81,7 +79,7 @@ def named_periods(query: str, now: datetime) -> Iterator[Period]:
 
 
 def _periods(parts: dict[str, str], now: datetime) -> Iterator[Period]:
-    month = int(parts["month"]) if "month" in parts else _MONTHS.index(parts["name"][:3]) + 1
+    month = int(parts["month"]) if "month" in parts else MONTHS.index(parts["name"][:3]) + 1
     day, year = parts.get("day"), parts.get("year")
     length = relativedelta(days=1) if day else relativedelta(months=1)
     for each in [int(year)] if year else range(now.year - _YEARS_BACK, now.year + 1):

@@ -12,8 +12,8 @@ class TrigraphConfig(AppConfig):
         from trigraph.neo4j import operations, outbox
         from trigraph.services import extraction, record_entities
 
-        projects.project_changed.add(record_entities.mirror_project)
-        projects.persona_changed.add(record_entities.mirror_persona)
+        projects.project_changed.add(record_entities.sync_project)
+        projects.persona_changed.add(record_entities.sync_persona)
         projects.find_by_former_name.add(selectors.projects_with_alias)
         projects.count_pending.add(extraction.count_pending)
         projects.briefing_reminders.add(listeners.reminders)

@@ -44,7 +44,7 @@ def projects_have_entities() -> Iterable[object]:
 
 
 @invariant
-def mirrored_records_exist() -> Iterable[object]:
+def entities_records_exist() -> Iterable[object]:
     """An entity that stands for a record has that record, in the same project."""
     own = Record.objects.filter(
         first_revision_id=OuterRef("record_id"), project=OuterRef("project")
@@ -54,7 +54,7 @@ def mirrored_records_exist() -> Iterable[object]:
 
 @invariant
 def entities_can_be_found() -> Iterable[object]:
-    """Every entity has a name in the gazetteer."""
+    """Every entity has a name in the name index."""
     named = Term.objects.filter(entity=OuterRef("id"), is_name=True)
     return Entity.objects.exclude(Exists(named)).values_list("id", flat=True)
 

@@ -16,8 +16,8 @@ MOST_NAMED = 3
 
 def on_written(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:
     if namespace.project and (public := [each for each in records if not each.is_withheld]):
-        record_entities.mirror_records(caller, namespace.project, public)
-        extraction.read_soon(caller, namespace.project, public)
+        record_entities.sync_records(caller, namespace.project, public)
+        extraction.extract_soon(caller, namespace.project, public)
 
 
 def on_forgotten(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:

@@ -81,7 +81,7 @@ class Entity(AuthoredRow):
         return ontology_of(self.project.ptype).type_named(self.type_name)
 
     @property
-    def is_mirror(self) -> bool:
+    def has_fixed_identity(self) -> bool:
         """Whether it stands for a project or a record, whose identity is not the graph's own."""
         return self.type_name == PROJECT or self.record_id is not None
 
@@ -327,7 +327,7 @@ class AliasCandidate(Candidate):
 
 
 class Term(models.Model):
-    """An entry in the gazetteer: any name that an entity has had, or an address that it held."""
+    """An entry in the name index: any name that an entity has had, or an address that it held."""
 
     id = models.UUIDField(primary_key=True, editable=False)
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+", db_index=False)
@@ -373,7 +373,7 @@ class Unread(models.Model):
         return f"Unread {self.record_id}"
 
 
-class Stamp(models.Model):
+class GraphVersion(models.Model):
     """Changes whenever a project's graph does, which tells every process that its cache is stale.
 
     Random rather than counted, so that a write that was rolled back leaves no value to reuse.
@@ -386,8 +386,12 @@ class Stamp(models.Model):
     entities = models.UUIDField(default=uuid4)
     mentions = models.UUIDField(default=uuid4)
 
+    class Meta:
+        # Backups name their tables, so a table keeps its first name.
+        db_table = "trigraph_stamp"
+
     def __str__(self) -> str:
-        return f"Stamp of {self.namespace}"
+        return f"Graph version of {self.namespace}"
 
 
 class OutboxRow(models.Model):

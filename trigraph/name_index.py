@@ -1,7 +1,7 @@
 """Finds the entities that a text names, and caches what is then read about them.
 
-A look-up is one indexed query, which also brings each project's stamps. What a process has cached
-under another stamp is dropped, so a write through one process is seen at once through every other.
+A look-up is one indexed query, which also brings each graph's version. What a process has cached
+of another version is dropped, so a write through one process is seen at once through every other.
 """
 
 from collections import defaultdict
@@ -87,8 +87,8 @@ class Graph:
 
     namespace: str
     project_id: UUID
-    entities_stamp: UUID
-    mentions_stamp: UUID
+    entities_version: UUID
+    mentions_version: UUID
     # The terms that the texts of the look-up may hold, by their heads.
     entries: dict[str, list[Entry]] = field(default_factory=lambda: defaultdict(list))
 
@@ -102,19 +102,19 @@ class Graph:
         return [e for e in possible if e.phrase in present and phrases.is_findable(e.phrase)]
 
     def profiles(self, ids: Iterable[UUID]) -> dict[UUID, Profile]:
-        return self._cached("profiles", self.entities_stamp, ids, load_profiles)
+        return self._cached("profiles", self.entities_version, ids, load_profiles)
 
     def mentions(self, entity_ids: Iterable[UUID]) -> dict[UUID, dict[str, list[UUID]]]:
         """For each entity, the records that hold each of its phrases."""
-        return self._cached("mentions", self._both_stamps, entity_ids, _load_mentions)
+        return self._cached("mentions", self._both_versions, entity_ids, _load_mentions)
 
     def concerns(self, record_ids: Iterable[UUID]) -> dict[UUID, list[Profile]]:
         """For each record, the entities that it mentions or is a source for.
 
         Where nothing has changed yet there is nothing to mark, so this is not even asked.
         """
-        if self._cached("eventful", self.entities_stamp, [self.project_id], _load_eventful):
-            return self._cached("concerns", self._both_stamps, record_ids, self._load_concerns)
+        if self._cached("eventful", self.entities_version, [self.project_id], _load_eventful):
+            return self._cached("concerns", self._both_versions, record_ids, self._load_concerns)
         return {}
 
     def _load_concerns(self, record_ids: Collection[UUID]) -> dict[UUID, list[Profile]]:
@@ -127,20 +127,20 @@ class Graph:
         return concerns
 
     @property
-    def _both_stamps(self) -> tuple[UUID, UUID]:
-        return self.entities_stamp, self.mentions_stamp
+    def _both_versions(self) -> tuple[UUID, UUID]:
+        return self.entities_version, self.mentions_version
 
     def _cached(
         self,
         name: str,
-        stamp: object,
+        version: object,
         ids: Iterable[UUID],
         load: Callable[[Collection[UUID]], Mapping[UUID, Value]],
     ) -> dict[UUID, Value]:
         held_under, held = _caches.get((self.project_id, name), (None, {}))
-        if held_under != stamp or len(held) > MOST_CACHED:
+        if held_under != version or len(held) > MOST_CACHED:
             held = {}
-            _caches[self.project_id, name] = stamp, held
+            _caches[self.project_id, name] = version, held
         wanted = list(ids)
         if missing := {each for each in wanted if each not in held}:
             held.update({**dict.fromkeys(missing), **load(missing)})

@@ -42,7 +42,7 @@ _PROFILES = f"""
         'aliases', ARRAY(
             SELECT surface_form FROM trigraph_alias WHERE entity_id = ANY(m.ids) ORDER BY id),
         'wip', (SELECT to_json(w) FROM trigraph_wip w WHERE entity_id = e.id AND closed_at IS NULL),
-        'doubts', ARRAY(
+        'pending_facts', ARRAY(
             SELECT json_build_object(
                 'id', c.id, 'predicate', c.predicate, 'value', c.value, 'record_id', c.source_id)
             FROM trigraph_factcandidate c
@@ -153,7 +153,7 @@ class Profile(BaseModel):
     terms: list[Spelling]
     aliases: list[str]
     wip: OpenWip | None
-    doubts: list[PendingFact]
+    pending_facts: list[PendingFact]
     links: list[Link]
 
     @cached_property
@@ -162,7 +162,7 @@ class Profile(BaseModel):
         return [term for term in self.terms if term.is_name]
 
     @cached_property
-    def outlooks(self) -> dict[tuple[int, int], Any]:
+    def views_as_of(self) -> dict[tuple[int, int], Any]:
         """Where recall keeps what it has worked out from this profile."""
         return {}
 

@@ -12,8 +12,8 @@ from trigraph.neo4j import operations
 from trigraph.services import extraction, terms
 
 
-@job(terms.READING_JOB)
-def read_records(run: Run) -> None:
+@job(terms.EXTRACTION_JOB)
+def extract_from_records(run: Run) -> None:
     extraction.catch_up(run.caller, Project.objects.get(pid=run.job.pid))
 
 

@@ -17,7 +17,7 @@ Contents = dict[Table, list[Row]]
 
 
 def collect(project: Project | None = None) -> Contents:
-    """Call it within `one_moment`."""
+    """Call it within `locked_snapshot`."""
     return {table: _rows(table, project) for table in TABLES}
 
 

@@ -1,4 +1,8 @@
-"""The YAML of an export: a row as the entries of a file, and back."""
+"""The YAML of an export: a row as the entries of a file, and back.
+
+It is written here rather than by a library so that no upgrade changes a byte. It is read from
+the parser's events, so that every key has its line, and no tag or alias is ever acted on.
+"""
 
 import json
 import re
@@ -18,11 +22,6 @@ from django.utils import timezone
 from backup.export.tables import Row, Table
 from prism_host.protocol import limits
 from prism_host.protocol.arguments import storable, suggest
-
-# The YAML of an export.
-#
-# It is written here rather than by a library so that no upgrade changes a byte. It is read from
-# the parser's events, so that every key has its line, and no tag or alias is ever acted on.
 
 _PLAIN = re.compile(r"[A-Za-z]([\w./@ -]*[\w./@-])?", re.ASCII)
 _KEYWORDS = {"true", "false", "null", "yes", "no", "on", "off", "y", "n"}

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 
 from django.db import transaction
 
-from backup import tables
+from backup import schema
 from backup.export import contents, services
-from backup.export.merge_conflicts import admit
+from backup.export.merge_conflicts import plan_merge
 from backup.export.reading import read
 from backup.export.storing import store
 from backup.export.tables import RECORDS
-from backup.tables import scratch_database
+from backup.schema import scratch_database
 from memory.index import rebuilding, writer
 from memory.models import Passage, Record
 from prism_core import invariants, jobs
@@ -51,9 +51,9 @@ class _Question:
 
 
 def check_parity(run: jobs.Run) -> Parity:
-    services.await_reading()
+    services.await_extraction()
     run.report(0, 3, "Asking the live data")
-    with tables.locked_snapshot():
+    with schema.locked_snapshot():
         files = services.files_of(contents.collect())
         questions = list(_questions())
         answers, index = _ask(questions), _index()
@@ -77,11 +77,11 @@ def check_parity(run: jobs.Run) -> Parity:
 
 def _rebuild(files: Mapping[str, bytes], vectors: rebuilding.Vectors) -> list[str]:
     """Takes no namespace's lock: those are shared with the live data."""
-    reading = read(files)
+    parsed = read(files)
     with transaction.atomic():
-        admission = admit(reading)
-        store(admission)
-        records = [each.row for each in reading.rows[RECORDS]]
+        merge_plan = plan_merge(parsed)
+        store(merge_plan)
+        records = [each.row for each in parsed.rows[RECORDS]]
         # Embedding all again would take minutes, so only a sample is, with any that has no twin.
         drafts = rebuilding.lend(vectors, (d for r in records for d in writer.drafts_of(r)))
         strangers = [each for each in drafts if (each.record.id, *each.span) not in vectors]
@@ -89,13 +89,13 @@ def _rebuild(files: Mapping[str, bytes], vectors: rebuilding.Vectors) -> list[st
         with suppress(UnavailableError):
             writer.embed([*_spread(strangers, _MOST_RECORDS_ASKED), *sample])
         writer.store(drafts)
-    execute(f"ANALYZE {tables.quoted(tables.table_names())}")
+    execute(f"ANALYZE {schema.quoted(schema.table_names())}")
     altered = [
         f"A vector of record {each.record.id} differs. `prism index rebuild` mends that."
         for each in sample
         if vectors[(each.record.id, *each.span)] != (each.vector, each.model)
     ]
-    return reading.malformed + admission.conflicts + altered
+    return parsed.malformed + merge_plan.conflicts + altered
 
 
 def _questions() -> Iterator[_Question]:

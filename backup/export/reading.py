@@ -38,36 +38,36 @@ class Incoming:
 
 
 @dataclass
-class Reading:
+class ParsedExport:
     rows: dict[Table, list[Incoming]] = field(default_factory=lambda: defaultdict(list))
     malformed: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def read(files: Mapping[str, bytes]) -> Reading:
+def read(files: Mapping[str, bytes]) -> ParsedExport:
     manifest = Manifest.parse(files[MANIFEST]) if MANIFEST in files else Manifest(FORMAT, {})
     manifest.require_at_most(FORMAT)
-    reading, written = Reading(), manifest.files
+    parsed, written = ParsedExport(), manifest.files
     for path in sorted(name for name in files if "/" in name and name.endswith((".md", LEDGER))):
         if path not in written and not _MARK.search(files[path]):
-            reading.warnings.append(f"{path} was skipped: it is not one of Prism's files.")
+            parsed.warnings.append(f"{path} was skipped: it is not one of Prism's files.")
             continue
         is_edited = written.get(path) != digest_of(files[path])
         try:
             for table, entries in list(_entries(path, _decode(files[path]))):
                 incoming = Incoming(_row(table, entries), path, entries.line, is_edited)
                 if table is RECORDS:
-                    reading.warnings += _finish(incoming)
-                reading.rows[table].append(incoming)
+                    parsed.warnings += _finish(incoming)
+                parsed.rows[table].append(incoming)
         except MalformedError as error:
-            reading.malformed.append(f"{path}, line {error.line}: {error}")
-    reading.warnings += [
+            parsed.malformed.append(f"{path}, line {error.line}: {error}")
+    parsed.warnings += [
         f"{path} is missing."
         for path in written
         if path not in files and path.endswith((".md", LEDGER)) and "/" in path
     ]
-    _drop_copies(reading)
-    return reading
+    _drop_copies(parsed)
+    return parsed
 
 
 def _decode(content: bytes) -> str:
@@ -159,14 +159,12 @@ def _finish(incoming: Incoming) -> list[str]:
     return warnings
 
 
-def _drop_copies(reading: Reading) -> None:
+def _drop_copies(parsed: ParsedExport) -> None:
     """A copied file repeats an id. The one that Prism wrote counts."""
     for table in (table for table in TABLES if "id" in table.fields):
         first: dict[object, Incoming] = {}
-        for incoming in sorted(reading.rows[table], key=lambda each: each.is_edited):
+        for incoming in sorted(parsed.rows[table], key=lambda each: each.is_edited):
             original = first.setdefault(incoming.row.id, incoming)
             if original is not incoming:
-                reading.warnings.append(
-                    f"{incoming.place} was skipped: {original.path} has its id."
-                )
-        reading.rows[table] = sorted(first.values(), key=lambda each: each.row.id)
+                parsed.warnings.append(f"{incoming.place} was skipped: {original.path} has its id.")
+        parsed.rows[table] = sorted(first.values(), key=lambda each: each.row.id)

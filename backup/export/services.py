@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from backup import first_format, tables
+from backup import first_format, schema
 from backup.export import contents, writing
-from backup.export.merge_conflicts import admit
+from backup.export.merge_conflicts import plan_merge
 from backup.export.reading import Incoming, read
 from backup.export.storing import store
 from backup.export.tables import FORMAT, PROJECTS, RECORDS, TABLES
@@ -25,7 +25,7 @@ from prism_host.protocol.exports import MANIFEST, Manifest
 from projects.models import Project
 from trigraph.services import extraction
 
-_READING_SECONDS = 30
+_EXTRACTION_SECONDS = 30
 _FIRST_FORMAT = re.compile(rb"^prism_format: 1\s", re.MULTILINE)
 
 
@@ -44,9 +44,9 @@ def files_of(rows: contents.Contents) -> dict[str, bytes]:
     return files | {MANIFEST: Manifest.of(files, FORMAT).as_bytes()}
 
 
-def await_reading() -> None:
+def await_extraction() -> None:
     """Records that are yet to be read would add mentions and candidates a moment later."""
-    deadline = time.monotonic() + _READING_SECONDS
+    deadline = time.monotonic() + _EXTRACTION_SECONDS
     projects = Project.objects.all()
     while any(map(extraction.count_pending, projects)) and time.monotonic() < deadline:
         time.sleep(0.1)
@@ -55,34 +55,36 @@ def await_reading() -> None:
 def rebuild_from(run: jobs.Run, files: Mapping[str, bytes]) -> Rebuilt:
     """Load an export, or merge it by id: all that may join, in one transaction."""
     run.report(0, 3, "Reading the files")
-    reading = read(files)
-    if reading.malformed:
-        return Rebuilt(malformed=reading.malformed)
+    parsed = read(files)
+    if parsed.malformed:
+        return Rebuilt(malformed=parsed.malformed)
     run.report(1, 3, "Loading")
     with transaction.atomic():
         lock_until_commit("rebuild")
-        namespaces = {each.row.namespace for t in (PROJECTS, RECORDS) for each in reading.rows[t]}
+        namespaces = {each.row.namespace for t in (PROJECTS, RECORDS) for each in parsed.rows[t]}
         for name in [INBOX.name, *sorted(namespaces)]:
             Namespace(name).lock()
-        admission = admit(reading)
-        added = store(admission)
-        records = [each.row for each in reading.rows[RECORDS]]
-        warnings = reading.warnings + writer.add_records(records)
-        _settle_records(run.caller, reading.rows[RECORDS], files)
-        audit(run.caller, "export.load", [each.row for each in reading.rows[PROJECTS]])
-    execute(f"ANALYZE {tables.quoted([table.model._meta.db_table for table in TABLES])}")
+        merge_plan = plan_merge(parsed)
+        added = store(merge_plan)
+        records = [each.row for each in parsed.rows[RECORDS]]
+        warnings = parsed.warnings + writer.add_records(records)
+        _upgrade_statuses(run.caller, parsed.rows[RECORDS], files)
+        audit(run.caller, "export.load", [each.row for each in parsed.rows[PROJECTS]])
+    execute(f"ANALYZE {schema.quoted([table.model._meta.db_table for table in TABLES])}")
     warnings += [
         f"{each.path} was edited by hand, and was taken as it stands."
-        for each in reading.rows[RECORDS]
+        for each in parsed.rows[RECORDS]
         if each.is_edited and MANIFEST in files
     ]
     outcome = Rebuilt(
-        added=added, indexed=len(records), conflicts=admission.conflicts, warnings=warnings
+        added=added, indexed=len(records), conflicts=merge_plan.conflicts, warnings=warnings
     )
     return _checked(run, outcome)
 
 
-def _settle_records(caller: Caller, added: Sequence[Incoming], files: Mapping[str, bytes]) -> None:
+def _upgrade_statuses(
+    caller: Caller, added: Sequence[Incoming], files: Mapping[str, bytes]
+) -> None:
     old = [each.row.id for each in added if _FIRST_FORMAT.search(files[each.path])]
     first_format.mark_unexamined(Record.objects.filter(id__any=old))
     # A status may also have been edited by hand.

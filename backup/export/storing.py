@@ -1,4 +1,4 @@
-"""Stores the admitted rows of an export, and derives what follows from them."""
+"""Stores the rows of an export that may join, and derives what follows from them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from django.db import DataError, IntegrityError, transaction
 from django.db.models import Count, ForeignKey
 from django.db.models.deletion import SET_NULL
 
-from backup.export.merge_conflicts import SUCCESSION, Admission
+from backup.export.merge_conflicts import SUCCESSION, MergePlan
 from backup.export.reading import Incoming
 from backup.export.tables import BY_MODEL, ENTITIES, PROJECTS, RECORDS, TABLES, Table
 from memory.models import NumberSequence, Record
@@ -24,26 +24,26 @@ _BATCH = 500
 _MOST_NUMBERS_NAMED = 10
 
 
-def store(admission: Admission) -> dict[str, int]:
+def store(plan: MergePlan) -> dict[str, int]:
     """Returns how many rows of each table were added. The caller indexes the records."""
-    rows = admission.reading.rows
+    rows = plan.parsed.rows
     for table in TABLES:
         if table.model not in (Mention, NumberSequence):
-            _leave_out_orphans(admission, table)
-            _insert(admission, table)
-    _advance_records(admission)
-    _advance_numbers(admission)
-    _derive_graph(admission)
+            _leave_out_orphans(plan, table)
+            _insert(plan, table)
+    _advance_records(plan)
+    _advance_numbers(plan)
+    _derive_graph(plan)
     return {t.name: len(rows[t]) for t in TABLES if rows[t] and t.is_content}
 
 
-def _leave_out_orphans(admission: Admission, table: Table) -> None:
-    rows = admission.reading.rows
-    gone = admission.forgotten
+def _leave_out_orphans(plan: MergePlan, table: Table) -> None:
+    rows = plan.parsed.rows
+    gone = plan.forgotten
     for incoming in rows[table] if gone else ():
         if not gone.isdisjoint(_origins(table, incoming.row)):
             gone.add(incoming.row.pk)
-    admission.keep(table, lambda each: each.row.pk not in gone)
+    plan.keep(table, lambda each: each.row.pk not in gone)
     for key in table.fields.values():
         if isinstance(key, ForeignKey):
             wanted = {getattr(each.row, key.attname) for each in rows[table]} - {None}
@@ -52,7 +52,7 @@ def _leave_out_orphans(admission: Admission, table: Table) -> None:
             if key.related_model is table.model:
                 missing -= {each.row.id for each in rows[table]}
             if missing:
-                rows[table] = list(_without(admission, rows[table], key, missing))
+                rows[table] = list(_without(plan, rows[table], key, missing))
 
 
 def _origins(table: Table, row: Any) -> Iterator[UUID]:
@@ -70,7 +70,7 @@ def _is_dispensable(key: "ForeignKey[Any, Any]") -> bool:
 
 
 def _without(
-    admission: Admission, rows: list[Incoming], key: "ForeignKey[Any, Any]", missing: set[UUID]
+    plan: MergePlan, rows: list[Incoming], key: "ForeignKey[Any, Any]", missing: set[UUID]
 ) -> Iterator[Incoming]:
     for incoming in rows:
         if (target := getattr(incoming.row, key.attname)) not in missing:
@@ -82,11 +82,11 @@ def _without(
             setattr(incoming.row, key.attname, None)
             yield incoming
         else:
-            admission.conflict(incoming, f"it stays out, as its {key.name} {target} is not here.")
+            plan.conflict(incoming, f"it stays out, as its {key.name} {target} is not here.")
 
 
-def _insert(admission: Admission, table: Table) -> None:
-    rows = admission.reading.rows[table]
+def _insert(plan: MergePlan, table: Table) -> None:
+    rows = plan.parsed.rows[table]
     if failure := _try_to_insert(table, rows):
         culprit = next((each for each in rows if _try_to_insert(table, [each])), rows[0])
         raise InvalidError(
@@ -98,10 +98,8 @@ def _insert(admission: Admission, table: Table) -> None:
     stored = set(arrived.values_list("pk", flat=True))
     for incoming in rows:
         if incoming.row.pk not in stored:
-            admission.conflict(
-                incoming, f"one of the {table.name} here has its place, and was kept."
-            )
-    admission.keep(table, lambda each: each.row.pk in stored)
+            plan.conflict(incoming, f"one of the {table.name} here has its place, and was kept.")
+    plan.keep(table, lambda each: each.row.pk in stored)
 
 
 def _try_to_insert(table: Table, rows: list[Incoming]) -> str | None:
@@ -114,15 +112,15 @@ def _try_to_insert(table: Table, rows: list[Incoming]) -> str | None:
     return None
 
 
-def _advance_records(admission: Admission) -> None:
-    successors = Record.objects.filter(id__any=[r.superseded_by_id for r in admission.advanced])
+def _advance_records(plan: MergePlan) -> None:
+    successors = Record.objects.filter(id__any=[r.superseded_by_id for r in plan.advanced])
     arrived = set(successors.values_list("id", flat=True))
-    advanced = [record for record in admission.advanced if record.superseded_by_id in arrived]
+    advanced = [record for record in plan.advanced if record.superseded_by_id in arrived]
     Record.objects.bulk_update(advanced, [*SUCCESSION, "status"], _BATCH)
 
 
-def _advance_numbers(admission: Admission) -> None:
-    rows = admission.reading.rows
+def _advance_numbers(plan: MergePlan) -> None:
+    rows = plan.parsed.rows
     used = defaultdict(list)
     for each in rows[RECORDS]:
         used[each.row.namespace].append(each.row)
@@ -130,7 +128,7 @@ def _advance_numbers(admission: Admission) -> None:
         used[each.row.namespace].append(Record(kind=each.row.kind, number=each.row.last))
     for namespace, records in used.items():
         assign_numbers(Namespace(namespace), records)
-    admission.reading.warnings += _shared_numbers([each.row for each in rows[RECORDS]])
+    plan.parsed.warnings += _shared_numbers([each.row for each in rows[RECORDS]])
 
 
 def _shared_numbers(added: list[Record]) -> Iterator[str]:
@@ -150,8 +148,8 @@ def _shared_numbers(added: list[Record]) -> Iterator[str]:
         )
 
 
-def _derive_graph(admission: Admission) -> None:
-    rows = admission.reading.rows
+def _derive_graph(plan: MergePlan) -> None:
+    rows = plan.parsed.rows
     touched = {each.row.id for each in rows[ENTITIES]}
     for table in TABLES:
         if table.parent is ENTITIES:
@@ -174,7 +172,7 @@ def _derive_graph(admission: Admission) -> None:
         if groups:
             merges.regroup(project, groups)
         changes.rederive(project, entities[project.id])
-    _restore_mentions(admission)
+    _restore_mentions(plan)
     # A project that came whole was read where it came from. One that grew must be read again.
     Term.objects.filter(project__any=new_projects).update(is_scanned=True)
     for project in projects:
@@ -183,11 +181,11 @@ def _derive_graph(admission: Admission) -> None:
         extraction.mark_unread(project, (row.id for row in unread if not row.is_withheld))
         changes.publish_mentions(project)
         if extraction.count_pending(project):
-            terms.request_reading(project)
+            terms.request_extraction(project)
 
 
-def _restore_mentions(admission: Admission) -> None:
-    rows = admission.reading.rows
+def _restore_mentions(plan: MergePlan) -> None:
+    rows = plan.parsed.rows
     as_written = {each.row.id for each in rows[RECORDS] if not each.is_edited}
     mentions = [each.row for each in rows[BY_MODEL[Mention]] if each.row.record_id in as_written]
     known = Term.objects.filter(id__any={mention.term_id for mention in mentions})

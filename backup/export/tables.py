@@ -180,7 +180,7 @@ NOT_EXPORTED = {
     "memory.Erasure": "A signal between running processes.",
     "trigraph.State": "Derived from assertions. An entity's file shows them, for reading.",
     "trigraph.Term": "Derived from entities, aliases and assertions.",
-    "trigraph.Stamp": "A signal between running processes.",
+    "trigraph.GraphVersion": "A signal between running processes.",
     "trigraph.CopyVersion": "The state of one copy in Neo4j.",
     "trigraph.OutboxRow": "The state of one copy in Neo4j.",
     "prism_core.Token": "An export holds no credentials. A backup has them.",

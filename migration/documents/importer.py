@@ -1,7 +1,16 @@
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F, Func
+
+from memory import hooks
 from memory.index import embedding
-from migration.documents import linking, post_publish, publishing, sources, supersessions, undoing
-from migration.documents.origins import remember_anchor
-from migration.documents.payloads import Entry, Reading
+from memory.namespaces import Namespace
+from migration import selectors
+from migration.documents import linking, publishing, sources, supersessions, undoing
+from migration.documents.batches import LOCKED_BATCH, batches
+from migration.documents.origins import remember_root
+from migration.documents.payloads import Entry, PlanDetails
 from migration.documents.planning import known_records
 from migration.models import Plan, PlanItem
 from migration.plans import Report, kept_items
@@ -19,14 +28,14 @@ class DocumentImporter:
         publishing.stage(caller, plan, report)
 
     def publish(self, caller: Caller, plan: Plan) -> None:
-        reading = Reading.model_validate(plan.details)
-        for anchor in reading.anchors:
-            remember_anchor(plan.project, anchor)
+        details = PlanDetails.model_validate(plan.details)
+        for tree_root in details.anchors:
+            remember_root(plan.project, tree_root)
         sources.watch(caller, plan)
         publishing.publish(caller, plan)
 
-    def settle(self, caller: Caller, plan: Plan, report: Report) -> None:
-        post_publish.settle(caller, plan, report)
+    def post_publish(self, caller: Caller, plan: Plan, report: Report) -> None:
+        _announce_records(caller, plan, report)
         supersessions.keep_stated(caller, plan)
         linking.link(caller, plan, report)
         if embedding.pending().filter(namespace=plan.project.namespace).exists():
@@ -42,3 +51,30 @@ class DocumentImporter:
         kept = kept_items(plan)
         supersessions.take_back(caller, plan, kept)
         return kept
+
+
+def _announce_records(caller: Caller, plan: Plan, report: Report) -> None:
+    """Tell the rest of Prism about the published records, a batch at a time."""
+    items = list(selectors.work_of(plan).only("plan", "key"))
+    done = plan.details.get("settled", 0)
+    for batch in batches(items[done:], LOCKED_BATCH):
+        report(done, len(items), "Adding them to the graph")
+        done += len(batch)
+        with transaction.atomic():
+            _announce(caller, plan, batch)
+            plan.details["settled"] = done
+            plan.save(update_fields=["details"])
+    # The records hold the text now.
+    without_text = Func(F("payload"), template="%(expressions)s - 'text'")
+    selectors.work_of(plan).update(payload=without_text)
+
+
+def _announce(caller: Caller, plan: Plan, items: Sequence[PlanItem]) -> None:
+    namespace = Namespace.of(plan.project)
+    namespace.lock()
+    records = publishing.newest_by_key(plan.project, (item.key for item in items)).values()
+    ids = {item.id for item in items}
+    if written := [record for record in records if record.id in ids]:
+        hooks.records_written(caller, namespace, written)
+    if updated := [record for record in records if record.id not in ids]:
+        hooks.records_updated(caller, namespace, updated)

@@ -20,7 +20,7 @@ from prism_host.protocol.snapshots import Method
 from trigraph.models import Reference
 from trigraph.ontology import ontology_of
 from trigraph.services import bulk, changes
-from trigraph.services.record_entities import entity_for, mirror_records
+from trigraph.services.record_entities import entity_for, sync_records
 
 REFERENCES = "REFERENCES"
 
@@ -91,7 +91,7 @@ def _link_batch(caller: Caller, plan: Plan, links: Sequence[Links]) -> None:
     # A note has no entity until now.
     ends = _ends(references)
     notes = {records[name] for name, entity in entities.items() if entity and entity.id in ends}
-    mirror_records(caller, project, [each for each in notes if each.kind == Kind.NOTE], linked=True)
+    sync_records(caller, project, [each for each in notes if each.kind == Kind.NOTE], linked=True)
     bulk.add(caller, project, bulk.Additions(references=references), batch=plan.id)
 
     subjects = [entity for key, _ in links if (entity := entities.get(key))]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import count
 
-from migration.documents.payloads import Anchor, Entry
+from migration.documents.payloads import Entry, TreeRoot
 from migration.documents.versions import Compared
 from migration.models import Root
 from prism_host.protocol.snapshots import Tree, is_within
@@ -19,10 +19,10 @@ def anchor_tree(
     words: Mapping[str, Collection[str]],
     ledger: Collection[Entry],
     earlier: Sequence[Compared],
-) -> Anchor:
+) -> TreeRoot:
     """`words` are the digests of what each of the tree's files states."""
     roots = list(Root.objects.filter(project=project).order_by("id"))
-    anchor = Anchor(
+    tree_root = TreeRoot(
         machine=machine,
         folder=tree.root.rstrip("/"),
         origin="",
@@ -31,37 +31,40 @@ def anchor_tree(
         digest=tree.digest,
         version=tree.version,
     )
-    checkouts = (root.origin for root in roots if anchor.is_checkout and root.is_checkout)
-    clones = (each.anchor.origin for each in earlier if _is_same_repository(tree, each))
+    checkouts = (root.origin for root in roots if tree_root.is_checkout and root.is_checkout)
+    clones = (each.tree_root.origin for each in earlier if _is_same_repository(tree, each))
     # Another repository inherits nothing, though it has the same files or lies in the same place.
-    foreign = {each.anchor.origin for each in earlier if _is_other_repository(anchor, each)}
+    foreign = {each.tree_root.origin for each in earlier if _is_other_repository(tree_root, each)}
     here = [root for root in roots if root.machine == machine and root.origin not in foreign]
     if tree.is_upload:
-        here = [root for root in here if _has_all_files(anchor, root, words, ledger)]
-    anchor.origin = (
-        next(checkouts, None) or next(clones, None) or _origin_by_folder(here, anchor.folder) or ""
+        here = [root for root in here if _has_all_files(tree_root, root, words, ledger)]
+    tree_root.origin = (
+        next(checkouts, None)
+        or next(clones, None)
+        or _origin_by_folder(here, tree_root.folder)
+        or ""
     )
-    if not anchor.origin:
-        known = [each for each in earlier if each.anchor.origin not in foreign]
-        _recognise_copy(anchor, words, ledger, known)
-    anchor.origin = anchor.origin or _new_origin(anchor, roots)
-    return anchor
+    if not tree_root.origin:
+        known = [each for each in earlier if each.tree_root.origin not in foreign]
+        _recognise_copy(tree_root, words, ledger, known)
+    tree_root.origin = tree_root.origin or _new_origin(tree_root, roots)
+    return tree_root
 
 
-def remember_anchor(project: Project, anchor: Anchor) -> None:
-    roots = Root.objects.filter(project=project, machine=anchor.machine)
-    roots.filter(folder=anchor.moved_from).delete()
-    if not anchor.is_twin:
+def remember_root(project: Project, tree_root: TreeRoot) -> None:
+    roots = Root.objects.filter(project=project, machine=tree_root.machine)
+    roots.filter(folder=tree_root.moved_from).delete()
+    if not tree_root.is_twin:
         roots.update_or_create(
             project=project,
-            machine=anchor.machine,
-            folder=anchor.folder,
-            defaults={"origin": anchor.origin, "is_checkout": anchor.is_checkout},
+            machine=tree_root.machine,
+            folder=tree_root.folder,
+            defaults={"origin": tree_root.origin, "is_checkout": tree_root.is_checkout},
         )
 
 
 def _is_same_repository(tree: Tree, earlier: Compared) -> bool:
-    ours, theirs = tree.version, earlier.anchor.version
+    ours, theirs = tree.version, earlier.tree_root.version
     if not ours or not theirs or ours.prefix != theirs.prefix:
         return False
     if not set(ours.remotes).isdisjoint(theirs.remotes):
@@ -74,9 +77,9 @@ def _is_same_repository(tree: Tree, earlier: Compared) -> bool:
     return earlier.comparison.has_commit or (ours.first_commit or "") == theirs.first_commit
 
 
-def _is_other_repository(anchor: Anchor, earlier: Compared) -> bool:
+def _is_other_repository(tree_root: TreeRoot, earlier: Compared) -> bool:
     """Asked only when nothing shows that it is the same one."""
-    ours, theirs = anchor.version, earlier.anchor.version
+    ours, theirs = tree_root.version, earlier.tree_root.version
     if not ours or not theirs or ours.prefix or theirs.prefix:
         return False
     if ours.checkout != theirs.checkout and ours.remotes and theirs.remotes:
@@ -85,13 +88,13 @@ def _is_other_repository(anchor: Anchor, earlier: Compared) -> bool:
 
 
 def _has_all_files(
-    anchor: Anchor, root: Root, paths: Collection[str], ledger: Collection[Entry]
+    tree_root: TreeRoot, root: Root, paths: Collection[str], ledger: Collection[Entry]
 ) -> bool:
     """Any zip may be called docs.zip, so its name alone does not make it the earlier one."""
-    if not is_within(anchor.folder, root.folder):
+    if not is_within(tree_root.folder, root.folder):
         return False
-    origin = root.origin + anchor.folder.removeprefix(root.folder)
-    scope = f"{origin}/{anchor.scope}".rstrip("/")
+    origin = root.origin + tree_root.folder.removeprefix(root.folder)
+    scope = f"{origin}/{tree_root.scope}".rstrip("/")
     places = (entry.place for entry in ledger if not entry.statement.is_gone)
     return all(
         place.removeprefix(f"{origin}/") in paths for place in places if is_within(place, scope)
@@ -105,14 +108,14 @@ def _origin_by_folder(roots: Sequence[Root], folder: str) -> str | None:
     return None
 
 
-def _new_origin(anchor: Anchor, roots: Sequence[Root]) -> str:
-    taken, name = {root.origin for root in roots}, f"{anchor.machine}:{anchor.folder}"
+def _new_origin(tree_root: TreeRoot, roots: Sequence[Root]) -> str:
+    taken, name = {root.origin for root in roots}, f"{tree_root.machine}:{tree_root.folder}"
     names = (f"{name}#{number}" if number > 1 else name for number in count(1))
     return next(each for each in names if each not in taken)
 
 
 def _recognise_copy(
-    anchor: Anchor,
+    tree_root: TreeRoot,
     words: Mapping[str, Collection[str]],
     ledger: Collection[Entry],
     earlier: Sequence[Compared],
@@ -124,20 +127,24 @@ def _recognise_copy(
             known.setdefault(entry.place, set()).add(entry.statement.words)
     for origin in _likely_origins(words, known):
         ours = {f"{origin}/{path}": set(said) for path, said in words.items() if said}
-        scope = f"{origin}/{anchor.scope}".rstrip("/")
+        scope = f"{origin}/{tree_root.scope}".rstrip("/")
         theirs = {place: said for place, said in known.items() if is_within(place, scope)}
         same = sum(ours.get(place) == said for place, said in theirs.items())
-        folders = [each for each in earlier if _overlap(origin, each.anchor.origin)]
-        local = [each for each in folders if each.anchor.machine == anchor.machine]
-        gone = [each.anchor.folder for each in local if each.comparison.is_folder_gone]
-        names = {_name(each.anchor.folder) for each in folders} | {_name(origin)}
+        folders = [each for each in earlier if _overlap(origin, each.tree_root.origin)]
+        local = [each for each in folders if each.tree_root.machine == tree_root.machine]
+        gone = [each.tree_root.folder for each in local if each.comparison.is_folder_gone]
+        names = {_name(each.tree_root.folder) for each in folders} | {_name(origin)}
         # An upload has no machine, and so no folder that could still be there.
-        stands_beside = bool(anchor.machine) and len(gone) < len(local)
+        stands_beside = bool(tree_root.machine) and len(gone) < len(local)
         is_moved = bool(gone) and not stands_beside and same * 2 > len(theirs)
-        is_synced = not stands_beside and _name(anchor.folder) in names and same * 2 >= len(theirs)
+        is_synced = (
+            not stands_beside and _name(tree_root.folder) in names and same * 2 >= len(theirs)
+        )
         if folders and same and (is_moved or is_synced or ours == theirs):
-            anchor.origin, anchor.moved_from = origin, gone[0] if is_moved else None
-            anchor.is_twin = stands_beside or (len(theirs) == 1 and not is_moved and not is_synced)
+            tree_root.origin, tree_root.moved_from = origin, gone[0] if is_moved else None
+            tree_root.is_twin = stands_beside or (
+                len(theirs) == 1 and not is_moved and not is_synced
+            )
             return
 
 

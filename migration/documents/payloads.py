@@ -18,7 +18,7 @@ class Stored(BaseModel):
         return self.model_dump(mode="json")
 
 
-class Anchor(Stored):
+class TreeRoot(Stored):
     """A tree's root, and the origin that its files are named from."""
 
     machine: str
@@ -51,12 +51,13 @@ class StatedSupersession(Stored):
     status: str
 
 
-class Reading(Stored):
+class PlanDetails(Stored):
     """Where a plan's files were read, kept in `Plan.details`."""
 
     path: str
     commit: str | None
-    anchors: list[Anchor]
+    # One for each tree of the snapshot.
+    anchors: list[TreeRoot]
     # Whether most of a tree's files are gone, which only a person may act on.
     is_mass_loss: bool = False
     supersessions: list[StatedSupersession] = []

@@ -9,7 +9,7 @@ from migration.documents import items, matching, relations, versions
 from migration.documents.matching import Known, Stated
 from migration.documents.moves import find_moves, folders_of
 from migration.documents.origins import anchor_tree
-from migration.documents.payloads import Anchor, Entry, Reading, Statement, words_of
+from migration.documents.payloads import Entry, PlanDetails, Statement, TreeRoot, words_of
 from migration.documents.working_copies import WorkingCopies
 from migration.models import Change, Imported, Plan, PlanItem
 from migration.plans import Proposal, declined_items
@@ -32,7 +32,7 @@ _Drafts = Mapping[str, Sequence[tuple[Draft, Statement]]]
 @dataclass
 class _Findings:
     stated: list[Stated] = field(default_factory=list)
-    anchors: list[Anchor] = field(default_factory=list)
+    anchors: list[TreeRoot] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     read: set[str] = field(default_factory=set)
@@ -45,11 +45,13 @@ class _Findings:
         """Whether the snapshot can tell what has become of a file."""
         if place in self.read:
             return True
-        in_scope = any(is_within(place, anchor.place_of(anchor.scope)) for anchor in self.anchors)
+        in_scope = any(
+            is_within(place, tree_root.place_of(tree_root.scope)) for tree_root in self.anchors
+        )
         return in_scope and self.unread.isdisjoint([place, *folders_of(place)])
 
 
-def propose(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
+def propose_documents(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
     known = known_records(project)
     findings = _Findings(warnings=list(snapshot.warnings))
     machine = (caller.origin.machine or "") if snapshot.path else ""
@@ -80,14 +82,14 @@ def propose(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
     _untick_moved(project, zip(stated, lines, strict=True), findings)
     gone = [each for each in unmatched if not each.entry.statement.is_gone]
     lines += map(items.item_for_gone, gone)
-    reading = Reading(
+    details = PlanDetails(
         path=snapshot.path,
         commit=snapshot.commit,
         anchors=findings.anchors,
         supersessions=supersessions,
     )
-    if any(_is_mass_loss(anchor, covered, gone) for anchor in findings.anchors):
-        reading.is_mass_loss = True
+    if any(_is_mass_loss(tree_root, covered, gone) for tree_root in findings.anchors):
+        details.is_mass_loss = True
         findings.warnings.insert(
             0, f"Most of what was imported from here is gone. Records to retire: {len(gone):,}."
         )
@@ -103,7 +105,7 @@ def propose(caller: Caller, project: Project, snapshot: Snapshot) -> Proposal:
             for each in sorted(findings.skipped, key=lambda s: s.reason.startswith("not Markdown"))
         ],
         warnings=list(dict.fromkeys(findings.warnings)),
-        details=reading.as_json(),
+        details=details.as_json(),
     )
     return Proposal(plan, lines)
 
@@ -150,12 +152,12 @@ def _read_tree(
             findings.skipped.append(Skipped(path=file.path, reason=reason))
 
     words = {path: [said.words for _, said in found] for path, found in drafts.items()}
-    anchor = anchor_tree(project, machine, tree, words, [each.entry for each in known], earlier)
-    findings.anchors.append(anchor)
-    if tree.pid and not anchor.is_checkout:
+    tree_root = anchor_tree(project, machine, tree, words, [each.entry for each in known], earlier)
+    findings.anchors.append(tree_root)
+    if tree.pid and not tree_root.is_checkout:
         findings.warnings.append(f"These files belong to another project, {tree.pid}.")
-    earlier = [each for each in earlier if each.anchor.origin == anchor.origin]
-    if held := versions.hold_back(anchor, _differing(anchor, drafts, unread, known), earlier):
+    earlier = [each for each in earlier if each.tree_root.origin == tree_root.origin]
+    if held := versions.hold_back(tree_root, _differing(tree_root, drafts, unread, known), earlier):
         drafts = {path: pairs for path, pairs in drafts.items() if path not in held}
         unread += [Skipped(path=path, reason=_OLDER) for path in sorted(held)]
         findings.warnings.append(
@@ -163,28 +165,28 @@ def _read_tree(
             f"Files that stay as Prism has them: {len(held):,}. Pull or merge to import them again."
         )
     findings.skipped += unread
-    findings.unread |= {anchor.place_of(each.path) for each in unread}
+    findings.unread |= {tree_root.place_of(each.path) for each in unread}
     for path, pairs in drafts.items():
-        place = anchor.place_of(path)
+        place = tree_root.place_of(path)
         if place not in findings.read:
             findings.read.add(place)
             findings.stated += [Stated(draft, path, place, said) for draft, said in pairs]
     for file in tree.files:
         if file.former_paths:
-            former = [anchor.place_of(path) for path in file.former_paths]
-            findings.former_places[anchor.place_of(file.path)] = former
-    _follow_moves(anchor, tree, drafts, known, earlier, findings)
+            former = [tree_root.place_of(path) for path in file.former_paths]
+            findings.former_places[tree_root.place_of(file.path)] = former
+    _follow_moves(tree_root, tree, drafts, known, earlier, findings)
 
 
 def _differing(
-    anchor: Anchor, drafts: _Drafts, unread: Sequence[Skipped], known: Sequence[Known]
+    tree_root: TreeRoot, drafts: _Drafts, unread: Sequence[Skipped], known: Sequence[Known]
 ) -> list[str]:
-    """The paths in the anchor's scope whose records an import would add, change or retire."""
+    """The paths in the tree_root's scope whose records an import would add, change or retire."""
     before: dict[str, set[str]] = {}
     for each in known:
         said = each.entry.statement
-        if not said.is_gone and is_within(each.place, anchor.place_of(anchor.scope)):
-            path = each.place.removeprefix(f"{anchor.origin}/")
+        if not said.is_gone and is_within(each.place, tree_root.place_of(tree_root.scope)):
+            path = each.place.removeprefix(f"{tree_root.origin}/")
             before.setdefault(path, set()).add(_gist(said))
     now = {path: {_gist(said) for _, said in pairs} for path, pairs in drafts.items() if pairs}
     skipped = {each.path for each in unread}
@@ -200,7 +202,7 @@ def _gist(said: Statement) -> str:
 
 
 def _follow_moves(
-    anchor: Anchor,
+    tree_root: TreeRoot,
     tree: Tree,
     drafts: _Drafts,
     known: Sequence[Known],
@@ -210,12 +212,12 @@ def _follow_moves(
     """Give the known records of files that moved their new places."""
     # A folder that only another branch has is not gone.
     gone_scopes = {
-        each.anchor.scope
+        each.tree_root.scope
         for each in earlier
         if each.comparison.is_scope_gone
-        and not any(is_within(path, each.anchor.scope) for path in each.comparison.lacking)
+        and not any(is_within(path, each.tree_root.scope) for path in each.comparison.lacking)
     }
-    vanished = {anchor.place_of(path) for path in (*tree.deleted, *gone_scopes)}
+    vanished = {tree_root.place_of(path) for path in (*tree.deleted, *gone_scopes)}
 
     def is_absent(place: str) -> bool:
         has_vanished = not vanished.isdisjoint([place, *folders_of(place)])
@@ -223,10 +225,10 @@ def _follow_moves(
 
     by_place: dict[str, list[Known]] = {}
     for each in known:
-        if is_within(each.place, anchor.origin) and each.place not in findings.unread:
+        if is_within(each.place, tree_root.origin) and each.place not in findings.unread:
             by_place.setdefault(each.place, []).append(each)
     files = {
-        anchor.place_of(path): frozenset(said.words for _, said in pairs)
+        tree_root.place_of(path): frozenset(said.words for _, said in pairs)
         for path, pairs in drafts.items()
     }
     words = {
@@ -244,13 +246,13 @@ def _follow_moves(
         else:
             for each in by_place[old]:
                 each.place = new
-    inherited = (e.anchor.former_scopes for e in earlier if e.anchor.scope == anchor.scope)
-    moved = {scope for scope in gone_scopes if anchor.place_of(scope) in left}
-    anchor.former_scopes = sorted(moved.union(*inherited))
+    inherited = (e.tree_root.former_scopes for e in earlier if e.tree_root.scope == tree_root.scope)
+    moved = {scope for scope in gone_scopes if tree_root.place_of(scope) in left}
+    tree_root.former_scopes = sorted(moved.union(*inherited))
 
 
-def _is_mass_loss(anchor: Anchor, covered: Sequence[Known], gone: Sequence[Known]) -> bool:
-    scope, lost = anchor.place_of(anchor.scope), {each.key for each in gone}
+def _is_mass_loss(tree_root: TreeRoot, covered: Sequence[Known], gone: Sequence[Known]) -> bool:
+    scope, lost = tree_root.place_of(tree_root.scope), {each.key for each in gone}
     before = [e for e in covered if is_within(e.place, scope) and not e.entry.statement.is_gone]
     kept = [each for each in before if each.key not in lost]
     if len({each.place for each in kept}) * 2 < len({each.place for each in before}):

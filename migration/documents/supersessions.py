@@ -8,7 +8,7 @@ from memory.models import Kind, Record, Supersession
 from memory.namespaces import Namespace
 from memory.services import supersession
 from memory.statuses import Status
-from migration.documents.payloads import Reading
+from migration.documents.payloads import PlanDetails
 from migration.documents.publishing import newest_by_key
 from migration.models import Plan, PlanItem
 from prism_core.caller import Caller
@@ -21,7 +21,7 @@ def keep_stated(caller: Caller, plan: Plan) -> None:
     namespace.lock()
     items = plan.items.filter(is_ticked=True)
     read = dict(items.values_list("key", "payload__after__statement__status"))
-    found = Reading.model_validate(plan.details).supersessions
+    found = PlanDetails.model_validate(plan.details).supersessions
     stated = {(each.older, each.newer): each.status for each in found if each.newer in read}
     records = newest_by_key(plan.project, {key for pair in stated for key in pair})
 

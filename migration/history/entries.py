@@ -9,7 +9,8 @@ from prism_core.schemas import Result
 from trigraph.models import Tier
 from trigraph.props import Props
 
-METHOD = "git"
+# The `method` of a history's plans.
+GIT = "git"
 TAG, COMMIT, CANDIDATE, ALIAS, REFERENCE = "tag", "commit", "candidate", "alias", "reference"
 
 
@@ -47,7 +48,7 @@ class Entry:
 
     @property
     def key(self) -> str:
-        return f"{METHOD}:{self.kind}:{self.name}"
+        return f"{GIT}:{self.kind}:{self.name}"
 
 
 class Summary(Result):

@@ -42,7 +42,7 @@ class HistoryImporter:
         changes.rederive(project, touched)
         changes.publish(project, touched)
 
-    def settle(self, caller: Caller, plan: Plan, report: Report) -> None:
+    def post_publish(self, caller: Caller, plan: Plan, report: Report) -> None:
         wanted = set(selectors.work_of(plan).filter(kind=CANDIDATE).values_list("key", flat=True))
         if not wanted:
             return

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from migration.history import drift, links, writing
-from migration.history.entries import COMMIT, METHOD, TAG, Details, Entry, Summary
+from migration.history.entries import COMMIT, GIT, TAG, Details, Entry, Summary
 from migration.history.links import Known
 from migration.history.replay import Replay
 from migration.models import Change, Plan, PlanItem
@@ -27,12 +27,10 @@ MOST_TAGS_SUGGESTED = 20
 
 
 def content_digest(history: History, args: MigrateGitArguments) -> str:
-    return digest(
-        METHOD, history.digest, json.dumps([args.overrides, args.aliases], sort_keys=True)
-    )
+    return digest(GIT, history.digest, json.dumps([args.overrides, args.aliases], sort_keys=True))
 
 
-def propose(
+def propose_history(
     caller: Caller, project: Project, history: History, args: MigrateGitArguments
 ) -> Proposal:
     latest, written = writing.latest_plan(project), writing.standing(project)
@@ -64,7 +62,7 @@ def propose(
     summary = _summary(history, replay, len(candidates))
     plan = Plan(
         project=project,
-        method=METHOD,
+        method=GIT,
         source="git history",
         content_digest=content_digest(history, args),
         skipped=[
@@ -140,7 +138,7 @@ def _item(entry: Entry, written: writing.Written | None) -> PlanItem:
         kind=entry.kind,
         title=mask_secrets(entry.title)[0],
         date=entry.payload.moment,
-        date_basis=METHOD if entry.kind in (TAG, COMMIT) else "",
+        date_basis=GIT if entry.kind in (TAG, COMMIT) else "",
     )
     # Only git can change its mind. The rest is written once.
     content = digest(entry.payload.model_dump_json()) if item.date_basis else entry.kind

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from migration import selectors
-from migration.history.entries import COMMIT, METHOD, TAG, Payload, Subject
+from migration.history.entries import COMMIT, GIT, TAG, Payload, Subject
 from migration.models import Change, Plan, PlanItem
 from prism_host.protocol.snapshots import Version
 from projects.models import Project
@@ -30,7 +30,7 @@ class Written(NamedTuple):
 def applied_plans(project: Project) -> QuerySet[Plan]:
     """Newest first."""
     is_applied = (Plan.Status.PUBLISHED, Plan.Status.APPLIED)
-    return project.plans.filter(method=METHOD, status__in=is_applied).order_by("-applied_at")
+    return project.plans.filter(method=GIT, status__in=is_applied).order_by("-applied_at")
 
 
 def latest_plan(project: Project) -> Plan | None:

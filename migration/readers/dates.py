@@ -7,10 +7,11 @@ from datetime import datetime
 from dateutil import parser
 from django.utils import timezone
 
+from memory.dates import MONTH, ORDINAL_SUFFIX, YEAR
 from prism_host.protocol.arguments import storable
 
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_MONTH = rf"{MONTH}\.?"
+_DAY = rf"\d\d?{ORDINAL_SUFFIX}"
 _TIME = r"(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?(?: ?(?:Z\b|UTC\b|[+-]\d\d:?\d\d))?)?"
 DATE = re.compile(
     rf"""(?<![\d.])(?:
@@ -22,7 +23,7 @@ DATE = re.compile(
     )(?!\d)(?-x:{_TIME})""",
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
-_IN_FILE_NAME = re.compile(r"(?<![0-9])((?:19|20)[0-9]{2})([-_.]?)([01][0-9])\2([0-3][0-9])(?!\d)")
+_IN_FILE_NAME = re.compile(rf"(?<![0-9])({YEAR})([-_.]?)([01][0-9])\2([0-3][0-9])(?!\d)")
 
 
 def find_date(text: str, warnings: list[str]) -> datetime | None:

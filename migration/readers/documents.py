@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
+from memory.dates import YEAR
 from memory.models import Kind
 from memory.statuses import Status, status_named
 from migration.readers.dates import DATE, date_in_file_name, find_date
@@ -38,7 +39,7 @@ _FOLDERS = {
     r"retros|retrospectives": Kind.RETRO,
     r"specs": Kind.SPEC,
 }
-_YEAR = re.compile(r"(19|20)[0-9]{2}(?![0-9])")
+_YEAR = re.compile(rf"{YEAR}(?![0-9])")
 # A short line that stands apart and is no sentence or field, with any rule above or below it.
 _OPENING_LINE = re.compile(
     r"\s*(?:[=*#~-]{3,}\n)?(?:[#=]+ +(.+)|([^\n:]{0,99}[^\s.:])[ \t]*\n(?:[=*#~-]{3,}|\s*\n\S))"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 
+from memory.dates import MONTH
 from memory.models import Kind
 from memory.statuses import EFFECTIVE, IN_FORCE, UNDECIDED, Status, status_named, synonyms_of
 from migration.readers.dates import DATE, find_date
@@ -55,7 +56,7 @@ _FILLER = re.compile(
 # These may follow one: "Approved by Ana", but not "Rejected options" or "Final draft".
 _CONNECTIVE = re.compile(
     r"on|by|in|at|as|with|since|until|after|because|due|per|via|from|see|\w+ly|v?\d\w*"
-    r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)([a-z]*(y|ber|ch|il|e|ust))?"
+    rf"|{MONTH}"
 )
 _CONDITION = re.compile(
     r"\b(if|unless|once|subject to|(conditional|provisional|tentative)(ly)?|in principle"

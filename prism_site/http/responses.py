@@ -1,4 +1,4 @@
-"""JSON in, and errors out, in the one shape that every door uses."""
+"""JSON in, and errors out, in the one shape that every interface uses."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -59,20 +59,6 @@ def error_response(error: PrismError, status: int | None = None) -> HttpResponse
     if error.status == 401:
         response["WWW-Authenticate"] = "Bearer"
     return response
-
-
-def refuse_nul_in_forms(get_response: View) -> View:
-    """Middleware that checks the review UI's fields, as `Arguments` does a verb's."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path.startswith("/admin/"):
-            for name, values in request.POST.lists():
-                if "\0" in "".join(values):
-                    message = f"The field {name[:80]!r} holds a NUL byte."
-                    return error_response(InvalidError("invalid_text", message, "Remove it."))
-        return get_response(request)
-
-    return middleware
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -87,15 +87,15 @@ class Marker:
 
     def _doubts(self) -> Iterator[str]:
         for entity in self._entities:
-            for doubt in entity.profile.doubts:
+            for fact in entity.profile.pending_facts:
                 if (
-                    doubt.record_id != self._hit.record.id
-                    and self.gives(entity, [doubt.predicate])
-                    and phrases.phrase(shown(doubt.value)) not in self._passage
+                    fact.record_id != self._hit.record.id
+                    and self.gives(entity, [fact.predicate])
+                    and phrases.phrase(shown(fact.value)) not in self._passage
                 ):
                     yield (
-                        f"An unreviewed candidate ({doubt.id}) contradicts this: it says that the "
-                        f"{doubt.predicate} of {entity.name} is {_quoted(doubt.value)}."
+                        f"An unreviewed candidate ({fact.id}) contradicts this: it says that the "
+                        f"{fact.predicate} of {entity.name} is {_quoted(fact.value)}."
                     )
 
     def _sourced(self, entity: EntityAsOf) -> dict[str, bool]:

@@ -52,9 +52,9 @@ class EntityAsOf:
     def of(cls, profile: Profile, moment: datetime) -> "EntityAsOf":
         claims = bisect_right(profile.claims, moment, key=attrgetter("valid_from"))
         begun = profile.states_until(moment), claims
-        if begun not in profile.outlooks:
-            profile.outlooks[begun] = cls(profile, *begun)
-        entity: EntityAsOf = profile.outlooks[begun]
+        if begun not in profile.views_as_of:
+            profile.views_as_of[begun] = cls(profile, *begun)
+        entity: EntityAsOf = profile.views_as_of[begun]
         return entity
 
     @property
@@ -90,7 +90,7 @@ class EntityAsOf:
         first: Props = {}
         changed = {prop for prop, v in changes if not same(first.setdefault(prop, v), v)}
         unset = first.keys() - self.props.keys()
-        return changed | unset | {doubt.predicate for doubt in self.profile.doubts}
+        return changed | unset | {pending.predicate for pending in self.profile.pending_facts}
 
     @cached_property
     def clues(self) -> set[str]:

@@ -13,7 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
 from backup import archive as backups
-from backup import restore, tables, tasks, transfers
+from backup import automatic, restore, schema, transfers
 from backup.tasks import keep_backups_fresh
 from memory.models import Record
 from prism_core import invariants, jobs
@@ -157,7 +157,7 @@ def test_a_backup_never_overwrites_another_kind_of_file(archive, tmp_path):
 def test_a_daily_backup_is_made_once_a_day_and_old_ones_go(pid, backup_folder, settings):
     settings.PRISM_BACKUP_KEEP = 2
     backup_folder.mkdir()
-    oldest, older = (backup_folder / tasks._name("daily", day) for day in ("2001", "2002"))
+    oldest, older = (backup_folder / automatic._name("daily", day) for day in ("2001", "2002"))
     for path in (oldest, older, backup_folder / "mine.prism-backup"):
         path.touch()
         os.utime(path, (0, 0))
@@ -184,7 +184,7 @@ def test_an_upgrade_backs_up_first_and_that_backup_opens_afterwards(archive, pid
     call_command("prism_prepare")
     (backup,) = backup_folder.glob("before-upgrade-*")
     restored = archive.restore(backup, force=True)
-    assert "inbox_inboxitem" in set(tables.table_names()) - restored["rows"].keys()
+    assert "inbox_inboxitem" in set(schema.table_names()) - restored["rows"].keys()
     assert (restored["rows"]["projects_project"], restored["faults"]) == (1, [])
 
 

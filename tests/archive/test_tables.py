@@ -3,7 +3,7 @@ from django.apps import apps
 from django.conf import settings
 
 from backup.export.tables import BY_MODEL, NOT_EXPORTED, TABLES
-from backup.tables import APPS
+from backup.schema import APPS
 
 MODELS = [
     model

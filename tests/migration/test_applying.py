@@ -5,7 +5,7 @@ from django.db import connection
 
 from memory.models import Record
 from migration import plans, services
-from migration.documents import post_publish, publishing, undoing
+from migration.documents import importer, publishing, undoing
 from migration.models import Plan
 from prism_core.dispatch import call_verb
 from prism_host.local.snapshots.files import Reader
@@ -35,7 +35,7 @@ def many(folder):
 
 @pytest.mark.parametrize(
     ("module", "step", "visible"),
-    [(publishing, "_store", 0), (publishing, "audit", 0), (post_publish, "_announce", 150)],
+    [(publishing, "_store", 0), (publishing, "audit", 0), (importer, "_announce", 150)],
 )
 def test_killed_midway_it_leaves_all_or_nothing_and_a_rerun_completes(
     imports, many, monkeypatch, module, step, visible

@@ -146,7 +146,7 @@ def test_many_typed_records_get_their_entities_in_as_many_queries_as_a_few(proje
             record.first_revision_id = record.id
         Record.objects.bulk_create(records)
         with CaptureQueriesContext(connection) as queries:
-            record_entities.mirror_records(AGENT, project, records)
+            record_entities.sync_records(AGENT, project, records)
         return len(queries)
 
     assert queries_for(range(2)) == queries_for(range(2, 302))

@@ -19,24 +19,24 @@ def write_notes(pid, numbers):
 
 @pytest.mark.parametrize(
     ("bound", "value", "sizes"),
-    [("RECORDS_A_TURN", 5, [5, 5, 2]), ("CHARACTERS_A_TURN", 200, [7, 5])],
+    [("RECORDS_A_BATCH", 5, [5, 5, 2]), ("CHARACTERS_A_BATCH", 200, [7, 5])],
 )
-def test_a_turn_is_bounded_and_the_oldest_go_first(project, monkeypatch, bound, value, sizes):
+def test_a_batch_is_bounded_and_the_oldest_go_first(project, monkeypatch, bound, value, sizes):
     write_notes(project.pid, range(12))
     monkeypatch.setattr(extraction, bound, value)
 
-    turns = list(extraction._turns(project))
+    batches = list(extraction._batches(project))
 
-    assert list(map(len, turns)) == sizes
+    assert list(map(len, batches)) == sizes
     oldest_first = project.records.order_by("number").values_list("id", flat=True)
-    assert [each for turn in turns for each in turn] == list(oldest_first)
+    assert [each for batch in batches for each in batch] == list(oldest_first)
 
 
 @pytest.mark.django_db(transaction=True)
 def test_a_second_reader_leaves_its_records_to_the_first(graph, project, monkeypatch):
     graph.entity("ledgerd")
     write_notes(project.pid, range(12))
-    read_one_turn, turns = extraction._read_one_turn, []
+    extract_batch, batches = extraction._extract_batch, []
 
     def write_and_read():
         with closing(connection):
@@ -44,14 +44,14 @@ def test_a_second_reader_leaves_its_records_to_the_first(graph, project, monkeyp
             extraction.catch_up(AGENT, project)
 
     def interrupted(caller, project, record_ids):
-        turns.append(len(record_ids))
-        if len(turns) == 1:
+        batches.append(len(record_ids))
+        if len(batches) == 1:
             with ThreadPoolExecutor() as pool:
                 pool.submit(write_and_read).result()
-        read_one_turn(caller, project, record_ids)
+        extract_batch(caller, project, record_ids)
 
-    monkeypatch.setattr(extraction, "_read_one_turn", interrupted)
+    monkeypatch.setattr(extraction, "_extract_batch", interrupted)
     extraction.catch_up(AGENT, project)
 
-    assert turns == [12, 13]
+    assert batches == [12, 13]
     assert Mention.objects.filter(term__text="ledgerd").count() == 25

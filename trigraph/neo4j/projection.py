@@ -18,79 +18,79 @@ from trigraph.props import applied
 Properties = dict[str, Any]
 
 
-class Place(NamedTuple):
+class NodeKey(NamedTuple):
     label: str
     uuid: str
 
 
-class Arrow(NamedTuple):
-    start: Place
+class Edge(NamedTuple):
+    start: NodeKey
     type: str
-    end: Place
+    end: NodeKey
     properties: Properties
 
 
 @dataclass
-class Drawing:
-    nodes: dict[Place, Properties] = field(default_factory=dict)
-    arrows: list[Arrow] = field(default_factory=list)
+class Subgraph:
+    nodes: dict[NodeKey, Properties] = field(default_factory=dict)
+    edges: list[Edge] = field(default_factory=list)
 
-    def node(self, kind: type[StructuredNode], uuid: UUID | str, /, **values: Any) -> Place:
-        place = Place(kind.__name__, str(uuid))
-        self.nodes[place] = _deflated(kind, {"uuid": uuid, **values})
-        return place
+    def node(self, kind: type[StructuredNode], uuid: UUID | str, /, **values: Any) -> NodeKey:
+        key = NodeKey(kind.__name__, str(uuid))
+        self.nodes[key] = _deflated(kind, {"uuid": uuid, **values})
+        return key
 
-    def arrow(
+    def edge(
         self,
-        start: Place,
+        start: NodeKey,
         relation: str,
-        end: Place,
+        end: NodeKey,
         kind: type[StructuredRel] | None = None,
         /,
         **values: Any,
     ) -> None:
         properties = _deflated(kind, values) if kind else {}
-        self.arrows.append(Arrow(start, relation, end, properties))
+        self.edges.append(Edge(start, relation, end, properties))
 
 
-def of_types() -> Drawing:
+def of_types() -> Subgraph:
     """Every template's types, and what each permits."""
-    drawing = Drawing()
+    subgraph = Subgraph()
     ptypes = {template.stem.removeprefix("prism-") for template in TEMPLATES.glob("prism-*.md")}
     for ptype in sorted(ptypes - {"base"}):
-        _draw_ontology(drawing, ontology_of(ptype))
-    return drawing
+        _add_ontology(subgraph, ontology_of(ptype))
+    return subgraph
 
 
-def of_entities(ids: Collection[UUID]) -> Drawing:
+def of_entities(ids: Collection[UUID]) -> Subgraph:
     """These entities, their states and aliases, and every relationship that touches them."""
-    drawing = Drawing()
+    subgraph = Subgraph()
     entities = Entity.objects.filter(id__any=ids).select_related("project")
     timelines: dict[UUID, list[State]] = {each: [] for each in ids}
     for state in State.objects.filter(entity__any=ids).select_related("opened_by"):
         timelines[state.entity_id].append(state)
     wips = {wip.entity_id: wip for wip in Wip.objects.filter(entity__any=ids, closed_at=None)}
     for entity in entities:
-        _draw_entity(drawing, entity, timelines[entity.id], wips.get(entity.id))
-    _draw_aliases(drawing, Alias.objects.filter(entity__any=ids))
+        _add_entity(subgraph, entity, timelines[entity.id], wips.get(entity.id))
+    _add_aliases(subgraph, Alias.objects.filter(entity__any=ids))
 
     members = dict(Entity.objects.filter(canonical__any=ids).values_list("id", "canonical"))
     for member, canonical in (members | {each.id: each.canonical_id for each in entities}).items():
         if member != canonical:
-            drawing.arrow(_entity(member), "MERGED_INTO", _entity(canonical))
-    _draw_references(drawing, members.keys())
-    return drawing
+            subgraph.edge(_entity(member), "MERGED_INTO", _entity(canonical))
+    _add_references(subgraph, members.keys())
+    return subgraph
 
 
-def _draw_ontology(drawing: Drawing, ontology: Ontology) -> None:
+def _add_ontology(subgraph: Subgraph, ontology: Ontology) -> None:
     types = ontology.types
 
     def permit(source: str, declaration: str, target: str, **values: str) -> None:
         start, end = _type(types[source]), _type(types[target])
-        drawing.arrow(start, declaration, end, nodes.Permission, ptype=ontology.ptype, **values)
+        subgraph.edge(start, declaration, end, nodes.Permission, ptype=ontology.ptype, **values)
 
     for name, entity_type in types.items():
-        drawing.node(nodes.Type, _type(entity_type).uuid, **entity_type.model_dump(mode="json"))
+        subgraph.node(nodes.Type, _type(entity_type).uuid, **entity_type.model_dump(mode="json"))
         if entity_type.aliases:
             permit(name, "CAN_ALIAS", name)
     for source, relation, target in sorted(ontology.references):
@@ -100,9 +100,9 @@ def _draw_ontology(drawing: Drawing, ontology: Ontology) -> None:
             permit(source, "CAN_REFERENCE", target, relation=relation)
 
 
-def _draw_entity(drawing: Drawing, entity: Entity, states: list[State], wip: Wip | None) -> None:
+def _add_entity(subgraph: Subgraph, entity: Entity, states: list[State], wip: Wip | None) -> None:
     last = states[-1].props if states else {}
-    place = drawing.node(
+    key = subgraph.node(
         nodes.Entity,
         entity.id,
         pid=entity.project.pid,
@@ -113,15 +113,15 @@ def _draw_entity(drawing: Drawing, entity: Entity, states: list[State], wip: Wip
         record_id=entity.record_id,
     )
     if entity_type := ontology_of(entity.project.ptype).types.get(entity.type_name):
-        drawing.arrow(place, "INSTANCE_OF", _type(entity_type))
+        subgraph.edge(key, "INSTANCE_OF", _type(entity_type))
 
-    def draw_state(uuid: UUID, **values: Any) -> Place:
-        state = drawing.node(nodes.EntityState, uuid, entity_uuid=entity.id, **values)
-        drawing.arrow(place, "HAS_STATE", state)
+    def add_state(uuid: UUID, **values: Any) -> NodeKey:
+        state = subgraph.node(nodes.EntityState, uuid, entity_uuid=entity.id, **values)
+        subgraph.edge(key, "HAS_STATE", state)
         return state
 
-    places = [
-        draw_state(
+    keys = [
+        add_state(
             state.id,
             props=state.props,
             valid_from=state.valid_from,
@@ -131,8 +131,8 @@ def _draw_entity(drawing: Drawing, entity: Entity, states: list[State], wip: Wip
         )
         for state in states
     ]
-    for (earlier, later), state in zip(pairwise(places), states[1:], strict=True):
-        drawing.arrow(
+    for (earlier, later), state in zip(pairwise(keys), states[1:], strict=True):
+        subgraph.edge(
             earlier,
             "SUPERSEDED_BY",
             later,
@@ -145,7 +145,7 @@ def _draw_entity(drawing: Drawing, entity: Entity, states: list[State], wip: Wip
         )
     if wip:
         # Not the WIP's own id: it can pass to a successor, which may be copied first.
-        draw_state(
+        add_state(
             derived_id(entity.id, "wip"),
             props=applied(wip.props, last),
             valid_from=wip.created_at,
@@ -154,9 +154,9 @@ def _draw_entity(drawing: Drawing, entity: Entity, states: list[State], wip: Wip
         )
 
 
-def _draw_aliases(drawing: Drawing, aliases: Iterable[Alias]) -> None:
+def _add_aliases(subgraph: Subgraph, aliases: Iterable[Alias]) -> None:
     for alias in aliases:
-        place = drawing.node(
+        key = subgraph.node(
             nodes.Alias,
             alias.id,
             entity_uuid=alias.entity_id,
@@ -165,16 +165,16 @@ def _draw_aliases(drawing: Drawing, aliases: Iterable[Alias]) -> None:
             recorded_at=alias.created_at,
             source_memory_id=alias.source_id,
         )
-        drawing.arrow(place, "ALIAS_OF", _entity(alias.entity_id))
+        subgraph.edge(key, "ALIAS_OF", _entity(alias.entity_id))
 
 
-def _draw_references(drawing: Drawing, member_ids: Collection[UUID]) -> None:
+def _add_references(subgraph: Subgraph, member_ids: Collection[UUID]) -> None:
     columns = ["subject__canonical", "relation", "target__canonical"]
     columns += ["id", "valid_from", "valid_until", "source"]
     references = Reference.objects.order_by().values_list(*columns)
     rows = references.filter(subject__any=member_ids) | references.filter(target__any=member_ids)
     for subject, relation, target, uuid, valid_from, valid_until, source in rows:
-        drawing.arrow(
+        subgraph.edge(
             _entity(subject),
             relation,
             _entity(target),
@@ -200,9 +200,9 @@ def _declared(kind: Any) -> Properties:
     return dict(kind.defined_properties(aliases=False, rels=False))
 
 
-def _entity(uuid: UUID) -> Place:
-    return Place("Entity", str(uuid))
+def _entity(uuid: UUID) -> NodeKey:
+    return NodeKey("Entity", str(uuid))
 
 
-def _type(entity_type: EntityType) -> Place:
-    return Place("Type", f"{entity_type.zone}:{entity_type.name}")
+def _type(entity_type: EntityType) -> NodeKey:
+    return NodeKey("Type", f"{entity_type.zone}:{entity_type.name}")

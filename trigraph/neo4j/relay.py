@@ -69,10 +69,10 @@ def _relay_batch(copy: PrismCopy, rows: list[OutboxRow]) -> None:
     upcoming = uuid4()
     CopyVersion.objects.update(version=copy.version, upcoming=upcoming)
     ids = with_canonical({each for row in rows for each in row.entity_ids})
-    drawn = projection.of_entities(ids)
+    subgraph = projection.of_entities(ids)
     with db.write_transaction:
         store.erase_entities(ids)
-        store.write(drawn)
+        store.write(subgraph)
         ownership.set_version(copy, upcoming)
     with transaction.atomic():
         CopyVersion.objects.update(version=upcoming)
@@ -80,7 +80,7 @@ def _relay_batch(copy: PrismCopy, rows: list[OutboxRow]) -> None:
 
 
 def with_canonical(ids: set[UUID]) -> set[UUID]:
-    """A merged entity's references are drawn on the one that was kept."""
+    """A merged entity's references are copied onto the one that was kept."""
     return ids.union(Entity.objects.filter(id__any=ids).values_list("canonical", flat=True))
 
 

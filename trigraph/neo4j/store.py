@@ -9,7 +9,7 @@ from neo4j.time import DateTime
 
 from trigraph.neo4j import nodes
 from trigraph.neo4j.connection import query
-from trigraph.neo4j.projection import Arrow, Drawing, Place, Properties
+from trigraph.neo4j.projection import Edge, NodeKey, Properties, Subgraph
 
 # The property by which a node of each label names the entity that it is part of.
 _PARTS = {"Entity": "uuid", "EntityState": "entity_uuid", "Alias": "entity_uuid"}
@@ -19,24 +19,24 @@ _MOMENTS = ("valid_from", "valid_until", "recorded_at", "at")
 _SET = "SET created = row" + "".join(f", created.{at} = datetime(row.{at})" for at in _MOMENTS)
 
 
-def write(drawing: Drawing) -> None:
-    """An arrow whose other end is yet to be copied is left out, and comes with that end."""
+def write(subgraph: Subgraph) -> None:
+    """An edge whose other end is yet to be copied is left out, and comes with that end."""
     by_label, by_kind = defaultdict(list), defaultdict(list)
-    for place, properties in drawing.nodes.items():
-        by_label[place.label].append(_encoded(properties))
-    for start, relation, end, properties in drawing.arrows:
+    for key, properties in subgraph.nodes.items():
+        by_label[key.label].append(_encoded(properties))
+    for start, relation, end, properties in subgraph.edges:
         by_kind[start.label, relation, end.label].append(
             [start.uuid, end.uuid, _encoded(properties)]
         )
     for label, rows in by_label.items():
         query(f"UNWIND $rows AS row CREATE (created:{label}) {_SET}", rows=rows)
-    for (start_label, relation, end_label), arrows in by_kind.items():
+    for (start_label, relation, end_label), edges in by_kind.items():
         query(
-            f"""UNWIND $arrows AS arrow WITH arrow, arrow[2] AS row
-            MATCH (start:{start_label} {{uuid: arrow[0]}}) USING INDEX start:{start_label}(uuid)
-            MATCH (end:{end_label} {{uuid: arrow[1]}}) USING INDEX end:{end_label}(uuid)
+            f"""UNWIND $edges AS edge WITH edge, edge[2] AS row
+            MATCH (start:{start_label} {{uuid: edge[0]}}) USING INDEX start:{start_label}(uuid)
+            MATCH (end:{end_label} {{uuid: edge[1]}}) USING INDEX end:{end_label}(uuid)
             CREATE (start)-[created:$($relation)]->(end) {_SET}""",
-            arrows=arrows,
+            edges=edges,
             relation=relation,
         )
 
@@ -69,11 +69,11 @@ def entity_ids() -> set[str]:
     }
 
 
-def read_entities(ids: Collection[UUID | str]) -> Drawing:
+def read_entities(ids: Collection[UUID | str]) -> Subgraph:
     return _read(_parts(), "", ids=list(map(str, ids)))
 
 
-def read_types() -> Drawing:
+def read_types() -> Subgraph:
     return _read(["MATCH (node:Type)"], ":Type")
 
 
@@ -84,21 +84,21 @@ def _parts() -> list[str]:
     ]
 
 
-def _read(matches: Iterable[str], other_end: str, **parameters: Any) -> Drawing:
-    drawing = Drawing()
-    arrows = {}
+def _read(matches: Iterable[str], other_end: str, **parameters: Any) -> Subgraph:
+    subgraph = Subgraph()
+    edges = {}
     for match in matches:
         found = f"{match} RETURN labels(node)[0], properties(node)"
         for label, properties in query(found, **parameters):
-            drawing.nodes[Place(label, properties.get("uuid"))] = _native(properties)
-        touching = f"""{match} MATCH (node)-[arrow]-({other_end})
-            WITH DISTINCT arrow, startNode(arrow) AS start, endNode(arrow) AS end
-            RETURN elementId(arrow), [labels(start)[0], start.uuid], type(arrow),
-                   [labels(end)[0], end.uuid], properties(arrow)"""
+            subgraph.nodes[NodeKey(label, properties.get("uuid"))] = _native(properties)
+        touching = f"""{match} MATCH (node)-[edge]-({other_end})
+            WITH DISTINCT edge, startNode(edge) AS start, endNode(edge) AS end
+            RETURN elementId(edge), [labels(start)[0], start.uuid], type(edge),
+                   [labels(end)[0], end.uuid], properties(edge)"""
         for key, start, relation, end, properties in query(touching, **parameters):
-            arrows[key] = Arrow(Place(*start), relation, Place(*end), _native(properties))
-    drawing.arrows += arrows.values()
-    return drawing
+            edges[key] = Edge(NodeKey(*start), relation, NodeKey(*end), _native(properties))
+    subgraph.edges += edges.values()
+    return subgraph
 
 
 def _encoded(properties: Properties) -> Properties:

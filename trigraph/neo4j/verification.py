@@ -7,7 +7,7 @@ from datetime import datetime
 
 from trigraph.models import Entity, OutboxRow
 from trigraph.neo4j import outbox, projection, relay, store
-from trigraph.neo4j.projection import Drawing, Properties
+from trigraph.neo4j.projection import Properties, Subgraph
 
 
 def differences(progress: relay.Progress) -> list[str]:
@@ -33,21 +33,21 @@ def _changed_meanwhile() -> set[str]:
     return set(map(str, relay.with_canonical({each for ids in rows for each in ids})))
 
 
-def _compare(expected: Drawing, stored: Drawing) -> Iterator[str]:
+def _compare(expected: Subgraph, stored: Subgraph) -> Iterator[str]:
     owners = {
-        place: properties.get("entity_uuid")
-        for place, properties in (stored.nodes | expected.nodes).items()
+        key: properties.get("entity_uuid")
+        for key, properties in (stored.nodes | expected.nodes).items()
     }
 
-    def named(place: projection.Place) -> str:
-        owner = owners.get(place)
-        return f"{place.label} {place.uuid}" + (f" of {owner}" if owner else "")
+    def named(key: projection.NodeKey) -> str:
+        owner = owners.get(key)
+        return f"{key.label} {key.uuid}" + (f" of {owner}" if owner else "")
 
-    def items(drawn: Drawing) -> Counter[tuple[str, str]]:
-        nodes = [(named(place), _spelled(values)) for place, values in drawn.nodes.items()]
+    def items(subgraph: Subgraph) -> Counter[tuple[str, str]]:
+        nodes = [(named(key), _spelled(values)) for key, values in subgraph.nodes.items()]
         return Counter(nodes) + Counter(
             (f"{named(start)} {relation} {named(end)}", _spelled(values))
-            for start, relation, end, values in drawn.arrows
+            for start, relation, end, values in subgraph.edges
         )
 
     wanted, present = items(expected), items(stored)

@@ -83,16 +83,16 @@ def ask_operator(
     return ask(caller, change)
 
 
-def settle_facts(caller: Caller, assertion: Assertion) -> None:
+def close_stated_facts(caller: Caller, assertion: Assertion) -> None:
     """Close the candidates that proposed what was now stated."""
     stated = [_fingerprint(prop, value) for prop, value in assertion.props.items()]
     waiting = _waiting(FactCandidate, assertion.entity, stated)
-    _settle(caller, assertion.entity, [each for each in waiting if _lasts_until(assertion, each)])
+    _close(caller, assertion.entity, [each for each in waiting if _lasts_until(assertion, each)])
 
 
-def settle_alias(caller: Caller, alias: Alias) -> None:
+def close_stated_alias(caller: Caller, alias: Alias) -> None:
     waiting = _waiting(AliasCandidate, alias.entity, [_fingerprint("", alias.surface_form)])
-    _settle(caller, alias.entity, waiting)
+    _close(caller, alias.entity, waiting)
 
 
 def _waiting(model: type[Proposal], entity: Entity, fingerprints: list[str]) -> list[Proposal]:
@@ -107,10 +107,10 @@ def _lasts_until(assertion: Assertion, candidate: FactCandidate) -> bool:
     return same(held.get(candidate.predicate), assertion.props[candidate.predicate])
 
 
-def _settle(caller: Caller, entity: Entity, settled: Sequence[Candidate]) -> None:
-    for candidate in settled:
+def _close(caller: Caller, entity: Entity, stated: Sequence[Candidate]) -> None:
+    for candidate in stated:
         candidate.decide(Candidate.Status.SETTLED, caller.name)
-    if settled:
+    if stated:
         changes.publish(entity.project, [entity.id])
 
 

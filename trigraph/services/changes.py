@@ -10,7 +10,7 @@ from memory.namespaces import Namespace
 from prism_host.protocol.errors import NotFoundError
 from projects.models import Project
 from trigraph import hooks
-from trigraph.models import Assertion, Entity, Merge, Stamp, State
+from trigraph.models import Assertion, Entity, GraphVersion, Merge, State
 from trigraph.ontology import PROJECT
 from trigraph.services import terms
 from trigraph.timeline import derive_states
@@ -50,8 +50,8 @@ def rederive(project: Project, entity_ids: Collection[UUID]) -> None:
 def publish(project: Project, entity_ids: Collection[UUID]) -> None:
     """Every change to the graph passes through here."""
     if entity_ids:
-        Stamp.objects.bulk_create(
-            [Stamp(project=project, namespace=project.namespace)],
+        GraphVersion.objects.bulk_create(
+            [GraphVersion(project=project, namespace=project.namespace)],
             update_conflicts=True,
             update_fields=["entities"],
             unique_fields=["project"],
@@ -60,7 +60,7 @@ def publish(project: Project, entity_ids: Collection[UUID]) -> None:
 
 
 def publish_mentions(project: Project) -> None:
-    Stamp.objects.filter(project=project).update(mentions=uuid4())
+    GraphVersion.objects.filter(project=project).update(mentions=uuid4())
 
 
 def delete_if_unused(entities: QuerySet[Entity]) -> None:

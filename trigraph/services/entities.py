@@ -82,7 +82,7 @@ def add_alias(
     else:
         alias = Alias(entity=entity, surface_form=surface_form, tier=tier, source=source)
         bulk.add(caller, entity.project, bulk.Additions(aliases=[alias]))
-        candidates.settle_alias(caller, alias)
+        candidates.close_stated_alias(caller, alias)
     audit(caller, "alias.add", [entity, alias], entity.project.pid)
     return alias
 

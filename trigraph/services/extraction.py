@@ -31,7 +31,7 @@ from trigraph.statements import Change, KnownEntity, find_changes
 LONGEST_EVIDENCE = 1_000
 
 
-class Study(NamedTuple):
+class Analysis(NamedTuple):
     """The changes that a record tells of, given what was known of its entities."""
 
     profiles: dict[UUID, Profile]
@@ -39,15 +39,15 @@ class Study(NamedTuple):
     changes: list[Change]
 
 
-def study(
+def analyse(
     project: Project,
     graph: Graph,
     found: Mapping[Record, Sequence[Entry]],
-    earlier: Mapping[Record, Study],
-) -> dict[Record, Study]:
+    earlier: Mapping[Record, Analysis],
+) -> dict[Record, Analysis]:
     """`found` holds the terms in each record. What is no longer in force proposes nothing.
 
-    This is the slow part, so an earlier study stands if what was known is still the same.
+    This is the slow part, so an earlier analysis stands if what was known is still the same.
     """
     always = project_entity_id(project.id, project.pid)
     concerned = {
@@ -56,7 +56,7 @@ def study(
         if not record.superseded_at and record.shown_status in EFFECTIVE
     }
     profiles = graph.profiles({each for ids in concerned.values() for each in ids})
-    studies = {}
+    analyses = {}
     for record, ids in concerned.items():
         known = [_known(profiles[each], record) for each in ids if each in profiles]
         basis = [asdict(each) for each in known]
@@ -64,13 +64,13 @@ def study(
             changes = earlier[record].changes
         else:
             changes = find_changes(f"{record.title}\n\n{record.text}", known)
-        studies[record] = Study(profiles, basis, changes)
-    return studies
+        analyses[record] = Analysis(profiles, basis, changes)
+    return analyses
 
 
-def propose_changes(caller: Caller, project: Project, studies: Mapping[Record, Study]) -> None:
+def propose_changes(caller: Caller, project: Project, analyses: Mapping[Record, Analysis]) -> None:
     facts, aliases = [], []
-    for record, (profiles, _, found) in studies.items():
+    for record, (profiles, _, found) in analyses.items():
         for change in found:
             profile = profiles[change.subject]
             shared = {
@@ -135,19 +135,19 @@ def _took_effect(profile: Profile, prop: str, change: Change, record: Record) ->
 MOST_RECORDS_AT_ONCE = 10
 MOST_CHARACTERS_AT_ONCE = 10_000
 # The job holds the lock for this much at a time, so that writers never wait long.
-RECORDS_A_TURN = 100
-CHARACTERS_A_TURN = 200_000
+RECORDS_A_BATCH = 100
+CHARACTERS_A_BATCH = 200_000
 # With more new terms than this, reading every record again is cheaper than searching for each.
 MOST_TERMS_SEARCHED = 30
 
 
-def read_soon(caller: Caller, project: Project, records: Sequence[Record]) -> None:
+def extract_soon(caller: Caller, project: Project, records: Sequence[Record]) -> None:
     size = sum(len(record.text) for record in records)
     if len(records) <= MOST_RECORDS_AT_ONCE and size <= MOST_CHARACTERS_AT_ONCE:
-        _read(caller, project, records, {})
+        _extract(caller, project, records, {})
     else:
         mark_unread(project, (record.id for record in records))
-        terms.request_reading(project)
+        terms.request_extraction(project)
 
 
 def mark_unread(project: Project, record_ids: Iterable[UUID]) -> None:
@@ -158,16 +158,16 @@ def mark_unread(project: Project, record_ids: Iterable[UUID]) -> None:
 def catch_up(caller: Caller, project: Project) -> None:
     """Search older records for new terms, and read all that waits.
 
-    A second reader would only repeat the first one's work, so it leaves. The first looks for
+    A second worker would only repeat the first one's work, so it leaves. The first looks for
     more after it has let go of the lock, and so misses nothing.
     """
     while count_pending(project):
-        with try_lock(f"reading:{project.id}") as is_alone:
+        with try_lock(f"extraction:{project.id}") as is_alone:
             if not is_alone:
                 return
             _queue_for_new_terms(project)
-            for turn in _turns(project):
-                _read_one_turn(caller, project, turn)
+            for batch in _batches(project):
+                _extract_batch(caller, project, batch)
 
 
 def count_pending(project: Project) -> int:
@@ -191,39 +191,39 @@ def _queue_for_new_terms(project: Project) -> None:
         Term.objects.filter(id__any=new.keys()).update(is_scanned=True)
 
 
-def _turns(project: Project) -> Iterator[list[UUID]]:
+def _batches(project: Project) -> Iterator[list[UUID]]:
     """The records that wait now, the oldest first."""
     waiting = Unread.objects.filter(project=project).order_by("record_id")
-    turn: list[UUID] = []
+    batch: list[UUID] = []
     characters = 0
     for record_id, length in waiting.values_list("record_id", Length("record__text")):
-        if len(turn) == RECORDS_A_TURN or characters >= CHARACTERS_A_TURN:
-            yield turn
-            turn, characters = [], 0
-        turn.append(record_id)
+        if len(batch) == RECORDS_A_BATCH or characters >= CHARACTERS_A_BATCH:
+            yield batch
+            batch, characters = [], 0
+        batch.append(record_id)
         characters += length
-    if turn:
-        yield turn
+    if batch:
+        yield batch
 
 
-def _read_one_turn(caller: Caller, project: Project, record_ids: Sequence[UUID]) -> None:
+def _extract_batch(caller: Caller, project: Project, record_ids: Sequence[UUID]) -> None:
     records = Record.objects.filter(id__any=record_ids).order_by("id")
     # Before the lock, since one long record takes many seconds.
-    studies: dict[Record, Study] = {}
+    analyses: dict[Record, Analysis] = {}
     for graph, found in _find_terms(project, list(records)):
-        studies |= study(project, graph, found, {})
+        analyses |= analyse(project, graph, found, {})
     with transaction.atomic():
         changes.lock(project)
         # Fetched again, since one may have been changed or forgotten meanwhile.
-        _read(caller, project, list(records.all()), studies)
+        _extract(caller, project, list(records.all()), analyses)
         Unread.objects.filter(record__any=record_ids).delete()
 
 
-def _read(
+def _extract(
     caller: Caller,
     project: Project,
     records: Sequence[Record],
-    studied: Mapping[Record, Study],
+    earlier: Mapping[Record, Analysis],
 ) -> None:
     for graph, found in _find_terms(project, records):
         mentions = [
@@ -234,7 +234,7 @@ def _read(
         if mentions:
             Mention.objects.bulk_create(mentions, ignore_conflicts=True)
             changes.publish_mentions(project)
-        propose_changes(caller, project, study(project, graph, found, studied))
+        propose_changes(caller, project, analyse(project, graph, found, earlier))
 
 
 def _find_terms(

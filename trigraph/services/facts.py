@@ -66,7 +66,7 @@ def state_facts(
     _check_project_name(assertion)
     warnings = bulk.add(caller, entity.project, bulk.Additions(assertions=[assertion]))
     audit(caller, "fact.state", [entity, assertion], entity.project.pid)
-    candidates.settle_facts(caller, assertion)
+    candidates.close_stated_facts(caller, assertion)
     follow.follow(caller, entity, assertion.props)
     return Stated.of(assertion, warnings)
 

@@ -40,7 +40,7 @@ def merge(caller: Caller, kept: Entity, merged: Entity) -> Merge:
             f"{kept} and {merged} are of different types.",
             "Join them with prism_link instead.",
         )
-    _refuse_mirror(merged)
+    _refuse_fixed_identity(merged)
     if merged.wips.filter(closed_at=None).exists():
         raise ConflictError(
             "wip_open", f"{merged} has work in progress.", "Seal or abandon it with prism_seal."
@@ -70,7 +70,7 @@ def succeed(
     caller.require(Role.OPERATOR, "Changing an immutable prop")
     entity = changes.locked(entity)
     project = entity.project
-    _refuse_mirror(entity)
+    _refuse_fixed_identity(entity)
     ontology_of(project.ptype).check_reference(entity.type_name, SUPERSEDES, entity.type_name)
     successor = bulk.new_entity(
         project, entity.entity_type, entity.immutable_props | immutable_props
@@ -140,8 +140,8 @@ def regroup(project: Project, canonical_ids: Collection[UUID]) -> None:
     changes.rederive(project, ids)
 
 
-def _refuse_mirror(entity: Entity) -> None:
-    if entity.is_mirror:
+def _refuse_fixed_identity(entity: Entity) -> None:
+    if entity.has_fixed_identity:
         raise InvalidError(
             "identity_is_fixed",
             f"{entity} stands for a project or a record, and keeps that identity.",

@@ -19,7 +19,7 @@ from trigraph.props import LONGEST_NAME, NAME, Props, differing
 from trigraph.services import bulk, changes
 
 
-def mirror_project(caller: Caller, project: Project) -> None:
+def sync_project(caller: Caller, project: Project) -> None:
     entity = bulk.new_entity(
         project, ontology_of(project.ptype).types[PROJECT], {"pid": project.pid}
     )
@@ -32,7 +32,7 @@ def mirror_project(caller: Caller, project: Project) -> None:
     bulk.add(caller, project, bulk.Additions([entity], [assertion]))
 
 
-def mirror_persona(caller: Caller, persona: Persona) -> None:
+def sync_persona(caller: Caller, persona: Persona) -> None:
     project = persona.project
     entity = bulk.new_entity(
         project, ontology_of(project.ptype).types[PERSONA], {"key": persona.name}
@@ -42,7 +42,7 @@ def mirror_persona(caller: Caller, persona: Persona) -> None:
         bulk.add(caller, project, bulk.Additions([entity], [assertion]))
 
 
-def mirror_records(
+def sync_records(
     caller: Caller, project: Project, records: Sequence[Record], *, linked: bool = False
 ) -> None:
     """In a fixed number of queries. Safe to repeat."""
@@ -133,14 +133,14 @@ def _end_lapsed_supersessions(
     project: Project, target_ids: Sequence[UUID], standing: Sequence[Reference]
 ) -> None:
     """Those that were made from records. What prism_link stated is left as it is."""
-    mirrored = Reference.objects.filter(
+    stored = Reference.objects.filter(
         target__any=target_ids,
         relation=SUPERSEDES,
         valid_until=None,
         source__first_revision_id=F("subject__record_id"),
     )
     kept = {(each.subject_id, each.target_id) for each in standing}
-    if lapsed := [each for each in mirrored if (each.subject_id, each.target_id) not in kept]:
+    if lapsed := [each for each in stored if (each.subject_id, each.target_id) not in kept]:
         changes.lock(project)
         ended = Reference.objects.filter(id__any=[each.id for each in lapsed])
         ended.update(valid_until=Greatest("valid_from", Value(timezone.now())))

@@ -1,4 +1,4 @@
-"""Keeps the gazetteer equal to the entities' keys, names, aliases and addresses."""
+"""Keeps the name index equal to the entities' keys, names, aliases and addresses."""
 
 from collections.abc import Collection, Iterable, Iterator
 from uuid import UUID
@@ -11,7 +11,7 @@ from trigraph import phrases
 from trigraph.models import Alias, Assertion, Entity, Term, derived_id
 from trigraph.props import NAME
 
-READING_JOB = "graph.read"
+EXTRACTION_JOB = "graph.read"
 
 
 def store_terms(
@@ -27,13 +27,13 @@ def store_terms(
     new = Term.objects.bulk_create(term for term in wanted.values() if term.id not in stored)
     if unscanned := [term.id for term in new if not term.is_scanned]:
         if project.records.exists():
-            request_reading(project)
+            request_extraction(project)
         else:
             Term.objects.filter(id__any=unscanned).update(is_scanned=True)
 
 
-def request_reading(project: Project) -> None:
-    jobs.enqueue_once(Caller.on_server(), KINDS[READING_JOB], pid=project.pid)
+def request_extraction(project: Project) -> None:
+    jobs.enqueue_once(Caller.on_server(), KINDS[EXTRACTION_JOB], pid=project.pid)
 
 
 def _terms(

@@ -4,21 +4,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from trigraph.statements import vocabulary as words
+from trigraph.statements import vocabulary
 from trigraph.statements.outline import SLOT, Outline, Slot
 from trigraph.statements.shapes import KnownEntity
 from trigraph.statements.vocabulary import pattern
 
 _SLOT = re.compile(SLOT)
-_FILLERS = pattern(rf"(?:[\s:=,<]|{words.FILLER}(?!-|[\s.!,)]*$))*")
+_FILLERS = pattern(rf"(?:[\s:=,<]|{vocabulary.FILLER}(?!-|[\s.!,)]*$))*")
 _CAPITALISED = re.compile(r"[A-Z]\w*(?:[-+]\w+)*(?: [A-Z]\w+){0,3}")
 # A plain word is a value only where it ends its phrase: "changed to debug", not "to fix it".
 _LONE_WORD = pattern(
-    rf"(?!{words.FUNCTION}|{words.AUXILIARY}|(?:it|them|one|something)\b)"
+    rf"(?!{vocabulary.FUNCTION}|{vocabulary.AUXILIARY}|(?:it|them|one|something)\b)"
     r"\w+(?:[-+]\w+)*(?: mode\b)?"
-    rf"(?= ?(?:$|[^\w\s]|{words.FUNCTION}|(?:phase|status|level)\b))"
+    rf"(?= ?(?:$|[^\w\s]|{vocabulary.FUNCTION}|(?:phase|status|level)\b))"
 )
-_NOUN = rf"(?!{words.NOT_A_NOUN})[A-Za-z_][\w-]*"
+_NOUN = rf"(?!{vocabulary.NOT_A_NOUN})[A-Za-z_][\w-]*"
 # Nouns that shift the subject: "the gateway's *log folder*", "the *logs of* the gateway".
 _NOUNS_AFTER = pattern(rf"(?:'s|:)?((?: {_NOUN})*)")
 _NOUNS_BEFORE = pattern(
@@ -28,17 +28,17 @@ _NOUNS_BEFORE = pattern(
 # In characters of the outline: about six words.
 _NEAR = 36
 _NAME_THEN_VERB = pattern(
-    rf"{SLOT}(?:'s)?(?: {_NOUN})*(?: \([^)]*\))?[,:]?(?: {words.AUXILIARY})* ?\(?$"
+    rf"{SLOT}(?:'s)?(?: {_NOUN})*(?: \([^)]*\))?[,:]?(?: {vocabulary.AUXILIARY})* ?\(?$"
 )
 _OWNS_ANOTHER = pattern(rf"'s {SLOT}")
-_PROP_FIRST = pattern(rf"{words.CHANGED} (?:the )?((?:\w+ ){{1,2}})(?:to|from)\b")
+_PROP_FIRST = pattern(rf"{vocabulary.CHANGED} (?:the )?((?:\w+ ){{1,2}})(?:to|from)\b")
 _OWNER_LAST = pattern(rf" (?:on|for|in) (?:the )?({SLOT})")
-_UNREAL = pattern(rf"{words.UNREAL}|n't\b|'ll\b|'d\b|\[ \]")
-_UNREAL_AFTER = pattern(words.UNREAL_AFTER)
+_UNREAL = pattern(rf"{vocabulary.UNREAL}|n't\b|'ll\b|'d\b|\[ \]")
+_UNREAL_AFTER = pattern(vocabulary.UNREAL_AFTER)
 _PRONOUN = pattern(
-    rf"\W*(?:(?:we )?(?:{words.CHANGED}|{words.STATUS_EVENT}) (?:it|(?P<its>its))\b"
-    rf"|(?P<own>its|(?:the )?new)\b|it\b|{words.AUXILIARY}|{words.STANDS}"
-    rf"|{words.CHANGED} (?:to|from)\b)"
+    rf"\W*(?:(?:we )?(?:{vocabulary.CHANGED}|{vocabulary.STATUS_EVENT}) (?:it|(?P<its>its))\b"
+    rf"|(?P<own>its|(?:the )?new)\b|it\b|{vocabulary.AUXILIARY}|{vocabulary.STANDS}"
+    rf"|{vocabulary.CHANGED} (?:to|from)\b)"
 )
 
 
@@ -132,4 +132,4 @@ class Clause:
 
 
 def _telling(nouns: str) -> list[str]:
-    return [noun for noun in nouns.lower().split() if not re.fullmatch(words.KINDS, noun)]
+    return [noun for noun in nouns.lower().split() if not re.fullmatch(vocabulary.KINDS, noun)]

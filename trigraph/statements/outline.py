@@ -1,4 +1,7 @@
-"""Finds a text's sentences, and outlines each: a name or a value becomes one character."""
+"""Finds a text's sentences, and outlines each: a name or a value becomes one character.
+
+Patterns can then read the grammar without tripping over what a URL or a name holds.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -46,10 +49,6 @@ def _split(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             yield start, start + length
         start = following
 
-
-# Reduces a sentence to an outline, in which each name and each literal value is one character.
-#
-# Patterns can then read the grammar without tripping over what a URL or a name holds.
 
 # Unicode's private use area, which prose does not use.
 _FIRST_SLOT = 0xE000

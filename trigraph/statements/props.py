@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from trigraph.statements import vocabulary as words
+from trigraph.statements import vocabulary
 from trigraph.statements.clause import Subject
 from trigraph.statements.outline import Slot
 from trigraph.statements.shapes import KnownEntity
@@ -47,10 +47,10 @@ _SHAPES = {
 }
 
 _SETTING = pattern(any_of("changed set raised lowered bumped"))
-_MOVED = pattern(words.MOVED)
-_UPGRADED = pattern(words.UPGRADED)
-_STATUS = pattern(words.STATUS)
-_PHASE = pattern(words.PHASE)
+_MOVED = pattern(vocabulary.MOVED)
+_UPGRADED = pattern(vocabulary.UPGRADED)
+_STATUS = pattern(vocabulary.STATUS)
+_PHASE = pattern(vocabulary.PHASE)
 
 
 def fits(prop: str, value: Slot) -> bool:

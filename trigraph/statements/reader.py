@@ -1,7 +1,6 @@
 from collections.abc import Iterator, Sequence
 
-from trigraph.statements import rules
-from trigraph.statements import vocabulary as words
+from trigraph.statements import rules, vocabulary
 from trigraph.statements.clause import Clause
 from trigraph.statements.outline import SLOT, Outline, Outliner, find_sentences
 from trigraph.statements.props import is_about_entity
@@ -18,8 +17,8 @@ _READERS = (
 )
 _CLAUSE_BREAK = pattern(
     rf"; | [\u2013\u2014-]+ |,? {any_of('but so because although though which while')} "
-    rf"|, (?=its?\b)|, and |(?:,| and) (?=(?:the |we )?(?:{words.CHANGED}|now\b|is\b|its?\b"
-    rf"|{SLOT}(?:'s)? (?:\w+ )?(?:{words.AUXILIARY}|{words.CHANGED})))"
+    rf"|, (?=its?\b)|, and |(?:,| and) (?=(?:the |we )?(?:{vocabulary.CHANGED}|now\b|is\b|its?\b"
+    rf"|{SLOT}(?:'s)? (?:\w+ )?(?:{vocabulary.AUXILIARY}|{vocabulary.CHANGED})))"
 )
 # A condition, a label of intent, or an instruction governs the whole sentence.
 _SUPPOSITION = pattern(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from trigraph.statements import vocabulary as words
+from trigraph.statements import vocabulary
 from trigraph.statements.clause import Clause, Subject
 from trigraph.statements.outline import SLOT, Slot
 from trigraph.statements.props import choose_prop, fits, is_about_entity, is_stage, prop_words
@@ -14,29 +14,30 @@ from trigraph.statements.vocabulary import any_of, pattern
 # Prose has two or three in a clause. The bound keeps a hostile text cheap to read.
 _MOST_CUES = 8
 _GAP = r"[^;]{0,90}?"
+_POINTED = any_of("re-?pointed pointed pinned capped")
 # Each ends where the new value begins, but for filler words.
 _CUES = [
     pattern(cue)
     for cue in (
         r"\u2192",
-        rf"{words.CHANGED}{_GAP} (?:to|onto|into|under)\b",
-        rf"(?:{words.RENAMED}|{any_of('re-?pointed pointed pinned capped')}){_GAP} (?:as|at)\b",
-        rf"{words.RENAMED}(?: (?:the )?{SLOT}(?= (?-i:[A-Z])| {SLOT}))?",
-        rf"{words.CHANGED}[^:;]{{0,30}}[:=]",
+        rf"{vocabulary.CHANGED}{_GAP} (?:to|onto|into|under)\b",
+        rf"(?:{vocabulary.RENAMED}|{_POINTED}){_GAP} (?:as|at)\b",
+        rf"{vocabulary.RENAMED}(?: (?:the )?{SLOT}(?= (?-i:[A-Z])| {SLOT}))?",
+        rf"{vocabulary.CHANGED}[^:;]{{0,30}}[:=]",
         rf"\bnew {_GAP}(?:\bis\b|[:,])",
-        rf"\bnow (?:{words.NAMING} (?:it|(?:the )?{SLOT})|{words.STANDS})?",
+        rf"\bnow (?:{vocabulary.NAMING} (?:it|(?:the )?{SLOT})|{vocabulary.STANDS})?",
         any_of("became becomes has_become entered reached hit went gone"),
     )
 ]
 # These state a change only beside a word such as "now".
 _CUES_WITH_NOW = [
-    pattern(rf"{words.NAMING} (?:it|(?:the )?{SLOT})"),
-    pattern(rf"{words.STANDS}|[=:]"),
+    pattern(rf"{vocabulary.NAMING} (?:it|(?:the )?{SLOT})"),
+    pattern(rf"{vocabulary.STANDS}|[=:]"),
 ]
 _WAS = r"[(,] ?(?:was|previously|formerly)\b"
-_NOW = pattern(rf"{words.NOW}|{_WAS}")
+_NOW = pattern(rf"{vocabulary.NOW}|{_WAS}")
 _OLD = pattern(rf"{any_of('from instead_of rather_than replacing')}|{_WAS}|, not\b")
-_ARROW_ALONE = pattern(rf"[^\u2192]*\u2192 \S+ ?(?:$|[.,(]|{words.FUNCTION})[^\u2192]*")
+_ARROW_ALONE = pattern(rf"[^\u2192]*\u2192 \S+ ?(?:$|[.,(]|{vocabulary.FUNCTION})[^\u2192]*")
 _NAME_AND_NUMBER = pattern(rf"({SLOT}) ({SLOT})")
 
 
@@ -104,21 +105,21 @@ _SLOT = re.compile(SLOT)
 _RELEASED = pattern(any_of("released shipped tagged published cut deployed is_out is_live"))
 _AROUND_RELEASE = 20
 _STATUS = pattern(
-    rf"(?P<event>{words.STATUS_EVENT})"
-    rf"|{any_of('marked declared flagged')}[^;]{{0,40}}?(?P<marked>{words.STATUS})"
+    rf"(?P<event>{vocabulary.STATUS_EVENT})"
+    rf"|{any_of('marked declared flagged')}[^;]{{0,40}}?(?P<marked>{vocabulary.STATUS})"
 )
 # "The deprecated gateway" and "the gateway rejected a request" change no status.
 _ARTICLE = pattern(r"\b(?:the|an?) $")
 _VERB_AND_OBJECT = pattern(rf"\w+ (?:the )?(?:{SLOT}|it\b)")
-_NO_OBJECT = pattern(rf"\s*(?:$|[.,!:(]|{words.FUNCTION})")
+_NO_OBJECT = pattern(rf"\s*(?:$|[.,!:(]|{vocabulary.FUNCTION})")
 _TLS = pattern(any_of("tls https ssl"))
 _SWITCHED = pattern(
     r"\b(?P<way>enabled|disabled)\b"
     r"|(?:\b(?:turned|switched|now)\b[^;]{0,12}?|\u2192) (?P<to>on|off)\b"
 )
 _REPLACED = pattern(
-    rf"(?P<old>{SLOT})(?: {words.AUXILIARY})* (?:replaced )?(?:by|with) (?P<new>{SLOT})"
-    rf"|(?P<successor>{SLOT})(?: {words.AUXILIARY})* replace[sd] (?P<predecessor>{SLOT})"
+    rf"(?P<old>{SLOT})(?: {vocabulary.AUXILIARY})* (?:replaced )?(?:by|with) (?P<new>{SLOT})"
+    rf"|(?P<successor>{SLOT})(?: {vocabulary.AUXILIARY})* replace[sd] (?P<predecessor>{SLOT})"
 )
 
 
@@ -174,16 +175,18 @@ def _affected(clause: Clause, cue: re.Match[str]) -> list[Subject]:
     return []
 
 
-_NAMING = pattern(rf"{words.RENAMED}|{words.NAMING}")
+_NAMING = pattern(rf"{vocabulary.RENAMED}|{vocabulary.NAMING}")
 _MENTIONS_RENAME = pattern(r"\brenam|\brebrand")
 _BECOMING = pattern(r"(?:now|bec[ao]mes?|\u2192) $")
-_PASSIVE_NAMING = pattern(rf"(?: {words.AUXILIARY})+ (?:{words.RENAMED}|{words.NAMING})")
-_RENAMED = pattern(words.RENAMED)
+_PASSIVE_NAMING = pattern(
+    rf"(?: {vocabulary.AUXILIARY})+ (?:{vocabulary.RENAMED}|{vocabulary.NAMING})"
+)
+_RENAMED = pattern(vocabulary.RENAMED)
 _HABITUALLY = any_of("also sometimes often commonly internally informally still usually")
 # Each ends where the other name begins.
 _OTHER_NAME = pattern(
-    rf"(?:{words.FORMERLY}|{_HABITUALLY})(?: was)? "
-    rf"(?:{words.NAMING}|referred to as|went by|gets called)(?: it| (?:the )?{SLOT}(?= [^(]))?"
+    rf"(?:{vocabulary.FORMERLY}|{_HABITUALLY})(?: was)? "
+    rf"(?:{vocabulary.NAMING}|referred to as|went by|gets called)(?: it| (?:the )?{SLOT}(?= [^(]))?"
     rf"|\b(?:refer(?:s|red)? to|knows?|knew) (?:the )?{SLOT} (?:only )?as\b"
     rf"|\bcall(?:s|ed)? (?:the )?{SLOT}(?= {SLOT})"
     r"|[(,] ?(?:formerly|previously|originally|n\u00e9e|ex-)"

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from migration.history.services import plan_history
+from migration import services
 from migration.management.base import ImportCommand
 from migration.models import Plan
 from prism_core.caller import Caller
@@ -32,4 +32,4 @@ class Command(ImportCommand):
         )
         pid = options["pid"] or find_pid(working_folder.path)
         pid, history = history_of(InProcessServer(caller), working_folder, pid)
-        return plan_history(caller, get_project(caller, pid), history, args)
+        return services.plan_history(caller, get_project(caller, pid), history, args)

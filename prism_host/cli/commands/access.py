@@ -5,7 +5,6 @@ import os
 import sys
 import webbrowser
 from contextlib import suppress
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -19,14 +18,9 @@ from prism_host.launcher import running_url
 from prism_host.local.home import Home, ServerConfig, machine_name, tidy_url
 from prism_host.local.terminal import JsonFlag, notify, print_json, print_table, say
 from prism_host.protocol.errors import InvalidError
+from prism_host.protocol.roles import Role
 
 token = typer.Typer(help="Create, list and revoke tokens.", no_args_is_help=True)
-
-
-class Role(StrEnum):
-    READER = "reader"
-    AGENT = "agent"
-    OPERATOR = "operator"
 
 
 @token.command("create")

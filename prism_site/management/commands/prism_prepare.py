@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from backup import automatic, tables
+from backup import automatic, schema
 from backup.first_format import upgrade_records
 from memory.index.embedder import fetch_model
 from prism_core.caller import Caller, Role
@@ -48,8 +48,8 @@ class Command(BaseCommand):
             connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
 
     def migrate(self) -> None:
-        applied = tables.applied_steps()
-        if unknown := tables.unknown_steps(applied):
+        applied = schema.applied_steps()
+        if unknown := schema.unknown_steps(applied):
             raise CommandError(
                 f"This data is from a newer version of Prism than {__version__}, which does not "
                 f"know the migration {unknown[0]}. Nothing was changed.\n"
@@ -58,7 +58,7 @@ class Command(BaseCommand):
             )
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            if any(app in tables.APPS for app, _ in applied):
+            if any(app in schema.APPS for app, _ in applied):
                 self.stdout.write(f"Backed up to {automatic.back_up('before-upgrade')}")
             self.stdout.write("Applying migrations")
             call_command("migrate", verbosity=0)

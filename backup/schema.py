@@ -10,8 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.migrations.state import ProjectState
 from psycopg.errors import DiskFull
 
-from prism_core import database
-from prism_core.database import execute
+from prism_core.database import execute, read_snapshot
 from prism_host.protocol.errors import UnavailableError
 
 APPS = ("prism_core", "projects", "memory", "trigraph", "inbox", "migration")
@@ -27,8 +26,7 @@ def applied_steps() -> set[Step]:
 def unknown_steps(steps: Collection[Step]) -> list[str]:
     """Those that only a newer version of Prism can have applied."""
     known = MigrationLoader(None).disk_migrations
-    squashed = {step for migration in known.values() for step in migration.replaces}
-    return sorted(".".join(step) for step in set(steps) - known.keys() - squashed)
+    return sorted(".".join(step) for step in set(steps) - known.keys())
 
 
 def table_names() -> list[str]:
@@ -48,22 +46,22 @@ def quoted(names: Collection[str]) -> str:
 
 @contextmanager
 def locked_snapshot() -> Iterator[None]:
-    """As `moments.one_moment`, and a restore waits for its end."""
+    """As `read_snapshot`, and a restore waits for its end."""
     tables = table_names()
-    with database.read_snapshot():
+    with read_snapshot():
         if tables:
             # A restore truncates, which even an older snapshot would see.
             execute(f"LOCK {quoted(tables)} IN ACCESS SHARE MODE")
         yield
 
 
-# A scratch database: temporary tables, on a connection of their own.
-#
-# They need no right to create databases, nobody else sees them, and they go with the connection
-# however the process ends.
-
-
 class Scratch:
+    """A scratch database: temporary tables, on a connection of their own.
+
+    They need no right to create databases, nobody else sees them, and they go with the connection
+    however the process ends.
+    """
+
     def __init__(self) -> None:
         live = connections[DEFAULT_DB_ALIAS]
         options = deepcopy(live.settings_dict)
