@@ -22,11 +22,20 @@ class SetRecord(Line):
     thread: str | None = None
     occurred_at: str | None = None
     supersedes: list[str] = []
+    # Labels, which no system is given: the earlier record that this one follows up.
+    outdates: str | None = None
+    leaves_true: str | None = None
+
+    @property
+    def follows(self) -> str | None:
+        return self.outdates or self.leaves_true
 
 
 class SetQuery(Line):
     query: str
     relevant: list[str] = Field(min_length=1)
+    # The record that once answered it.
+    stale: str | None = None
 
 
 @dataclass(frozen=True)

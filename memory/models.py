@@ -12,7 +12,7 @@ from django.utils import timezone
 from pgvector.django import HalfVectorField
 
 from memory.statuses import EFFECTIVE, IN_FORCE, UNDECIDED, Status, statuses_of
-from prism_core.models import AuthoredRow, Row
+from prism_core.models import AuthoredRow, Row, new_id
 from projects.models import Project
 
 
@@ -272,6 +272,44 @@ class Edit(AuthoredRow):
         return f"The {self.field} of {self.record.label}"
 
 
+class Pair(models.Model):
+    """A guess that one revision follows up another. It is derived from the index."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    earlier = models.ForeignKey(Record, on_delete=models.CASCADE, related_name="+", db_index=False)
+    later = models.ForeignKey(Record, on_delete=models.CASCADE, related_name="+")
+    score = models.FloatField(db_index=True)
+    # Where the two passages that are most alike begin.
+    earlier_start = models.PositiveIntegerField()
+    later_start = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["earlier", "later"], name="pair_once")]
+
+    def __str__(self) -> str:
+        return f"{self.earlier.label} and {self.later.label}"
+
+
+class Verdict(AuthoredRow):
+    """What a person or an agent said of two records. Both ends are first revisions."""
+
+    class Choice(models.TextChoices):
+        REPLACES = "replaces"
+        BOTH_HOLD = "both_hold"
+        REPEATS = "repeats"
+
+    earlier = models.ForeignKey(Record, on_delete=models.CASCADE, related_name="+")
+    later = models.ForeignKey(Record, on_delete=models.CASCADE, related_name="+")
+    choice = models.CharField(choices=Choice)
+    undone_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["-created_at", "-id"]
+
+    def __str__(self) -> str:
+        return f"{self.earlier.label} and {self.later.label}"
+
+
 class NumberSequence(models.Model):
     """The highest number given so far. It outlives its records, so that no number repeats."""
 
@@ -329,6 +367,9 @@ class Passage(models.Model):
     is_measured = models.BooleanField(
         db_default=False, help_text="The embedder was found to read it to its end."
     )
+    is_paired = models.BooleanField(
+        db_default=False, help_text="Earlier records on its subject have been looked for."
+    )
     written_in = models.BigIntegerField(db_default=THIS_TRANSACTION)
 
     class Meta:
@@ -337,6 +378,9 @@ class Passage(models.Model):
             models.Index(fields=["namespace", "id"], condition=Q(model=""), name="passage_pending"),
             models.Index(
                 fields=["namespace"], condition=Q(is_measured=False), name="passage_unmeasured"
+            ),
+            models.Index(
+                fields=["namespace"], condition=Q(is_paired=False), name="passage_unpaired"
             ),
         ]
 

@@ -1,12 +1,14 @@
 """How a record looks from outside."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Self
 from uuid import UUID
 
 from pydantic import Field, StringConstraints
 
-from memory.labels import label_for
+from memory.labels import label_for, labels_for
 from memory.models import Kind, Record
+from memory.pairing import Excerpt
 from memory.services.create import Written
 from prism_core.caller import Caller
 from prism_core.schemas import Moment, Result
@@ -91,13 +93,35 @@ class RecordOut(Result):
         )
 
 
+class RecordExcerpt(Result):
+    id: UUID
+    label: str
+    text: str
+    occurred_at: Moment | None
+
+    @classmethod
+    def of(cls, excerpt: Excerpt, label: str) -> Self:
+        record = excerpt.record
+        return cls(id=record.id, label=label, text=excerpt.text, occurred_at=record.happened_at)
+
+    @classmethod
+    def all_of(cls, caller: Caller, excerpts: Sequence[Excerpt], pid: str | None) -> list[Self]:
+        labels = labels_for(caller, [each.record for each in excerpts], pid)
+        return list(map(cls.of, excerpts, labels))
+
+
 class WrittenRecord(RecordOut):
     duplicate: bool = False
     warnings: list[str] = []
 
+
+class NewRecord(WrittenRecord):
+    may_replace: list[RecordExcerpt]
+    hint: Seldom
+
     @classmethod
-    def written(cls, outcome: Written) -> Self:
-        return cls.of(outcome.record, duplicate=outcome.is_duplicate, warnings=outcome.warnings)
+    def written(cls, caller: Caller, outcome: Written) -> Self:
+        return cls.of(outcome.record, **_outcome_fields(caller, outcome))
 
 
 class Stored(Result):
@@ -109,6 +133,8 @@ class Stored(Result):
     label: str
     duplicate: bool
     warnings: list[str]
+    may_replace: list[RecordExcerpt]
+    hint: Seldom
 
     @classmethod
     def of(cls, caller: Caller, outcome: Written) -> Self:
@@ -118,6 +144,18 @@ class Stored(Result):
             pid=record.pid,
             namespace=record.namespace,
             label=label_for(caller, record, record.pid),
-            duplicate=outcome.is_duplicate,
-            warnings=outcome.warnings,
+            **_outcome_fields(caller, outcome),
         )
+
+
+def _outcome_fields(caller: Caller, outcome: Written) -> dict[str, Any]:
+    hint = (
+        "may_replace is a guess. For each record there that this one outdates or repeats, call "
+        f'prism_record(action="supersede", id=its id, by="{outcome.record.id}"). Leave the rest.'
+    )
+    return {
+        "duplicate": outcome.is_duplicate,
+        "warnings": outcome.warnings,
+        "may_replace": RecordExcerpt.all_of(caller, outcome.may_replace, outcome.record.pid),
+        "hint": hint if outcome.may_replace else None,
+    }

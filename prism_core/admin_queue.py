@@ -56,6 +56,11 @@ class QueueAdmin(ReadOnlyAdmin):
         """Call the service, and name what was decided. An item's fields are prefixed by its id."""
         raise NotImplementedError
 
+    def get_decidable(self, request: HttpRequest, decision: str) -> QuerySet[Any]:
+        """The rows that this decision can be posted for."""
+        rows: QuerySet[Any] = self.get_queryset(request)
+        return rows
+
     def get_projects(self, request: HttpRequest) -> Sequence[tuple[str, str]]:
         """The PID and name of each project that the queue can be narrowed to."""
         return []
@@ -93,7 +98,7 @@ class QueueAdmin(ReadOnlyAdmin):
         if name not in known:
             return HttpResponseBadRequest("This queue has no such decision.")
         ids = _valid_ids([single] if single else request.POST.getlist("selected"))
-        rows = self.get_queryset(request).filter(id__in=ids).order_by("id")
+        rows = self.get_decidable(request, name).filter(id__in=ids).order_by("id")
         done = []
         for row in rows:
             with errors_as_messages(request):

@@ -9,7 +9,7 @@ from django.db.models import Field, Model, Q, QuerySet
 
 from inbox.models import InboxItem
 from kit.models import Document
-from memory.models import Edit, NumberSequence, Record, Supersession, Tombstone
+from memory.models import Edit, NumberSequence, Record, Supersession, Tombstone, Verdict
 from migration.models import Imported, Plan, PlanItem, Root, Source
 from prism_core.models import AuditEvent
 from projects.models import Checkout, Checkpoint, Persona, Project
@@ -124,6 +124,8 @@ TABLES = (
           "record__namespace", within="record"),
     Table(Supersession, "successors", f"id record successor since undone_at is_imported {_SIGNED}",
           "record__namespace", within="record"),
+    Table(Verdict, "verdicts", f"id earlier later choice undone_at {_SIGNED}",
+          "earlier__namespace", within="earlier"),
     Table(Edit, "edits", f"id record field before after {_SIGNED}",
           "record__namespace", within="record"),
     Table(Assertion, "assertions",
@@ -175,6 +177,7 @@ TABLES = (
 BY_MODEL: dict[object, Table] = {table.model: table for table in TABLES}
 
 NOT_EXPORTED = {
+    "memory.Pair": "Derived from the index.",
     "memory.Passage": "Derived from records.",
     "memory.Lookup": "The state of a session, kept for some hours.",
     "memory.Erasure": "A signal between running processes.",

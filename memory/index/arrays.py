@@ -34,13 +34,21 @@ class Postings:
             run = np.sort(np.concatenate([runs.pop(), run]), kind="stable")
         return type(self)((*runs, run))
 
-    def lacks(self, terms: NDArray[np.uint32]) -> NDArray[np.bool_]:
-        """For each term, whether no row has it."""
+    def count(self, terms: NDArray[np.uint32]) -> Indexes:
+        """How often each term occurs."""
         lowest = terms.astype(np.uint64) << _ROW_BITS
-        is_missing = np.ones(len(terms), bool)
+        counts = np.zeros(len(terms), np.int64)
         for run in self.runs:
-            is_missing &= run.searchsorted(lowest) == run.searchsorted(lowest | _LAST_ROW)
-        return is_missing
+            counts += run.searchsorted(lowest | _LAST_ROW) - run.searchsorted(lowest)
+        return counts
+
+    def holds(self, terms: NDArray[np.uint32], rows: Indexes) -> NDArray[np.bool_]:
+        """For each term and each of these rows, whether the row has the term."""
+        keys = terms.astype(np.uint64)[:, None] << _ROW_BITS | rows.astype(np.uint64)
+        is_held = np.zeros(keys.shape, bool)
+        for run in filter(len, self.runs):
+            is_held |= run.take(run.searchsorted(keys), mode="clip") == keys
+        return is_held
 
     def find(self, terms: NDArray[np.uint32]) -> Iterator[tuple[int, Indexes]]:
         """The rows of every occurrence, in pieces, each with its term's place among `terms`."""

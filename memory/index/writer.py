@@ -2,32 +2,36 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 
 from django.db import connection, transaction
+from django.db.models import Q
 from pgvector import HalfVector
 
 from memory.index import embedder, embedding, passages, terms
 from memory.index.arrays import Floats
+from memory.index.neighbours import Probe
 from memory.models import Erasure, Passage, Record
 from prism_host.protocol.errors import UnavailableError
 
 # A write embeds its own passages within these bounds, and leaves the rest to a job.
 MOST_EMBEDDED_AT_ONCE = 50
 EMBEDDING_SECONDS = 0.3
+# A write that has waited this long for the model commits without it.
+_LONGEST_WAIT_SECONDS = 2
 
 DEGRADED = "Stored, but recall is degraded: only keywords find it for now."
 
 _COPY = """
     COPY memory_passage
-        (record_id, namespace, start, "end", heading, terms, vector, model, is_measured)
+        (record_id, namespace, start, "end", heading, terms, vector, model, is_measured, is_paired)
     FROM STDIN (FORMAT BINARY)
 """
-_COPY_TYPES = ["uuid", "text", "int4", "int4", "text", "bytea", "bytea", "text", "bool"]
+_COPY_TYPES = ["uuid", "text", "int4", "int4", "text", "bytea", "bytea", "text", "bool", "bool"]
 
 
 @dataclass(slots=True)
@@ -40,6 +44,7 @@ class Draft:
     is_opening: bool = False
     vector: bytes | None = None
     model: str = ""
+    is_paired: bool = False
 
     @property
     def text(self) -> str:
@@ -50,28 +55,55 @@ class Draft:
 class Indexing:
     """Makes records searchable, and embeds them on another thread while the write's SQL runs.
 
-    The keywords commit with the records. The vectors follow before the write is answered, so that
-    no lock is held for the model.
+    The keywords commit with the records. Unless `probes` has waited for the vectors, they follow
+    before the write is answered, so that no lock is held for the model.
     """
 
     def __init__(self, records: Sequence[Record]) -> None:
         self._drafts = drafts_of(*records)
         self._vectors: Future[list[Floats]] | None = None
         self._warnings = []
+        # What makes the vectors. Empty while the model is broken.
+        self.signature = ""
         try:
             self._model = embedder.load()
         except UnavailableError as error:
             self._warnings.append(f"{DEGRADED} {error}")
             return
+        self.signature = self._model.signature
         if len(self._drafts) <= MOST_EMBEDDED_AT_ONCE:
             texts = tuple(draft.text for draft in self._drafts)
             self._vectors = _begin(self._model, texts, EMBEDDING_SECONDS)
 
-    def finish(self, stored: Sequence[Record]) -> list[str]:
+    def probes(self) -> list[Probe]:
+        """Wait for the vectors, for a caller that pairs the records itself. Hold no lock.
+
+        Passages that the model fails on or has no time for are left to the worker.
+        """
+        if self._vectors is None:
+            return []
+        if wait([self._vectors], _LONGEST_WAIT_SECONDS).not_done or self._vectors.exception():
+            return []
+        embedded = list(zip(self._drafts, self._vectors.result(), strict=False))
+        try:
+            probes = [
+                Probe.of(draft.text, draft.span.start, draft.terms, vector)
+                for draft, vector in embedded
+                if draft.span.end
+            ]
+        except UnavailableError:
+            return []
+        for draft, vector in embedded:
+            draft.vector, draft.model = HalfVector(vector).to_binary(), self.signature
+        return probes
+
+    def finish(self, stored: Sequence[Record], *, is_paired: bool = False) -> list[str]:
         """Index those that were stored, and return warnings. The embedder never fails this."""
         ids = {record.id for record in stored}
+        for draft in self._drafts:
+            draft.is_paired = is_paired and draft.vector is not None
         store([draft for draft in self._drafts if draft.record.id in ids])
-        if not self._warnings:
+        if not self._warnings and any(draft.vector is None for draft in self._drafts):
             transaction.on_commit(lambda: self._see_to_vectors(stored), robust=True)
         return self._warnings
 
@@ -109,8 +141,9 @@ def remove_records(records: Sequence[Record]) -> None:
 
 
 def count_pending(namespace: str) -> int:
-    """How many records still wait for a vector."""
-    return embedding.pending().filter(namespace=namespace).values("record").distinct().count()
+    """How many records still wait for a vector, or to be paired."""
+    waiting = Passage.objects.filter(Q(model="") | Q(is_paired=False), namespace=namespace)
+    return waiting.values("record").distinct().count()
 
 
 def drafts_of(*records: Record) -> list[Draft]:
@@ -185,6 +218,5 @@ def store(drafts: Sequence[Draft]) -> None:
         for draft in drafts:
             owner = (draft.record.id, draft.record.namespace)
             found = draft.terms + (_label_terms(draft.record) if draft.is_opening else b"")
-            copy.write_row(
-                (*owner, *draft.span, found, draft.vector, draft.model, draft.is_measured)
-            )
+            progress = (draft.vector, draft.model, draft.is_measured, draft.is_paired)
+            copy.write_row((*owner, *draft.span, found, *progress))

@@ -118,6 +118,16 @@ def retire_record(caller: Caller, record: Record) -> Record:
     return record
 
 
+@transaction.atomic(savepoint=False)
+def unretire_record(caller: Caller, record: Record) -> Record:
+    record = _lock_unrevised(record)
+    if record.retired_at:
+        selectors.revisions_of(record).update(retired_at=None)
+        rows.save_fields(caller, "record.unretire", record, retired_at=None)
+        supersession.follow_successor(caller, record)
+    return record
+
+
 def _is_put_back_in_force(record: Record, status: str) -> bool:
     is_replaced = record.superseded_at is not None and record.shown_status == Status.SUPERSEDED
     return is_replaced and status_named(record.kind, status) in IN_FORCE

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from memory import hooks
+from memory import hooks, pairing
 from memory.index.writer import Indexing
 from memory.models import Record
 from memory.namespaces import Namespace
@@ -28,6 +28,8 @@ class Written:
     record: Record
     is_duplicate: bool = False
     warnings: list[str] = field(default_factory=list)
+    # Earlier records that it may outdate or repeat.
+    may_replace: list[pairing.Excerpt] = field(default_factory=list)
 
 
 def create_record(
@@ -43,6 +45,8 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
     given = [_details_given(entry.record) for entry in entries]
     outcomes = _prepare(caller, namespace, entries)
     indexing = Indexing([entry.record for entry in entries])
+    # A single record is paired at once, so that its writer can be asked. A job pairs the others.
+    probes = indexing.probes() if len(entries) == 1 else []
     namespace.lock()
     twins = repeats.Twins(caller, [entry.record for entry in entries])
     for entry, outcome in zip(entries, outcomes, strict=True):
@@ -50,10 +54,16 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
         outcome.is_duplicate = outcome.record is not entry.record
 
     if new := [outcome.record for outcome in outcomes if not outcome.is_duplicate]:
+        comparison = pairing.compare_new(new[0], probes, indexing.signature) if probes else None
         rows.store(namespace, new)
         audit(caller, "record.create", new, namespace.pid)
         hooks.records_written(caller, namespace, new)
-        outcomes[0].warnings += indexing.finish(new)
+        # One that is told late may have follow-ups already, and the job looks for those.
+        is_paired = comparison is not None and not comparison.later
+        outcomes[0].warnings += indexing.finish(new, is_paired=is_paired)
+        if comparison:
+            pairs = pairing.store([comparison])
+            outcomes[0].may_replace = pairing.offers(pairs, entries[0].supersedes)
         if caller.origin.written_at:
             _restore_last_word(caller, namespace, new[-1])
 

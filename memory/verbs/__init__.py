@@ -1,3 +1,3 @@
-from memory.verbs import records, remember
+from memory.verbs import pairs, records, remember
 
-__all__ = ["records", "remember"]
+__all__ = ["pairs", "records", "remember"]

@@ -6,7 +6,7 @@ from pydantic import Field
 from memory import selectors
 from memory.models import Kind, Record
 from memory.namespaces import Namespace
-from memory.schemas import RecordOut, Title, WrittenRecord
+from memory.schemas import NewRecord, RecordOut, Title, WrittenRecord
 from memory.services import change, create, forget, rows, supersession
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
@@ -51,7 +51,7 @@ class ForgottenRecord(Result):
 @verb(ROLES, toolset="core", destroys=True)
 def prism_record(
     caller: Caller, args: RecordArguments
-) -> WrittenRecord | RecordOut | Page[RecordOut] | ForgottenRecord:
+) -> NewRecord | WrittenRecord | RecordOut | Page[RecordOut] | ForgottenRecord:
     """Write, read in full, list, revise, supersede or retire a spec, plan, retro or other record.
     `id` also takes a label such as ADR-7.
     """
@@ -102,11 +102,11 @@ def _successor(caller: Caller, args: RecordArguments, record: Record) -> Record:
     return selectors.get_record(caller, args.required("by"), pid=pid, kind=kind)
 
 
-def _create(caller: Caller, args: RecordArguments) -> WrittenRecord:
+def _create(caller: Caller, args: RecordArguments) -> NewRecord:
     fields = args.model_dump(include={"kind", "title", "status", "tags"}, exclude_none=True)
     record = Record(text=args.required("text"), **fields)
     namespace = Namespace.of(get_project(caller, args.pid))
-    return WrittenRecord.written(create.create_record(caller, namespace, record))
+    return NewRecord.written(caller, create.create_record(caller, namespace, record))
 
 
 def _list(caller: Caller, args: RecordArguments) -> Page[RecordOut]:

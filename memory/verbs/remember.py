@@ -10,7 +10,7 @@ from memory import selectors, wraps
 from memory.index import writer
 from memory.models import Kind, Priority, Record, TodoStatus
 from memory.namespaces import PERSONAL, Namespace
-from memory.schemas import RecordOut, Stored, Title, WrittenRecord
+from memory.schemas import NewRecord, RecordOut, Stored, Title, WrittenRecord
 from memory.services import change, create
 from memory.services.create import Entry, create_record, create_records
 from memory.statuses import status_named
@@ -52,7 +52,9 @@ class RememberArguments(Note):
 
 @verb(Role.AGENT, toolset="core", head_start=lambda args: writer.anticipate(args.title, args.text))
 def prism_remember(caller: Caller, args: RememberArguments) -> Stored:
-    """Store something that a later conversation will need: a finding, a preference, a how-to."""
+    """Store something that a later conversation will need: a finding, a preference, a how-to.
+    Supersede whatever in `may_replace` it outdates.
+    """
     namespace = _destination(caller, args.pid, args.scope)
     return Stored.of(caller, create_records(caller, namespace, [args.entry(caller, namespace)])[0])
 
@@ -148,8 +150,8 @@ class DecideArguments(Arguments):
 
 
 @verb(Role.AGENT, toolset="core")
-def prism_decide(caller: Caller, args: DecideArguments) -> WrittenRecord:
-    """Record a choice and why it was made. If it changes an earlier one, supersede that."""
+def prism_decide(caller: Caller, args: DecideArguments) -> NewRecord:
+    """Record a choice and why it was made. Supersede those that it changes: see `may_replace`."""
     project = get_project(caller, args.pid)
     replaced = [
         selectors.get_record(caller, old, pid=project.pid, kind=Kind.DECISION)
@@ -162,7 +164,8 @@ def prism_decide(caller: Caller, args: DecideArguments) -> WrittenRecord:
         status=args.status,
         occurred_at=args.occurred_at,
     )
-    return WrittenRecord.written(create_record(caller, Namespace.of(project), decision, replaced))
+    written = create_record(caller, Namespace.of(project), decision, replaced)
+    return NewRecord.written(caller, written)
 
 
 ROLES = {"add": Role.AGENT, "list": Role.READER, "update": Role.AGENT, "complete": Role.AGENT}
@@ -188,7 +191,7 @@ class TodoArguments(PageArguments):
 
 
 @verb(ROLES, toolset="core")
-def prism_todo(caller: Caller, args: TodoArguments) -> WrittenRecord | Page[RecordOut]:
+def prism_todo(caller: Caller, args: TodoArguments) -> NewRecord | WrittenRecord | Page[RecordOut]:
     """Keep the project's list of work left to do. Update or complete a todo by its number.
     With complete, `text` is a closing remark.
     """
@@ -201,7 +204,7 @@ def prism_todo(caller: Caller, args: TodoArguments) -> WrittenRecord | Page[Reco
     details = args.model_dump(include={"text", "status", "priority"}, exclude_none=True)
     if args.action == "add":
         todo = Record(kind=Kind.TODO, **details | {"text": args.required("text")})
-        return WrittenRecord.written(create.create_record(caller, namespace, todo))
+        return NewRecord.written(caller, create.create_record(caller, namespace, todo))
 
     if args.action == "complete":
         details |= {"status": TodoStatus.DONE, "closing_remark": details.pop("text", None)}

@@ -96,6 +96,8 @@ def test_every_kind_of_row_survives(call, archive, tmp_path):
         Imports(call, graph.pid).migrate(samples / "tidewatch")
         graph("prism_briefing", identity="Ada")
         graph("prism_record", action="forget", id=graph.note("A regret."))
+        one, other = graph.note("Lunch is at noon."), graph.note("Lunch is soup.")
+        graph("prism_review_pairs", action="both_hold", id=one, by=other)
         kept, merged = graph.entity("db", at=JANUARY, port=1), graph.entity("db2", at=FEBRUARY)
         graph("prism_merge", keep_uuid=kept, merge_uuid=merged)
         graph("prism_retract", assertion_id=graph.fact(kept, "port", 2)["assertion_id"])
@@ -106,5 +108,6 @@ def test_every_kind_of_row_survives(call, archive, tmp_path):
         graph("inject_to_rag", content="Mind the tide.", metadata=metadata)
 
     everything = b"".join(assert_round_trip(archive, tmp_path.resolve(), fill).values()).decode()
-    for listed in ("merges", "wips", "fact_candidates", "tombstones", "import_items", "documents"):
+    tables = "merges wips fact_candidates tombstones import_items documents verdicts"
+    for listed in tables.split():
         assert f"\n{listed}:\n" in everything

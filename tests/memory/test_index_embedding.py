@@ -6,7 +6,7 @@ from uuid import uuid4
 import huggingface_hub
 import pytest
 
-from memory.index import embedder, embedding, model_files, passages, rebuilding, writer
+from memory.index import embedder, embedding, model_files, neighbours, passages, rebuilding, writer
 from memory.models import Passage
 from prism_core.models import Job
 from prism_host.protocol.errors import UnavailableError
@@ -60,8 +60,7 @@ def test_without_a_model_a_write_is_kept_and_the_index_catches_up_after_a_repair
     for name, source in real_files.items():
         copy(source, tmp_path / name)
     assert writer.count_pending(project.namespace) == 1
-    embedding.catch_up_once_repaired()
-    run_jobs()
+    memory.catch_up()
     assert writer.count_pending(project.namespace) == 0
     assert memory.ids(PARAPHRASE) == [stored["id"]]
     assert memory.ask(PARAPHRASE)["warnings"] == []
@@ -134,6 +133,7 @@ def test_a_failed_download_names_its_cause(hub, monkeypatch):
 
 @pytest.mark.parametrize("title", ["", "Passwords"])
 def test_a_note_is_embedded_once_though_begun_before_its_write(memory, monkeypatch, title):
+    neighbours.direction_of_change(embedder.load())
     embed, seen = embedder.Embedder.embed, []
     monkeypatch.setattr(
         embedder.Embedder, "embed", lambda self, text: seen.append(text) or embed(self, text)

@@ -2,8 +2,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from memory import pairing
 from prism_core.dispatch import call_verb
-from tests.fixtures import AGENT, OPERATOR
+from tests.fixtures import AGENT, OPERATOR, run_jobs
 from tests.trigraph.graph import APRIL, FEBRUARY, JANUARY, MARCH, NEW_URL, OLD_URL
 
 
@@ -205,6 +206,8 @@ def test_a_bulk_write_is_read_in_the_background_and_counted_as_pending(
     with django_capture_on_commit_callbacks(execute=True):
         call_verb(AGENT, "prism_remember_many", {"pid": graph.pid, "records": notes})
 
-    assert graph("prism_status")["pending_index"] == 12
+    assert graph("prism_status")["pending_index"] == 2 * 12  # To read, and to pair.
+    pairing.request_pairing()
+    run_jobs()
     assert graph("prism_status")["pending_index"] == 0
     assert all("graph" in hit["legs"] for hit in graph.recall("ledgerd")["results"])

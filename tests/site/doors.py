@@ -41,6 +41,7 @@ _GAUGE = {"subject_uuid": "$entity"}
 _SURVEY = {"survey": {"name": "new", "project_dir": "/elsewhere/new", "claimed_pid": "$pid"}}
 _WIP = {"entity_uuid": "$entity", "props": {"port": 1}}
 _LINK = {"source_uuid": "$entity", "relation": "DEPENDS_ON", "target_uuid": "$other_entity"}
+_PAIR = {"id": "$earlier", "by": "$later"}
 _DRAFT = {"content": "Words", "metadata": {"doc_type": "spec", "slug": "words"}}
 
 # "verb", "verb action", or either with a remark in brackets.
@@ -95,6 +96,11 @@ VERBS = {
     "prism_record unsupersede": (WRITE, {"id": "$record"}),
     "prism_record retire": (WRITE, {"id": "$record"}),
     "prism_record forget": (OPERATE, {"id": "$record"}),
+    "prism_review_pairs list": (READ, _HERE),
+    "prism_review_pairs replaces": (WRITE, _PAIR),
+    "prism_review_pairs both_hold": (WRITE, _PAIR),
+    "prism_review_pairs repeats": (WRITE, _PAIR),
+    "prism_review_pairs undo": (WRITE, {"id": "$held", "by": "$also_held"}),
     "prism_todo add": (WRITE, _TEXT),
     "prism_todo list": (READ, _HERE),
     "prism_todo update": (WRITE, _TEXT | {"number": 1}),

@@ -30,6 +30,7 @@ PAGES = {
     **_pages_of("migration/plan", "$preview"),
     # A queue's rows have no page of their own.
     **_pages_of("memory/document", "$draft", change=302),
+    **_pages_of("memory/pair", "$pair", change=302),
     **_pages_of("trigraph/factcandidate", "$operator_decision", change=302),
     **_pages_of("trigraph/aliascandidate", "$guess", change=302),
     **_pages_of("inbox/inboxitem", "$item", add=302, change=302),
@@ -79,6 +80,8 @@ ACTIONS = {
     **_buttons("migration/plan", "$preview", "save_ticks", "apply"),
     **_buttons("migration/plan", "$applied", "undo", "unfollow"),
     **_decisions("memory/document", "$draft", "approve", "reject"),
+    **_decisions("memory/pair", "$pair", "replaces", "both_hold", "repeats"),
+    **_decisions("memory/pair", "$verdict", "undo"),
     **_decisions("trigraph/factcandidate", "$operator_decision", "promote", "reject"),
     **_decisions("trigraph/aliascandidate", "$guess", "promote", "reject"),
     **_decisions("inbox/inboxitem", "$item", "to_project", **{"$item-project": "$pid"}),

@@ -4,6 +4,7 @@ from base64 import b64encode
 from pathlib import Path
 from uuid import uuid4
 
+from memory.models import Pair, Verdict
 from migration.models import Source
 from prism_core.models import AuditEvent, Job
 from projects.services import archive_project, create_project
@@ -55,12 +56,28 @@ def furnish_project(call, name, word):
     here(
         "prism_decide", title=word, decision=f"Leave {word}?", status="proposed", supersedes=record
     )
+    earlier, later, held, also_held = (
+        here("prism_remember", text=text)["id"]
+        for text in (
+            f"The {word} mail queue runs on Redis.",
+            f"We moved the {word} mail queue from Redis to PostgreSQL.",
+            f"Lunch in {word} is at noon.",
+            f"Lunch in {word} is soup.",
+        )
+    )
+    here("prism_review_pairs", action="both_hold", id=held, by=also_held)
     return {
         "pid": pid,
         "name": name,
         "folder": str(folder),
         "tag": f"v1-{name}",
         "record": record,
+        "earlier": earlier,
+        "later": later,
+        "pair": str(Pair.objects.get(earlier=earlier, later=later).id),
+        "held": held,
+        "also_held": also_held,
+        "verdict": str(Verdict.objects.get(earlier=held).id),
         "entity": gauge["uuid"],
         "other_entity": pump["uuid"],
         "assertion": gauge["assertion_id"],

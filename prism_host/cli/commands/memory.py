@@ -61,8 +61,20 @@ def remember(
     else:
         outcome = "Already remembered" if answer["duplicate"] else "Remembered"
         say(f"{outcome} in {answer['namespace']} as {answer['label']} ({answer['id']})")
+        _print_may_replace(answer)
     for warning in answer["warnings"]:
         notify(warning)
+
+
+def _print_may_replace(answer: dict[str, Any]) -> None:
+    if not (offered := answer["may_replace"]):
+        return
+    notify("It may replace:")
+    for earlier in offered:
+        notify(f"  {earlier['label']}  {earlier['text']}")
+    call = {"action": "supersede", "id": offered[0]["id"], "by": answer["id"]}
+    notify(f"To say that it replaces {offered[0]['label']}:", "dim")
+    notify(f"  prism call prism_record --json '{json.dumps(call)}'", "dim")
 
 
 def recall(

@@ -1,0 +1,170 @@
+"""Finds the earlier records that a text may follow up: those on the same subject.
+
+It cannot tell whether the text outdates them, repeats them or adds to them. Nothing tried could.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple, Self
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.index import embedder
+from memory.index.arrays import Floats, Indexes
+from memory.index.shard import UNDATED, Shard
+
+
+class Evidence(NamedTuple):
+    """What speaks for a pair of passages. The last three are of the later one alone."""
+
+    cosine: float
+    # How much of the earlier passage the later one repeats, with rare terms counting most.
+    coverage: float
+    rarest_shared_term: float
+    has_word_of_change: float
+    has_negation: float
+    # How far its vector leans towards sentences that tell of a change.
+    leaning: float
+
+
+# A logistic regression, fitted by `python -m benchmarks.fit_pairs`. A score of 0 is the bar at
+# which a write is told of an earlier record.
+WEIGHTS = Evidence(5.51, 2.63, 6.62, 1.46, 0.32, 4.09)
+BIAS = -8.9
+
+# Terms are compared for this many passages, the nearest by cosine.
+SHORTLIST = 40
+_LATER_SHORTLIST = 10
+_UNRELATED_COSINE = 0.25
+# Each costs a scan of the namespace, so the end of a very long record is not compared.
+MOST_PROBES = 50
+# In a young project every term is rare, so rarity is taken as if it had this many more passages.
+_UNRELATED_PASSAGES = 100
+# The index keeps a passage's length and not its terms, so each counts as this rare.
+_USUAL_RARITY = 0.55
+
+_CHANGE = re.compile(
+    r"""\b(?: now | no\ longer | no\ more | any\ ?more | instead | rather\ than | as\ of | used\ to
+    | formerly | previously | gone | legacy | obsolete | stale | outdated | split | rewritten
+    | rewrote | (?: mov | renam | replac | remov | deprecat | migrat | retir | supersed ) e[ds]
+    | (?: chang | relocat | merg | consolidat | upgrad | downgrad | rais | increas | reduc | decreas
+        | disabl | delet | updat | lower | bump | swapp | rework | fold | revert | dropp ) ed
+    | switch(?:ed|es|ing) | replacing | dropping | drops | reverts )\b | -> | →""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_NEGATION = re.compile(r"\b(?:no|not|never|only|just)\b|n['\u2019]t\b", re.IGNORECASE)
+# Each tells of a change, and then of the same thing at rest.
+_CONTRASTS = [
+    ("We moved the cache to disk.", "The cache is on disk."),
+    ("The flag was removed.", "The flag is optional."),
+    ("Renamed the module to core.", "The module is called core."),
+    ("The job no longer runs at night.", "The job runs at night."),
+    ("Switched the tests to pytest.", "The tests use pytest."),
+    ("The timeout is now ten seconds.", "The timeout is ten seconds."),
+    ("Replaced the parser with a library.", "The parser is a library."),
+    ("Dropped support for the old format.", "It supports the format."),
+    ("Use the new endpoint instead.", "Use the endpoint."),
+    ("That command is deprecated and gone.", "That command lists files."),
+]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A passage of the record whose neighbours are sought."""
+
+    start: int
+    terms: bytes
+    vector: Floats
+    # The last three of `Evidence`.
+    signs_of_change: tuple[float, float, float]
+
+    @classmethod
+    def of(cls, text: str, start: int, terms: bytes, vector: Floats) -> Self:
+        leaning = float(vector @ direction_of_change(embedder.load()))
+        signs = bool(_CHANGE.search(text)), bool(_NEGATION.search(text)), leaning
+        return cls(start, terms, vector, signs)
+
+
+class Neighbour(NamedTuple):
+    record_id: UUID
+    score: float
+    # Where its passage begins, and where the probe does that is most like it.
+    start: int
+    probe_start: int
+
+
+def around(
+    shard: Shard, record_id: UUID, happened_at: datetime | None, probes: Sequence[Probe]
+) -> tuple[list[Neighbour], set[UUID]]:
+    """A record's earlier neighbours, best first, and the nearest of the later records.
+
+    Of two that happened in one second, the first to be stored is the earlier.
+    """
+    count = len(shard.times)
+    number = min(shard.record_numbers.get(record_id, count), count)
+    moment = int(happened_at.timestamp()) if happened_at else UNDATED
+    is_earlier = shard.times < moment
+    is_earlier[:number] |= shard.times[:number] == moment
+    is_later = ~is_earlier & (shard.times != UNDATED)
+    is_later[number : number + 1] = False
+    # A headline's passage has no terms to compare.
+    before = is_earlier[shard.owners] & (shard.ends > 0) & (moment != UNDATED)
+    after = is_later[shard.owners]
+
+    best: dict[UUID, Neighbour] = {}
+    later: set[UUID] = set()
+    for probe in probes[:MOST_PROBES]:
+        cosines = shard.vectors.cosines(probe.vector, len(shard.owners))
+        following = shard.owners[nearest(cosines, after, _LATER_SHORTLIST)]
+        later.update(shard.record_ids[owner] for owner in following)
+        if not len(passages := nearest(cosines, before, SHORTLIST)):
+            continue
+        evidence = evidence_for(shard, probe, passages, cosines[passages], is_stored=number < count)
+        places = shard.owners[passages].tolist(), shard.starts[passages].tolist()
+        for score, owner, start in zip(scores(evidence).tolist(), *places, strict=True):
+            found = Neighbour(shard.record_ids[owner], score, start, probe.start)
+            if score > best.setdefault(found.record_id, found).score:
+                best[found.record_id] = found
+    return sorted(best.values(), key=lambda each: -each.score), later
+
+
+def nearest(cosines: Floats, is_eligible: NDArray[np.bool_], count: int) -> Indexes:
+    """The eligible passages with the highest cosines, newest first."""
+    eligible = np.flatnonzero(is_eligible & (cosines > _UNRELATED_COSINE))
+    if len(eligible) > count:
+        eligible = np.sort(eligible[np.argpartition(cosines[eligible], -count)[-count:]])
+    return eligible[::-1]
+
+
+def evidence_for(
+    shard: Shard, probe: Probe, passages: Indexes, cosines: Floats, *, is_stored: bool = False
+) -> Floats:
+    """A row of `Evidence` for each of these passages, whose cosines with the probe are given."""
+    terms, own_uses = np.unique(np.frombuffer(probe.terms, "<u4"), return_counts=True)
+    uses = shard.postings.count(terms) - own_uses * is_stored
+    size = len(shard.owners) + _UNRELATED_PASSAGES
+    rarities = np.log(size / (uses.clip(0, size - 1) + 0.5)) / np.log(size / 0.5)
+    shared = shard.postings.holds(terms, passages) * rarities[:, None]
+    columns = np.broadcast_arrays(
+        cosines,
+        np.minimum(shared.sum(axis=0) / (_USUAL_RARITY * shard.lengths[passages] + 1), 1),
+        shared.max(axis=0, initial=0),
+        *probe.signs_of_change,
+    )
+    return np.stack(columns, axis=1, dtype=np.float32)
+
+
+def scores(evidence: Floats) -> Floats:
+    return evidence @ np.array(WEIGHTS, np.float32) + BIAS
+
+
+@lru_cache(maxsize=1)
+def direction_of_change(model: embedder.Embedder) -> Floats:
+    steps = [model.embed(changed) - model.embed(at_rest) for changed, at_rest in _CONTRASTS]
+    direction: Floats = np.sum(steps, axis=0)
+    return direction / float(np.linalg.norm(direction))

@@ -1,0 +1,235 @@
+"""Pairs each record with the earlier ones on its subject, at its write or in the background.
+
+A pair is a guess. It is shown as one, and changes no record's status or rank.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Self
+from uuid import UUID
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from memory.index import cache, embedder, embedding, neighbours, passages
+from memory.index.neighbours import Neighbour, Probe
+from memory.index.shard import Shard
+from memory.models import Kind, Pair, Passage, Record
+from memory.namespaces import INBOX, Namespace
+from memory.statuses import IN_FORCE
+from prism_core import jobs
+from prism_core.caller import Caller
+from prism_core.models import Job
+from prism_core.prepared import prepared
+from prism_host.protocol.errors import UnavailableError
+
+# On the scale of `neighbours.scores`. A weak pair is kept, as a query may yet speak for it.
+WEAK = -3.5
+NEARLY_LIKELY = -1.0
+LIKELY = 0.0
+STRONG = 1.0
+
+MOST_KEPT = 5
+MOST_OFFERED = 3
+EXCERPT_CHARACTERS = 200
+
+# These tell what happened, which no later record undoes.
+LOGS = (Kind.WRAP, Kind.JOURNAL, Kind.RETRO)
+
+_BATCH = 50
+_REST_AFTER_FAILURE = timedelta(minutes=15)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """One record of a pair, by its title and the first words of the passage that was paired."""
+
+    record: Record
+    text: str
+
+    @classmethod
+    def of(cls, record: Record, start: int = 0) -> Self:
+        passage = record.text[start : start + passages.LONGEST_PASSAGE]
+        text = " ".join((f"{record.title}: {passage}" if record.title else passage).split())
+        return cls(record, Truncator(text).chars(EXCERPT_CHARACTERS))
+
+
+@dataclass
+class Comparison:
+    """One record against its namespace's index."""
+
+    record: Record
+    earlier: list[Neighbour] = field(default_factory=list)
+    # Records that are near it and happened after it, and so may be its follow-ups.
+    later: set[UUID] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, record: Record, probes: Sequence[Probe], shard: Shard) -> Self:
+        if not is_paired(record):
+            return cls(record)
+        earlier, later = neighbours.around(shard, record.id, record.happened_at, probes)
+        return cls(record, [each for each in earlier if each.score > WEAK], later)
+
+
+def is_paired(record: Record) -> bool:
+    return record.namespace != INBOX.name
+
+
+def compare_new(record: Record, probes: Sequence[Probe], model: str) -> Comparison:
+    """For a record that is about to be stored. Hold the namespace's lock.
+
+    Call it before the transaction writes, after which it could not share the process's index.
+    """
+    if not is_paired(record):
+        return Comparison(record)
+    return Comparison.of(record, probes, cache.current_shards([record.namespace], model)[0])
+
+
+def store(comparisons: Sequence[Comparison]) -> list[Pair]:
+    """Keep each stored record's best pairs, and return them. Hold the namespace's lock."""
+    ids = list({each.record_id for comparison in comparisons for each in comparison.earlier})
+    records = {record.id: record for record in _without_words(ids=ids)} if ids else {}
+    pairs = []
+    for comparison in comparisons:
+        later = comparison.record
+        possible = [
+            Pair(earlier=earlier, later=later, score=score, earlier_start=start, later_start=own)
+            for record_id, score, start, own in comparison.earlier
+            if (earlier := records.get(record_id)) and _can_follow(earlier, later)
+        ]
+        pairs += possible[:MOST_KEPT]
+    return Pair.objects.bulk_create(pairs) if pairs else []
+
+
+def offers(pairs: Sequence[Pair], replaced: Iterable[Record]) -> list[Excerpt]:
+    """Of a new record's pairs, best first, those that its writer is asked about."""
+    named = {record.first_revision_id for record in replaced}
+    unsettled = [
+        pair
+        for pair in pairs
+        if pair.earlier.first_revision_id not in named and _is_replaceable(pair.earlier)
+    ]
+    if not (offered := unsettled[: count_offered([pair.score for pair in unsettled])]):
+        return []
+    worded = {each.id: each for each in _with_words(ids=[pair.earlier_id for pair in offered])}
+    return [
+        Excerpt.of(worded[pair.earlier_id], pair.earlier_start)
+        for pair in offered
+        if pair.earlier_id in worded
+    ]
+
+
+def count_offered(scores: Sequence[float]) -> int:
+    """Given the scores, best first. Beside a likely pair, one that is nearly so is offered too."""
+    if not scores or scores[0] <= LIKELY:
+        return 0
+    return sum(score > NEARLY_LIKELY for score in scores[:MOST_OFFERED])
+
+
+@jobs.every(timedelta(seconds=2))
+def request_pairing() -> None:
+    """For bulk writes, imports, revisions, and whatever was stored or indexed some other way."""
+    waiting = _unpaired().exclude(model="").values_list("namespace", flat=True)
+    if not (namespaces := set(waiting.distinct())):
+        return
+    has_failed = Q(status=Job.Status.FAILED, finished_at__gt=timezone.now() - _REST_AFTER_FAILURE)
+    busy = Job.objects.filter(
+        Q(kind=embedding.embed_passages.name, finished_at=None)
+        | Q(Q(finished_at=None) | has_failed, kind=pair_records.name)
+    )
+    with suppress(UnavailableError):
+        for namespace in sorted(namespaces - {job.parameters["namespace"] for job in busy}):
+            embedder.load()
+            _request(namespace)
+
+
+@jobs.job("pair_records")
+def pair_records(run: jobs.Run, namespace: str) -> None:
+    # Oldest first, so that a record's follow-ups from the same import are compared only once.
+    happened_at = Coalesce("record__occurred_at", "record__created_at")
+    waiting = _unpaired().filter(namespace=namespace).exclude(model="").order_by(happened_at, "id")
+    ids = list(dict.fromkeys(waiting.values_list("record", flat=True)))
+    deadline = time.monotonic() + embedding.TURN_SECONDS
+    for done in range(0, len(ids), _BATCH):
+        if time.monotonic() > deadline:
+            _request(namespace)
+            return
+        run.report(done, len(ids), "Looking for records on the same subject")
+        _pair_batch(namespace, ids[done : done + _BATCH])
+
+
+def _request(namespace: str) -> None:
+    scope, _, name = namespace.partition(":")
+    pid = name if scope == "project" else None
+    jobs.enqueue_once(Caller.on_server(), pair_records, pid=pid, namespace=namespace)
+
+
+def _unpaired() -> QuerySet[Passage]:
+    return Passage.objects.filter(is_paired=False)
+
+
+def _pair_batch(namespace: str, record_ids: Sequence[UUID]) -> None:
+    embedded = Passage.objects.filter(record__any=record_ids).exclude(model="")
+    passage_ids = list(embedded.values_list("id", flat=True))
+    shard = cache.current_shards([namespace], embedder.load().signature)[0]
+    comparisons = _compare_stored(record_ids, shard)
+    # Those that happened later but were paired first have not met these yet.
+    later = {each for comparison in comparisons for each in comparison.later}
+    overtaken = Passage.objects.filter(record__any=later - set(record_ids), is_paired=True)
+    comparisons += _compare_stored(set(overtaken.values_list("record", flat=True)), shard)
+    with transaction.atomic():
+        Namespace(namespace).lock()
+        compared = Record.objects.filter(id__any=[each.record.id for each in comparisons])
+        unforgotten = set(compared.values_list("id", flat=True))
+        Pair.objects.filter(later__any=unforgotten).delete()
+        store([each for each in comparisons if each.record.id in unforgotten])
+        Passage.objects.filter(id__any=passage_ids).update(is_paired=True)
+
+
+def _compare_stored(record_ids: Iterable[UUID], shard: Shard) -> list[Comparison]:
+    worded = Passage.objects.filter(record__any=record_ids, model=shard.model, end__gt=0)
+    rows = worded.order_by("start").values_list(
+        "record", "heading", embedding.BODY, "terms", "vector", "start"
+    )
+    probes = defaultdict(list)
+    for record_id, heading, body, terms, vector, start in rows:
+        text = passages.with_heading(heading, body)
+        probes[record_id].append(Probe.of(text, start, terms, np.asarray(vector, np.float32)))
+    records = _without_words(ids=list(probes))
+    return [Comparison.of(record, probes[record.id], shard) for record in records]
+
+
+def _can_follow(earlier: Record, later: Record) -> bool:
+    is_todo = [record.kind == Kind.TODO for record in (earlier, later)]
+    if earlier.first_revision_id == later.first_revision_id or is_todo[0] != is_todo[1]:
+        return False
+    if any(end and end < later.effective_at for end in (earlier.superseded_at, earlier.retired_at)):
+        return False
+    # An import has no order of its own. Without a date, only the time that it was read is known.
+    if earlier.migration_source:
+        return earlier.effective_at < later.effective_at
+    return is_paired(earlier)
+
+
+def _is_replaceable(record: Record) -> bool:
+    is_open = not record.is_withheld and record.superseded_at is None
+    return is_open and record.shown_status in IN_FORCE and record.kind not in LOGS
+
+
+@prepared
+def _without_words(*, ids: list[UUID]) -> QuerySet[Record]:
+    return Record.objects.filter(id__any=ids).defer("text", "tags").order_by()
+
+
+@prepared
+def _with_words(*, ids: list[UUID]) -> QuerySet[Record]:
+    """Not the kit's documents, which only an approval replaces."""
+    return Record.objects.filter(id__any=ids, document=None).order_by()
