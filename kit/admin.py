@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from kit import selectors, services
 from kit.models import Document
-from memory.admin import Block, compare
+from memory.admin.diff import Block, compare
 from prism_core.admin_base import Menu
 from prism_core.admin_queue import Decision, QueueAdmin
 from prism_core.authentication import reviewer

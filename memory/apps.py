@@ -5,7 +5,7 @@ class MemoryConfig(AppConfig):
     name = "memory"
 
     def ready(self) -> None:
-        from memory import briefing, health, selectors
+        from memory import anchors, briefing, health, selectors
         from memory.hooks import records_forgotten
         from memory.index import writer
         from memory.services import supersession
@@ -15,5 +15,6 @@ class MemoryConfig(AppConfig):
         hooks.count_pending.add(lambda project: writer.count_pending(project.namespace))
         hooks.briefing_sections.add(briefing.sections)
         hooks.briefing_reminders.add(briefing.reminders)
+        hooks.briefing_reminders.add(anchors.reminders)
         records_forgotten.add(supersession.release_before_forgetting)
         hooks.health_checks.add(health.check_model)

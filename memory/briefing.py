@@ -1,10 +1,12 @@
 """The records that an agent is shown as it enters a project."""
 
+from collections.abc import Iterable
+
 from django.db.models import Case, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from memory import selectors, wraps
+from memory import anchors, selectors, wraps
 from memory.models import Kind, Record, RecordQuerySet
 from memory.schemas import Provenance
 from memory.statuses import EFFECTIVE
@@ -42,7 +44,7 @@ def sections(caller: Caller, project: Project) -> JsonObject:
     }
     wrap = wraps.last_wrap(project, caller.origin.branch)
     checkpoint = _checkpoint(caller, project)
-    return {name: list(map(_item, records[:most])) for name, (records, most) in lists.items()} | {
+    return {name: _items(caller, records[:most]) for name, (records, most) in lists.items()} | {
         "last_wrap": _wrap(wrap) if wrap else None,
         "checkpoint": _work(checkpoint) if checkpoint else None,
         "totals": {name: records.count() for name, (records, _) in lists.items()},
@@ -71,7 +73,12 @@ def _checkpoint(caller: Caller, project: Project) -> Checkpoint | None:
     return checkpoints.filter(branch=caller.origin.branch or "").first() or checkpoints.first()
 
 
-def _item(record: Record) -> JsonObject:
+def _items(caller: Caller, records: Iterable[Record]) -> list[JsonObject]:
+    listed = list(records)
+    return list(map(_item, listed, anchors.doubt_fields(caller, listed)))
+
+
+def _item(record: Record, checked: JsonObject) -> JsonObject:
     words = " ".join(record.text[: 4 * _EXCERPT_CHARACTERS].split())
     item: JsonObject = {
         "id": str(record.id),
@@ -81,6 +88,8 @@ def _item(record: Record) -> JsonObject:
         "status": record.shown_status,
         "priority": record.priority,
     }
+    if doubts := checked.get("doubts"):
+        item |= {"label": anchors.marked(record.label, checked), "doubts": doubts[:2]}
     if record.migration_source:
         item["provenance"] = Provenance.of(record).model_dump(mode="json", include=_SOURCE)
     return {name: value for name, value in item.items() if value != ""}

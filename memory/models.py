@@ -310,6 +310,32 @@ class Verdict(AuthoredRow):
         return f"{self.earlier.label} and {self.later.label}"
 
 
+class Anchors(Row):
+    """What one revision claims about the code, and what a checkout last said against it.
+
+    The JSON has the shapes of `prism_host.protocol.anchors`.
+    """
+
+    record = models.OneToOneField(Record, on_delete=models.CASCADE, related_name="anchors")
+    # None from a confirmation until a client with the checkout has anchored the record afresh.
+    anchoring = models.JSONField(null=True, blank=True)
+    doubts = models.JSONField(default=list, blank=True)
+    # When and where the doubts were found.
+    checked_at = models.DateTimeField(null=True, blank=True)
+    machine = models.CharField(blank=True)
+    branch = models.CharField(blank=True)
+    commit = models.CharField(blank=True)
+    confirmed_at = models.DateTimeField(null=True, blank=True)
+    confirmed_by = models.CharField(blank=True)
+
+    class Meta:
+        verbose_name_plural = "anchors"
+        indexes = [models.Index(fields=["record"], condition=~Q(doubts=[]), name="anchors_doubted")]
+
+    def __str__(self) -> str:
+        return f"The anchors of {self.record.label}"
+
+
 class NumberSequence(models.Model):
     """The highest number given so far. It outlives its records, so that no number repeats."""
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from uuid import UUID
 
 from pydantic import Field, StringConstraints
+from pydantic.json_schema import SkipJsonSchema
 
 from memory.labels import label_for, labels_for
 from memory.models import Kind, Record
@@ -12,6 +13,7 @@ from memory.pairing import Excerpt
 from memory.services.create import Written
 from prism_core.caller import Caller
 from prism_core.schemas import Moment, Result
+from prism_host.protocol.arguments import JsonObject
 
 Title = Annotated[str, StringConstraints(max_length=1000)]
 # Few records have these, so the rest do not spend an agent's tokens on them.
@@ -108,6 +110,23 @@ class RecordExcerpt(Result):
     def all_of(cls, caller: Caller, excerpts: Sequence[Excerpt], pid: str | None) -> list[Self]:
         labels = labels_for(caller, [each.record for each in excerpts], pid)
         return list(map(cls.of, excerpts, labels))
+
+
+class Checked(Result):
+    """When and where a checkout last disagreed with a record."""
+
+    at: Moment | None
+    machine: str | None
+    branch: str | None
+    commit: str | None
+
+
+class CheckedRecord(RecordOut):
+    label: str
+    doubts: Annotated[list[JsonObject], Field(exclude_if=lambda value: not value)] = []
+    checked: Annotated[Checked | None, Field(exclude_if=lambda value: not value)] = None
+    # Only for a call from the project's folder. Its client checks them, and takes them out.
+    claims: Annotated[SkipJsonSchema[JsonObject | None], Field(exclude_if=lambda v: not v)] = None
 
 
 class WrittenRecord(RecordOut):

@@ -36,6 +36,8 @@ class QueueAdmin(ReadOnlyAdmin):
     intro_template: str | None = None
     need_title: str
     decisions: Sequence[Decision]
+    # Those that need typing or suit only some items, whose template draws their buttons.
+    own_decisions: Sequence[Decision] = ()
     # What can still be done with a row that was decided.
     second_thoughts: Sequence[Decision] = ()
     # The lookup by which `?project=PID` narrows the queue, if its rows belong to projects.
@@ -94,7 +96,8 @@ class QueueAdmin(ReadOnlyAdmin):
     def _decide_posted(self, request: HttpRequest) -> HttpResponse:
         # An item's button posts "promote:ID", and a bulk button "promote" with the ticked ids.
         name, _, single = request.POST.get("decision", "").partition(":")
-        known = {each.name: each for each in (*self.decisions, *self.second_thoughts)}
+        offered = (*self.decisions, *self.own_decisions, *self.second_thoughts)
+        known = {each.name: each for each in offered}
         if name not in known:
             return HttpResponseBadRequest("This queue has no such decision.")
         ids = _valid_ids([single] if single else request.POST.getlist("selected"))

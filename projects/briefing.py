@@ -20,6 +20,7 @@ MOST_CHARACTERS = 6000
 _KEPT_WHOLE = {
     "pid",
     "id",
+    "label",
     "identity",
     "project_dir",
     "suggested_bootstrap",

@@ -2,12 +2,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Self
 
+from django.utils import timezone
 from pydantic import Field
 
-from memory import selectors
+from memory import anchors, selectors
 from memory.labels import labels_for
 from memory.models import Kind
-from memory.schemas import RecordOut
+from memory.schemas import CheckedRecord
 from memory.statuses import PLAIN, Status
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
@@ -41,25 +42,25 @@ class RecallArguments(Arguments):
     effort: search.Effort = "fast"
 
 
-class RecallHit(RecordOut):
-    label: str
+class RecallHit(CheckedRecord):
     score: float
     temporal: Temporal
     legs: list[str]
     notes: list[str]
 
     @classmethod
-    def found(cls, hit: Hit, text: str, label: str) -> Self:
+    def found(cls, hit: Hit, text: str, label: str, doubts: JsonObject) -> Self:
         marks = [mark for mark in (hit.temporal, hit.status) if mark not in _GO_WITHOUT_SAYING]
         return cls.of(
             hit.record,
             text=text,
             truncated=text.strip() != hit.record.text.strip(),
-            label=label + "".join(f" [{mark}]" for mark in marks),
+            label=anchors.marked(label + "".join(f" [{mark}]" for mark in marks), doubts),
             score=round(hit.score, 4),
             temporal=hit.temporal,
             legs=hit.legs,
             notes=hit.notes,
+            **doubts,
         )
 
 
@@ -81,7 +82,8 @@ class RecallOut(Result):
 def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
     """Search memory by meaning or exact text before you decide, ask or redo anything.
 
-    Trust `facts` and current hits over [historical] ones. prism_record gets a truncated hit whole.
+    Trust `facts` and current hits over [historical] or [doubted] ones.
+    prism_record gets a truncated hit whole.
     """
     check_query(args.query)
     namespaces = selectors.recall_namespaces(caller, pid=args.pid, namespace=args.namespace)
@@ -97,9 +99,13 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
     budget = args.max_chars or max(USUAL_CHARACTERS, USUAL_CHARACTERS_A_HIT * args.limit)
     texts = excerpts.fit([hit.passage for hit in recalled.hits], args.query, budget)
     home = _home(caller, args, namespaces)
-    labels = labels_for(caller, [hit.record for hit in recalled.hits], home)
+    records = [hit.record for hit in recalled.hits]
+    labels = labels_for(caller, records, home)
+    # Today's code says nothing about what was true at an earlier time.
+    is_past = as_of is not None and as_of < timezone.now()
+    doubts = [{}] * len(records) if is_past else anchors.doubt_fields(caller, records)
     return RecallOut(
-        results=list(map(RecallHit.found, recalled.hits, texts, labels)),
+        results=list(map(RecallHit.found, recalled.hits, texts, labels, doubts)),
         facts=recalled.facts,
         wip_visibility=recalled.wip_visibility,
         provenance=RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded),

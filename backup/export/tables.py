@@ -9,7 +9,7 @@ from django.db.models import Field, Model, Q, QuerySet
 
 from inbox.models import InboxItem
 from kit.models import Document
-from memory.models import Edit, NumberSequence, Record, Supersession, Tombstone, Verdict
+from memory.models import Anchors, Edit, NumberSequence, Record, Supersession, Tombstone, Verdict
 from migration.models import Imported, Plan, PlanItem, Root, Source
 from prism_core.models import AuditEvent
 from projects.models import Checkout, Checkpoint, Persona, Project
@@ -128,6 +128,10 @@ TABLES = (
           "earlier__namespace", within="earlier"),
     Table(Edit, "edits", f"id record field before after {_SIGNED}",
           "record__namespace", within="record"),
+    Table(Anchors, "anchors",
+          "id record anchoring doubts checked_at machine branch commit confirmed_at confirmed_by "
+          "created_at",
+          "record__namespace", is_content=False),
     Table(Assertion, "assertions",
           "id entity props valid_from priority event_type cause_commit cause_tag cause_note "
           f"retracted_at {_SOURCED}",

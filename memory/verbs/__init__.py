@@ -1,3 +1,3 @@
-from memory.verbs import pairs, records, remember
+from memory.verbs import anchors, pairs, records, remember
 
-__all__ = ["pairs", "records", "remember"]
+__all__ = ["anchors", "pairs", "records", "remember"]

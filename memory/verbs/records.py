@@ -3,10 +3,10 @@ from uuid import UUID
 
 from pydantic import Field
 
-from memory import selectors
+from memory import anchors, selectors
 from memory.models import Kind, Record
 from memory.namespaces import Namespace
-from memory.schemas import NewRecord, RecordOut, Title, WrittenRecord
+from memory.schemas import CheckedRecord, NewRecord, RecordOut, Title, WrittenRecord
 from memory.services import change, create, forget, rows, supersession
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
@@ -19,6 +19,7 @@ ROLES = {
     "get": Role.READER,
     "list": Role.READER,
     "revise": Role.AGENT,
+    "confirm": Role.AGENT,
     "supersede": Role.AGENT,
     "unsupersede": Role.AGENT,
     "retire": Role.AGENT,
@@ -28,7 +29,7 @@ ROLES = {
 
 class RecordArguments(PageArguments):
     action: Literal[
-        "create", "get", "list", "revise", "supersede", "unsupersede", "retire", "forget"
+        "create", "get", "list", "revise", "confirm", "supersede", "unsupersede", "retire", "forget"
     ]
     id: Name | None = None
     by: Name | None = Field(None, description="The successor's id")
@@ -51,9 +52,9 @@ class ForgottenRecord(Result):
 @verb(ROLES, toolset="core", destroys=True)
 def prism_record(
     caller: Caller, args: RecordArguments
-) -> NewRecord | WrittenRecord | RecordOut | Page[RecordOut] | ForgottenRecord:
+) -> NewRecord | WrittenRecord | CheckedRecord | RecordOut | Page[CheckedRecord] | ForgottenRecord:
     """Write, read in full, list, revise, supersede or retire a spec, plan, retro or other record.
-    `id` also takes a label such as ADR-7.
+    confirm says that a [doubted] one still holds. `id` also takes a label such as ADR-7.
     """
     if args.action == "create":
         return _create(caller, args)
@@ -70,15 +71,11 @@ def prism_record(
     )
     match args.action:
         case "get":
-            return RecordOut.of(record, text=record.text[args.offset :], truncated=args.offset > 0)
+            return anchors.whole(caller, record, args.offset)
+        case "confirm":
+            return RecordOut.of(anchors.confirm_record(caller, record))
         case "revise":
-            if (args.status or "").lower() == "retired":
-                raise InvalidError(
-                    "invalid_status", "Retiring is not a status.", 'Call with action="retire".'
-                )
-            changes = args.model_dump(include={"title", "text", "status", "tags"})
-            revision, warnings = change.revise_record(caller, record, **changes)
-            return WrittenRecord.of(revision, warnings=warnings)
+            return _revise(caller, args, record)
         case "supersede":
             by = _successor(caller, args, record)
             warnings = supersession.supersede_record(caller, record, by=by)
@@ -109,7 +106,17 @@ def _create(caller: Caller, args: RecordArguments) -> NewRecord:
     return NewRecord.written(caller, create.create_record(caller, namespace, record))
 
 
-def _list(caller: Caller, args: RecordArguments) -> Page[RecordOut]:
+def _revise(caller: Caller, args: RecordArguments, record: Record) -> WrittenRecord:
+    if (args.status or "").lower() == "retired":
+        raise InvalidError(
+            "invalid_status", "Retiring is not a status.", 'Call with action="retire".'
+        )
+    changes = args.model_dump(include={"title", "text", "status", "tags"})
+    revision, warnings = change.revise_record(caller, record, **changes)
+    return WrittenRecord.of(revision, warnings=warnings)
+
+
+def _list(caller: Caller, args: RecordArguments) -> Page[CheckedRecord]:
     records = selectors.records_in(caller, args.pid)
     records = selectors.list_records(records, kind=args.kind, status=args.status, tags=args.tags)
-    return args.page(records, RecordOut.excerpt)
+    return anchors.page_of(caller, records, args)

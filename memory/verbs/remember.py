@@ -6,11 +6,11 @@ from uuid import UUID
 
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator
 
-from memory import selectors, wraps
+from memory import anchors, selectors, wraps
 from memory.index import writer
 from memory.models import Kind, Priority, Record, TodoStatus
 from memory.namespaces import PERSONAL, Namespace
-from memory.schemas import NewRecord, RecordOut, Stored, Title, WrittenRecord
+from memory.schemas import CheckedRecord, NewRecord, Stored, Title, WrittenRecord
 from memory.services import change, create
 from memory.services.create import Entry, create_record, create_records
 from memory.statuses import status_named
@@ -191,14 +191,16 @@ class TodoArguments(PageArguments):
 
 
 @verb(ROLES, toolset="core")
-def prism_todo(caller: Caller, args: TodoArguments) -> NewRecord | WrittenRecord | Page[RecordOut]:
+def prism_todo(
+    caller: Caller, args: TodoArguments
+) -> NewRecord | WrittenRecord | Page[CheckedRecord]:
     """Keep the project's list of work left to do. Update or complete a todo by its number.
     With complete, `text` is a closing remark.
     """
     project = get_project(caller, args.pid)
     if args.action == "list":
         todos = selectors.list_todos(project, args.status or args.status_filter)
-        return args.page(todos, RecordOut.excerpt)
+        return anchors.page_of(caller, todos, args)
 
     namespace = Namespace.of(project)
     details = args.model_dump(include={"text", "status", "priority"}, exclude_none=True)

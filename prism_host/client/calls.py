@@ -15,10 +15,10 @@ from prism_host.local.calls import WorkingFolder
 from prism_host.local.checkouts.allowlist import confine
 from prism_host.local.checkouts.copies import require_no_copy
 from prism_host.local.locate import find_pid
+from prism_host.local.verbs import anchors
 from prism_host.local.verbs.dispatch import dispatch, with_folders_pid
 from prism_host.protocol import UNSET
 from prism_host.protocol.errors import ConflictError, PrismError, UnavailableError
-from prism_host.protocol.headers import Origin
 
 _WRITES = (
     "prism_remember",
@@ -44,7 +44,7 @@ def call_or_spool(
     elif verb in _WRITES and arguments.get("action") != "list":
         impatient = replace(connection, timeout=PATIENCE_SECONDS)
         require_no_copy(impatient, working_folder.path, arguments.get("pid"))
-        answer = _write(impatient, verb, with_request_id(arguments))
+        answer = _write(impatient, working_folder, verb, with_request_id(arguments))
     else:
         catch_up(connection)
         answer = dispatch(connection, working_folder, verb, arguments)
@@ -62,7 +62,9 @@ def catch_up(connection: Connection) -> int:
         raise
 
 
-def _write(connection: Connection, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def _write(
+    connection: Connection, working_folder: WorkingFolder, verb: str, arguments: dict[str, Any]
+) -> dict[str, Any]:
     from prism_host.protocol.masking import mask_json  # Its patterns take a moment to compile.
 
     # Before the first attempt, so that a delivery from the spool repeats that very call.
@@ -73,20 +75,25 @@ def _write(connection: Connection, verb: str, arguments: dict[str, Any]) -> dict
         deliver(connection)
         answer = connection.call(verb, arguments, origin)
     except UnavailableError as outage:
-        answer = _spool(
-            connection, verb, arguments, replace(origin, written_at=now.isoformat()), outage
+        write = Write(
+            verb,
+            arguments,
+            replace(origin, written_at=now.isoformat()),
+            connection.editor,
+            connection.config.token_key,
+            anchors.anchoring_for(working_folder, verb, arguments, arguments),
         )
+        answer = _spool(connection, write, outage)
+    else:
+        anchors.finish(connection, working_folder, verb, arguments, answer)
     return answer | {"warnings": [*warnings, *answer.get("warnings", [])]} if warnings else answer
 
 
-def _spool(
-    connection: Connection, verb: str, arguments: dict[str, Any], origin: Origin, outage: PrismError
-) -> dict[str, Any]:
+def _spool(connection: Connection, write: Write, outage: PrismError) -> dict[str, Any]:
     # Loaded here, so that a write that gets through does not wait for Pydantic.
     from prism_host.client.validation import screen
 
-    screen(verb, arguments)
-    write = Write(verb, arguments, origin, connection.editor, connection.config.token_key)
+    screen(write.verb, write.arguments)
     try:
         path = Spool(connection.config).keep(write)
     except OSError as error:
@@ -99,7 +106,7 @@ def _spool(
     return {
         "spooled": True,
         "message": _SPOOLED,
-        "pid": arguments.get("pid"),
+        "pid": write.arguments.get("pid"),
         "path": str(path),
         "warnings": [outage.message],
     }

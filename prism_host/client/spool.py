@@ -21,6 +21,8 @@ class Write:
     origin: Origin
     editor: str | None
     token_key: str
+    # What it claimed about the code, found when it was made.
+    anchoring: dict[str, Any] | None = None
 
     @classmethod
     def read(cls, path: Path) -> Self:

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,6 +15,7 @@ from prism_host.client.connection import Connection
 from prism_host.client.spool import Spool, Write
 from prism_host.launcher import running_url
 from prism_host.local.home import Home, ServerConfig
+from prism_host.local.verbs.anchors import report_written
 from prism_host.protocol.errors import PrismError, RateLimitedError, UnavailableError
 from prism_host.protocol.headers import VERSION_MISMATCH
 
@@ -71,6 +73,8 @@ def _send(connection: Connection, write: Write, spool: Spool, path: Path) -> Pri
         if error.code != "already_done":
             return error
     else:
+        if write.anchoring:
+            report_written(partial(as_writer.call, origin=write.origin), answer, write.anchoring)
         # Such as that newer work was kept in its place.
         if warnings := answer.get("warnings"):
             spool.leave_notice(path, f"A spooled {write.verb} was delivered. {' '.join(warnings)}")

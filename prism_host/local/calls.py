@@ -23,6 +23,8 @@ class WorkingFolder:
     confined: bool
     # On the server's disk, a token tied to this PID reaches that project's folders alone.
     tied_to: str = ""
+    # What a call may spend on holding records against the code.
+    seconds_for_code: float = 4.0
 
     @classmethod
     def of_person(cls) -> Self:

@@ -2,3 +2,6 @@
 
 # How clients spell an optional argument that they leave out.
 UNSET = (None, "", "null")
+
+# Ends the label of a record that the code disagrees with.
+DOUBTED = " [doubted]"

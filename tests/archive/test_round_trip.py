@@ -15,6 +15,7 @@ from prism_host.local.home import project_root
 from projects.services import create_project
 from tests.archive.support import another_prism, files_in
 from tests.fixtures import OPERATOR
+from tests.memory.test_anchors import finding
 from tests.migration.support import SAMPLES, Imports
 from tests.trigraph.graph import FEBRUARY, JANUARY, Graph
 from trigraph.models import State
@@ -94,6 +95,8 @@ def test_every_kind_of_row_survives(call, archive, tmp_path):
     def fill():
         graph = Graph(call, call("prism_demo")["pid"])
         Imports(call, graph.pid).migrate(samples / "tidewatch")
+        doubted = [finding({"id": graph.note("MAX_RETRIES is 5")})]
+        graph("prism_anchors", action="report", findings=doubted)
         graph("prism_briefing", identity="Ada")
         graph("prism_record", action="forget", id=graph.note("A regret."))
         one, other = graph.note("Lunch is at noon."), graph.note("Lunch is soup.")
@@ -108,6 +111,7 @@ def test_every_kind_of_row_survives(call, archive, tmp_path):
         graph("inject_to_rag", content="Mind the tide.", metadata=metadata)
 
     everything = b"".join(assert_round_trip(archive, tmp_path.resolve(), fill).values()).decode()
+    assert "MAX_RETRIES is now 8" in everything
     tables = "merges wips fact_candidates tombstones import_items documents verdicts"
     for listed in tables.split():
         assert f"\n{listed}:\n" in everything

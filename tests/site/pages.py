@@ -29,6 +29,7 @@ PAGES = {
     **_pages_of("trigraph/entity", "$entity"),
     **_pages_of("migration/plan", "$preview"),
     # A queue's rows have no page of their own.
+    **_pages_of("memory/anchors", "$doubt", change=302),
     **_pages_of("memory/document", "$draft", change=302),
     **_pages_of("memory/pair", "$pair", change=302),
     **_pages_of("trigraph/factcandidate", "$operator_decision", change=302),
@@ -79,6 +80,9 @@ ACTIONS = {
     **_buttons("trigraph/entity", "$entity", "seal", "abandon", target="$wip"),
     **_buttons("migration/plan", "$preview", "save_ticks", "apply"),
     **_buttons("migration/plan", "$applied", "undo", "unfollow"),
+    **_decisions("memory/anchors", "$doubt", "confirm", "retire", "complete"),
+    **_decisions("memory/anchors", "$doubt", "revise", **{"$doubt-revise": "Words"}),
+    **_decisions("memory/anchors", "$doubt", "supersede", **{"$doubt-supersede": "$record"}),
     **_decisions("memory/document", "$draft", "approve", "reject"),
     **_decisions("memory/pair", "$pair", "replaces", "both_hold", "repeats"),
     **_decisions("memory/pair", "$verdict", "undo"),

@@ -62,8 +62,8 @@ def routes(patterns, prefix=""):
 
 
 def actions_of(model_admin):
-    queued = [*getattr(model_admin, "decisions", ()), *getattr(model_admin, "second_thoughts", ())]
-    yield from (decision.name for decision in queued)
+    for group in ("decisions", "own_decisions", "second_thoughts"):
+        yield from (decision.name for decision in getattr(model_admin, group, ()))
     yield from (name for _, name, _ in model_admin._get_base_actions())
     yield from model_admin.detail_actions
     for place in ("list", "row", "detail", "submit_line"):

@@ -4,7 +4,7 @@ from base64 import b64encode
 from pathlib import Path
 from uuid import uuid4
 
-from memory.models import Pair, Verdict
+from memory.models import Anchors, Pair, Verdict
 from migration.models import Source
 from prism_core.models import AuditEvent, Job
 from projects.services import archive_project, create_project
@@ -38,6 +38,16 @@ def furnish_project(call, name, word):
     source = Source.objects.get(project__pid=pid)
     Source.objects.filter(id=source.id).update(follow=True)
     here("prism_todo", action="add", text=f"Chart {word}")
+    doubted = here("prism_todo", action="add", text=f"Tidy {lower}.py")["id"]
+    anchor = {"kind": "path", "name": f"{lower}.py", "paths": [f"{lower}.py"]}
+    findings = [
+        {
+            "id": doubted,
+            "anchoring": {"anchors": [anchor], "found_at": "2026-03-01T00:00:00Z"},
+            "doubts": [{"reason": "code", "message": f"{lower}.py was removed."}],
+        }
+    ]
+    here("prism_anchors", action="report", findings=findings)
     here("prism_wrap", summary=f"Reached {word}.")
     here("prism_start", identity=word)
     error = {"code": "clone_failed", "message": f"No way to {word}.", "hint": "Check it."}
@@ -78,6 +88,8 @@ def furnish_project(call, name, word):
         "held": held,
         "also_held": also_held,
         "verdict": str(Verdict.objects.get(earlier=held).id),
+        "findings": findings,
+        "doubt": str(Anchors.objects.get(record=doubted).id),
         "entity": gauge["uuid"],
         "other_entity": pump["uuid"],
         "assertion": gauge["assertion_id"],

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.admin import compare
+from memory.admin.diff import compare
 from memory.models import Record
 from prism_core.markdown import render_markdown
 

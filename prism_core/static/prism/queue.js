@@ -9,7 +9,7 @@ document.addEventListener("DOMContentLoaded", () => {
   const bulk = document.getElementById("bulk");
 
   const WAS_WORKED_ON = ".is-touched, :has(.edits:enabled, [name=selected]:checked)";
-  const FIELDS = "input:not([type=hidden]), select";
+  const FIELDS = "input:not([type=hidden]), select, textarea";
 
   const items = () => [...list.querySelectorAll(".item:not([hidden])")];
   const box = (item) => item.querySelector("[name=selected]");
@@ -46,8 +46,8 @@ document.addEventListener("DOMContentLoaded", () => {
     const edits = item.querySelector(".edits");
     edits.disabled = !isShown;
     if (edits.disabled) return moveTo(item);
-    edits.querySelector("input").focus();
-    edits.querySelector("input").select();
+    edits.querySelector(FIELDS).focus();
+    edits.querySelector("input")?.select();
   }
 
   /* Whether one of its fields or buttons has the focus. */
@@ -152,7 +152,8 @@ document.addEventListener("DOMContentLoaded", () => {
 
   function keyInField({ key, target, shiftKey }) {
     const item = target.closest(".item");
-    if (key === "Enter" && target.form === capture && !shiftKey) capture.requestSubmit();
+    if (key === "Enter" && shiftKey && target.matches("textarea")) return false;
+    if (key === "Enter" && target.form === capture) capture.requestSubmit();
     else if (key === "Enter" && item) decideFrom(target, item);
     else if (key === "Escape" && item) target.closest(".edits") ? showEdits(item, false) : moveTo(item);
     else return false;

@@ -27,6 +27,7 @@ COMMANDS = {
     "doctor": "server:doctor",
     "remember": "memory:remember",
     "recall": "memory:recall",
+    "verify": "memory:verify",
     "ingest": "imports:ingest",
     "capture": "memory:capture",
     "init": "kit:init",

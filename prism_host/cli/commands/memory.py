@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from textwrap import indent
+from textwrap import indent, shorten
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +12,7 @@ from rich.text import Text
 from prism_host.cli.commands.calling import call_verb, open_client, write_or_spool
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.terminal import JsonFlag, PidOption, console, notify, plain, print_json, say
+from prism_host.local.verbs import anchors
 from prism_host.local.verbs.dispatch import dispatch
 from prism_host.protocol import limits
 from prism_host.protocol.errors import InvalidError
@@ -117,11 +118,60 @@ def print_recall(answer: dict[str, Any]) -> None:
         console.print(_heading(position, hit), soft_wrap=True)
         passage = hit["text"].strip() + (" …" if hit["truncated"] else "")
         say(indent(passage, "   "))
+        _print_doubts(hit)
         for note in hit["notes"]:
             say(f"   {note}", "yellow")
         say(f"   {_source(hit)}\n", "dim")
     if not answer["results"]:
         say("Nothing was found.")
+
+
+def verify(
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if any is doubted.")
+    ] = False,
+    confirm: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LABEL", help="First say that this record still holds. Repeatable."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the records that this checkout's code disagrees with."""
+    for label in confirm or ():
+        call_verb("prism_record", action="confirm", id=label)
+    with open_client() as client:
+        answer = anchors.verify(client, WorkingFolder.of_person())
+    if as_json:
+        print_json(answer)
+    else:
+        _print_verified(answer)
+    if strict and answer["total"]:
+        raise typer.Exit(1)
+
+
+def _print_verified(answer: dict[str, Any]) -> None:
+    for record in answer["items"]:
+        headline = shorten(record["title"] or record["text"], 160, placeholder=" …")
+        console.print(
+            Text.assemble(plain(record["label"], "bold"), plain(f" {headline}")), soft_wrap=True
+        )
+        _print_doubts(record)
+        console.print()
+    say(f"Doubted: {answer['total']} of {answer['records']} records.")
+    if answer["total"]:
+        say(
+            "Settle them under Doubts in `prism open`, or with --confirm LABEL if one holds.", "dim"
+        )
+    if answer["unchecked"]:
+        notify(
+            f"{answer['unchecked']} could not be checked here. Finish any rebase or bisection, "
+            "and deepen a shallow clone with `git fetch --unshallow`."
+        )
+
+
+def _print_doubts(record: dict[str, Any]) -> None:
+    for doubt in record.get("doubts", ()):
+        say(f"   Doubt: {doubt['message']}", "yellow")
 
 
 def given_text(words: list[str] | None) -> str:

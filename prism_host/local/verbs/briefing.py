@@ -15,6 +15,7 @@ from prism_host.local.git import ask_git, read_head
 from prism_host.local.home import machine_name, project_root
 from prism_host.local.locate import find_root, is_folder
 from prism_host.local.snapshots.freshness import check_imports
+from prism_host.local.verbs import anchors
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError, NotFoundError
 from prism_host.protocol.projects import KnownProject, StartArguments, Survey, check_project_name
@@ -52,9 +53,14 @@ def start(call: Call, args: StartArguments) -> JsonObject:
         "reminders": _remind(project, folder)
         + check_imports(call.server, call.working_folder, project, folder),
     }
-    if folder:
-        request |= {"project_dir": str(folder), "branch": read_head(folder).branch}
-    return call.server.call("prism_briefing", request)
+    if folder is None:
+        return call.server.call("prism_briefing", request)
+    seconds = call.working_folder.seconds_for_code
+    checked = anchors.check_for_briefing(call.server, folder, project.pid, seconds)
+    request |= {"project_dir": str(folder), "branch": read_head(folder).branch}
+    briefing = call.server.call("prism_briefing", request)
+    anchors.show_in_briefing(briefing, checked)
+    return briefing
 
 
 def _survey(working_folder: WorkingFolder, named: str | None) -> Survey | None:

@@ -7,6 +7,7 @@ from prism_host.local.calls import LocalVerb, Server, WorkingFolder
 from prism_host.local.checkouts.allowlist import resolve
 from prism_host.local.checkouts.copies import require_no_copy
 from prism_host.local.locate import find_pid
+from prism_host.local.verbs import anchors
 from prism_host.protocol import UNSET
 from prism_host.protocol.catalogue import catalogue
 
@@ -23,7 +24,7 @@ def dispatch(
         require_no_copy(server, working_folder.path, arguments.get("pid"))
     if local_verb := find_local_verb(verb):
         return local_verb(server, working_folder, arguments)
-    return server.call(verb, arguments)
+    return anchors.finish(server, working_folder, verb, arguments, server.call(verb, arguments))
 
 
 def find_local_verb(verb: str) -> LocalVerb | None:  # noqa: C901 (a flat table)

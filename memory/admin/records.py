@@ -1,11 +1,6 @@
 """The review UI's pages for records."""
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from difflib import SequenceMatcher
-from typing import Any, Literal
-from uuid import UUID
+from typing import Any
 
 from django.contrib import admin, messages
 from django.db import transaction
@@ -14,72 +9,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from memory import selectors, verdicts
-from memory.index.passages import LONGEST_PASSAGE, MOST_LINES
+from memory import anchors, selectors
+from memory.admin.diff import compare
+from memory.index.passages import MOST_LINES
 from memory.labels import labels_for
-from memory.models import Kind, Pair, Record, RecordQuerySet, Supersession, Verdict
+from memory.models import Kind, Record, RecordQuerySet, Supersession
 from memory.namespaces import INBOX, PERSONAL
 from memory.services.change import retire_record
 from memory.services.forget import forget_record
 from memory.services.supersession import supersede_record, unsupersede_record
 from memory.statuses import Status
 from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_seen
-from prism_core.admin_queue import Decision, QueueAdmin
 from prism_core.authentication import reviewer
 from prism_core.templatetags.review import badge
 from projects.admin import ProjectFilter
-from projects.selectors import project_choices
-
-CONTEXT_LINES = 2
-# Matching takes quadratic time, so more than this is shown as replaced whole.
-MOST_COMPARED = 3_000
-
-_WORD = re.compile(r"\w+|\s+|.")
-
-
-@dataclass(frozen=True)
-class Block:
-    kind: Literal["same", "removed", "added", "gap"]
-    # Each piece of its text, and whether that piece is what differs.
-    pieces: Sequence[tuple[str, bool]] = ()
-
-
-def compare(old: str, new: str) -> list[Block]:
-    before, after = old.splitlines(), new.splitlines()
-    start = _shared_length(before, after)
-    end = _shared_length(before[start:][::-1], after[start:][::-1])
-    start, end = max(start - CONTEXT_LINES, 0), max(end - CONTEXT_LINES, 0)
-    before, after = before[start : len(before) - end], after[start : len(after) - end]
-    if max(len(before), len(after)) > MOST_COMPARED:
-        return list(_changed("\n".join(before), "\n".join(after)))
-
-    blocks = []
-    for group in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT_LINES):
-        blocks.append(Block("gap"))
-        for tag, i, j, k, m in group:
-            removed, added = "\n".join(before[i:j]), "\n".join(after[k:m])
-            blocks += (
-                [Block("same", [(added, False)])] if tag == "equal" else _changed(removed, added)
-            )
-    return blocks[1:]
-
-
-def _shared_length(one: Sequence[str], other: Sequence[str]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
-
-
-def _changed(removed: str, added: str) -> Iterator[Block]:
-    old, new = [(removed, False)], [(added, False)]
-    before, after = _WORD.findall(removed), _WORD.findall(added)
-    if before and after and max(len(before), len(after)) <= MOST_COMPARED:
-        steps = SequenceMatcher(None, before, after).get_opcodes()
-        old = [("".join(before[i:j]), tag != "equal") for tag, i, j, _, _ in steps if i < j]
-        new = [("".join(after[k:m]), tag != "equal") for tag, _, _, k, m in steps if k < m]
-    if removed:
-        yield Block("removed", old)
-    if added:
-        yield Block("added", new)
 
 
 class ShownFilter(admin.SimpleListFilter):
@@ -141,6 +84,7 @@ class RecordAdmin(ReadOnlyAdmin):
             "label": labels_for(reviewer(request), [row], None)[0],
             "is_superseded": bool(row.superseded_at and row.superseded_at <= timezone.now()),
             "waiting": _waiting_to_supersede(newest),
+            "doubts": anchors.doubt_fields(reviewer(request), [row])[0].get("doubts"),
             "status": _status(row),
             "is_prose": row.text.count("\n") <= MOST_LINES,
             "revisions": revisions[::-1],
@@ -212,85 +156,3 @@ def _waiting_to_supersede(record: Record) -> RecordQuerySet:
 
 def _words(record: Record) -> str:
     return f"# {record.title}\n\n{record.text}" if record.title else record.text
-
-
-@dataclass(frozen=True)
-class Side:
-    record: Record
-    # Where the passage that is shown begins.
-    start: int = 0
-
-    @property
-    def text(self) -> str:
-        text, end = self.record.text, self.start + LONGEST_PASSAGE
-        return ("… " if self.start else "") + text[self.start : end] + (" …" if text[end:] else "")
-
-
-@dataclass(frozen=True)
-class PairItem:
-    id: UUID
-    sides: tuple[Side, Side]
-    verdict: Verdict | None = None
-    outcome: str = ""
-
-    @property
-    def place(self) -> str:
-        project = self.sides[0].record.project
-        return project.name if project else "Personal notes"
-
-
-@admin.register(Pair)
-class PairAdmin(QueueAdmin):
-    """Pairs wait here, and the verdicts on them are what was decided."""
-
-    menu = Menu("Review", "difference", "Pairs", position=25, key="l")
-    need_title = "Records that may be outdated"
-    when_empty = "When a record seems to outdate or repeat an earlier one, the two wait here."
-    item_template = "memory/pair.html"
-    intro_template = "memory/pairs_intro.html"
-    pid_lookup = "earlier__project__pid"
-    decisions = [
-        Decision(Verdict.Choice.REPLACES.value, "Replaces", "r", "Replaced", "primary"),
-        Decision(Verdict.Choice.BOTH_HOLD.value, "Both hold", "b", "Both hold"),
-        Decision(Verdict.Choice.REPEATS.value, "Same thing twice", "s", "Repeat retired"),
-    ]
-    second_thoughts = [Decision("undo", "Undo", "u", "Undone")]
-
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Pair]:
-        return verdicts.unsettled_pairs(reviewer(request))
-
-    def get_decidable(self, request: HttpRequest, decision: str) -> QuerySet[Any]:
-        return self.decided(request) if decision == "undo" else self.get_queryset(request)
-
-    def get_projects(self, request: HttpRequest) -> Sequence[tuple[str, str]]:
-        return project_choices(reviewer(request))
-
-    def waiting(self, request: HttpRequest) -> QuerySet[Pair]:
-        # Narrowed before it is cut short, so that each project has a queue of its own.
-        pid = request.GET.get("project") if request.path == self.list_url else None
-        return verdicts.waiting_pairs(reviewer(request), pid)
-
-    def decided(self, request: HttpRequest) -> QuerySet[Verdict]:
-        standing = verdicts.standing_verdicts(reviewer(request))
-        return standing.select_related("earlier__project", "later")
-
-    def present(self, request: HttpRequest, rows: Sequence[Pair | Verdict]) -> list[PairItem]:
-        outcomes = {decision.name: decision.outcome for decision in self.decisions}
-        return [
-            PairItem(row.id, (Side(row.earlier), Side(row.later)), row, outcomes[row.choice])
-            if isinstance(row, Verdict)
-            else PairItem(
-                row.id, (Side(row.earlier, row.earlier_start), Side(row.later, row.later_start))
-            )
-            for row in rows
-        ]
-
-    def decide(self, request: HttpRequest, row: Pair | Verdict, decision: str) -> str:
-        caller = reviewer(request)
-        if decision == "undo":
-            verdicts.undo_verdict(caller, row.earlier, row.later)
-        else:
-            choice = Verdict.Choice(decision)
-            for warning in verdicts.give_verdict(caller, row.earlier, row.later, choice):
-                messages.warning(request, warning)
-        return str(row)

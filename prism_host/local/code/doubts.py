@@ -1,0 +1,244 @@
+"""Checks records against the reader's checkout, and says what an agent can act on."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date
+from threading import Lock
+
+from cachetools import TTLCache
+
+from prism_host.local.code.anchoring import checkout_key
+from prism_host.local.code.branches import branch_doubt
+from prism_host.local.code.changes import Change, Commit, Investigation, holds, likeness, matching
+from prism_host.local.code.trees import Checkout, OutOfTimeError
+from prism_host.protocol.anchors import MOST_DOUBTS, Anchor, Anchoring, Doubt
+from prism_host.protocol.masking import mask_secrets
+
+_LONGEST_VALUE = 80
+# A definition that keeps less of its words than this was rewritten.
+_REWRITTEN = 0.3
+_FIXING = r"fix(?:e[sd])?|close[sd]?|resolve[sd]?|complete[sd]?|finish(?:e[sd])?|implement(?:s|ed)?"
+_UNFINISHED = re.compile(
+    r"\b(wip|revert|partial(ly)?|part of|towards?|start(ed)?|begin|prepare|todo|not|n't)\b", re.I
+)
+_COMMON_WORDS = {"the", "and", "for", "with", "from", "that", "when", "should", "our", "into"}
+
+# Finding where a name went searches every file. The result stands until HEAD, the index or the
+# files concerned change, and for a few seconds at most, since the name may appear in any other.
+_findings: TTLCache[Hashable, tuple[Doubt | None, object]] = TTLCache(2000, ttl=15)
+_findings_lock = Lock()
+
+
+@dataclass(frozen=True)
+class Anchored:
+    """A record, as far as checking it needs."""
+
+    anchoring: Anchoring
+    # For a todo that is not finished: its label, and its words.
+    todo_label: str = ""
+    todo_text: str = ""
+
+
+@dataclass
+class Verdict:
+    doubts: list[Doubt] = field(default_factory=list)
+    # Milder than a doubt.
+    remarks: list[str] = field(default_factory=list)
+
+
+def check(checkout: Checkout, records: Sequence[Anchored]) -> list[Verdict | None]:
+    """A verdict for each record, or None where the checkout cannot give one, or not in time."""
+    verdicts: list[Verdict | None] = [None] * len(records)
+    if checkout.is_between_states or not checkout.top.is_dir():
+        return verdicts
+    checker = _Checker(checkout)
+    with suppress(OutOfTimeError):
+        failing = [checker.failing(record.anchoring) for record in records]
+        # The quick ones come first, in case time runs out.
+        order = sorted(range(len(records)), key=lambda place: bool(failing[place]))
+        for place in order:
+            if failing[place]:
+                checker.search_once(records, failing)
+            verdicts[place] = checker.verdict(records[place], failing[place])
+    return verdicts
+
+
+class _Checker:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.has_searched = False
+        index = checkout.work_tree and checkout.work_tree.git_folder / "index"
+        self.state = (checkout.top, checkout.head, index and checkout.disk.stamp(str(index)))
+
+    def failing(self, anchoring: Anchoring) -> list[Anchor]:
+        """The anchors that are false in their own files. Only those cost more than a read."""
+        return [
+            anchor
+            for anchor in anchoring.anchors
+            if all(holds(self.checkout.disk, anchor, path) is False for path in anchor.paths)
+        ]
+
+    def search_once(self, records: Sequence[Anchored], failing: list[list[Anchor]]) -> None:
+        if self.has_searched:
+            return
+        self.has_searched = True
+        disk = self.checkout.disk
+        disk.search(
+            {
+                anchor.name
+                for record, anchors in zip(records, failing, strict=True)
+                for anchor in anchors
+                if anchor.kind not in ("path", "dependency")
+                and self._key(record.anchoring, anchor) not in _findings
+                and not any(matching(disk, anchor, path) for path in anchor.paths)
+            }
+        )
+
+    def verdict(self, record: Anchored, failing: list[Anchor]) -> Verdict:
+        anchoring = record.anchoring
+        # What that branch added is bound to be missing here, which needs no saying.
+        if anchoring.work and (unlanded := self._remembered(anchoring, None)):
+            return Verdict([unlanded])
+        doubts = [doubt for anchor in failing if (doubt := self._remembered(anchoring, anchor))]
+        doubts = _without_repeats(doubts)
+        if record.todo_label:
+            doubts = [*self._fixing_commit(record), *map(_as_probably_done, doubts)]
+        return Verdict(doubts[:MOST_DOUBTS], list(self._rewritten(anchoring)))
+
+    def _key(self, anchoring: Anchoring, anchor: Anchor | None) -> Hashable:
+        stamps = tuple(map(self.checkout.disk.stamp, anchor.paths)) if anchor else ()
+        written = (anchoring.commit, anchoring.branch, anchoring.checkout, anchoring.work)
+        return self.state, written, anchor, stamps
+
+    def _remembered(self, anchoring: Anchoring, anchor: Anchor | None) -> Doubt | None:
+        """The doubt about one anchor, or with None, about the record's branch."""
+        key, stamp = self._key(anchoring, anchor), self.checkout.disk.stamp
+        with _findings_lock:
+            known = _findings.get(key)
+        if known and known[1] == (known[0] and known[0].path and stamp(known[0].path)):
+            return known[0]
+        doubt = self._doubt(anchoring, anchor) if anchor else branch_doubt(self.checkout, anchoring)
+        with _findings_lock:
+            _findings[key] = doubt, doubt and doubt.path and stamp(doubt.path)
+        return doubt
+
+    def _doubt(self, anchoring: Anchoring, anchor: Anchor) -> Doubt | None:
+        if (change := Investigation(self.checkout, anchoring, anchor).change()) is None:
+            return None
+        if change.has_held or self._has_seen(anchoring):
+            commit = change.commit and change.commit.id
+            message = _describe(anchor, change)
+            return Doubt(reason="code", message=message, path=change.path, commit=commit)
+        branch, here = anchoring.branch, self.checkout.head.branch
+        if branch and here and branch != here and not self.checkout.is_ancestor(anchoring.commit):
+            if anchoring.work or self.checkout.is_shallow:
+                return None
+            message = f"Written on {branch}, which has {anchor.name} as this branch does not yet."
+            return Doubt(reason="branch", message=message)
+        return None
+
+    def _has_seen(self, anchoring: Anchoring) -> bool:
+        """Whether this checkout is past the state that was anchored, though no commit shows it."""
+        checkout = self.checkout
+        if anchoring.checkout == checkout_key(checkout):
+            return anchoring.branch == checkout.head.branch and (
+                bool(checkout.head.branch) or anchoring.commit == checkout.head.commit
+            )
+        if checkout.is_shallow and not anchoring.work and checkout.head.commit:
+            made = checkout.ask_history("log", "-1", "--format=%ct", checkout.head.commit, "--")
+            is_later = made.isdigit() and int(made) > anchoring.found_at.timestamp()
+            is_same_line = checkout.head.branch in (None, anchoring.branch)
+            return is_later and is_same_line and not checkout.is_ancestor(anchoring.commit)
+        return False
+
+    def _rewritten(self, anchoring: Anchoring) -> Iterator[str]:
+        for anchor in anchoring.anchors if anchoring.commit else ():
+            if anchor.kind == "symbol" and anchor.value is None and len(anchor.paths) == 1:
+                trees = (self.checkout.at(anchoring.commit or ""), self.checkout.disk)
+                was, now = (matching(tree, anchor, anchor.paths[0]) or [] for tree in trees)
+                scores = [likeness(a, b) for a in was for b in now if len(a.words) > 10]
+                if scores and max(scores) < _REWRITTEN:
+                    yield f"{anchor.name} has been largely rewritten since ({anchor.paths[0]})."
+
+    def _fixing_commit(self, record: Anchored) -> Iterator[Doubt]:
+        checkout, anchoring = self.checkout, record.anchoring
+        if not checkout.head.commit:
+            return
+        since = f"--since=@{int(anchoring.found_at.timestamp())}"
+        start = f"^{anchoring.commit}" if checkout.is_ancestor(anchoring.commit) else since
+        listed = checkout.ask_history(
+            "log", "-z", "-1000", "--format=%H %cs %B", checkout.head.commit, start, "--"
+        )
+        says_done = _says_done(record)
+        wanted = _stems(record.todo_text.partition("\n")[0])
+        reverted: set[str] = set()
+        for entry in filter(None, listed.split("\0")):
+            commit, day, message = entry.split(" ", 2)
+            if commit in reverted:
+                continue
+            reverted.update(re.findall(r"This reverts commit (\w+)", message))
+            subject = message.partition("\n")[0]
+            is_named = any(not _is_denied(each) for each in says_done.finditer(message))
+            is_repeated = len(wanted) > 2 and len(wanted & _stems(subject)) >= 0.8 * len(wanted)
+            if subject.startswith("Revert") and (is_named or is_repeated):
+                return
+            if is_named or (is_repeated and not _UNFINISHED.search(subject)):
+                said, when = mask_secrets(subject[:120])[0], Commit(commit, date.fromisoformat(day))
+                message = f'Probably done: a commit says "{said}" ({when}).'
+                yield Doubt(reason="code", message=message, commit=commit, probably_done=True)
+                return
+
+
+def _says_done(record: Anchored) -> re.Pattern[str]:
+    """Matches "Fixes TODO-7", "TODO-7: done", and "closes #12" for a todo that cites #12."""
+    names = [record.todo_label.replace("-", r"[- ]?#?"), *re.findall(r"#\d+", record.todo_text)]
+    name = rf"(?<![\w-])(?:{'|'.join(names)})(?!\d)"
+    return re.compile(
+        rf"\b(?:{_FIXING}|done)\b[^\n.]{{0,80}}?{name}|{name}\W{{1,3}}(?:is )?(?:{_FIXING}|done)\b",
+        re.IGNORECASE,
+    )
+
+
+def _is_denied(match: re.Match[str]) -> bool:
+    before = match.string[: match.start()].rpartition("\n")[2]
+    denial = r"\b(not|n't|wip|partial(ly)?|partly|part of|towards?|see|refs?|related|will)\b|n't\b"
+    return bool(re.search(denial, before[-20:] + match[0], re.IGNORECASE))
+
+
+def _stems(text: str) -> set[str]:
+    words = set(re.findall(r"\w{3,}", text.casefold())) - _COMMON_WORDS
+    return {re.sub(r"(ing|ied|ies|ed|es|s|e|y)$", "", word) for word in words}
+
+
+def _describe(anchor: Anchor, change: Change) -> str:
+    name = anchor.paths[0] if anchor.kind == "path" else anchor.name
+    if anchor.owner and anchor.value is None:
+        name = f"{anchor.owner}.{name}"
+    when = str(change.commit or "") or ("not committed yet" if change.is_uncommitted else "")
+    where = "" if anchor.kind == "path" else change.path
+    if change.new_value:
+        shown = f"{name} = {change.new_value}"
+        is_secret = bool(mask_secrets(shown)[1])
+        is_shown = not is_secret and len(change.new_value) <= _LONGEST_VALUE
+        what = f"is now {change.new_value}" if is_shown else "has another value now"
+    elif change.moved_to:
+        what, where = f"moved to {change.moved_to}", where and f"from {where}"
+    elif change.renamed_to:
+        what = f"was renamed to {change.renamed_to}"
+    else:
+        what = "is no longer a dependency" if anchor.kind == "dependency" else "was removed"
+    details = ", ".join(filter(None, [where, when]))
+    return f"{name} {what} ({details})." if details else f"{name} {what}."
+
+
+def _without_repeats(doubts: list[Doubt]) -> list[Doubt]:
+    return list({doubt.message: doubt for doubt in doubts}.values())
+
+
+def _as_probably_done(doubt: Doubt) -> Doubt:
+    if not re.search(r" (was removed|is no longer a dependency)\b", doubt.message):
+        return doubt
+    done = {"message": f"Probably done: {doubt.message}", "probably_done": True}
+    return doubt.model_copy(update=done)

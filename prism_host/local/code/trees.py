@@ -1,0 +1,354 @@
+"""A checkout's files, as they lie on disk or as a commit has them, and what they define."""
+
+import os
+import re
+import subprocess
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from hashlib import blake2b
+from itertools import filterfalse, islice
+from pathlib import Path, PurePosixPath
+from stat import S_ISREG
+from threading import Lock
+
+from cachetools import LRUCache
+
+from prism_host.local.code.configuration import (
+    dependencies_in,
+    dependency_key,
+    is_configuration,
+    keys_in,
+)
+from prism_host.local.code.definitions import Definition, definitions_in, is_parsed, word_pattern
+from prism_host.local.code.values import literals_in
+from prism_host.local.git import read_head, start_git, work_tree_around
+from prism_host.protocol.anchors import AnchorKind
+
+# None stands for "cannot tell": the file is huge or binary, or it does not parse.
+Definitions = tuple[Definition, ...] | None
+
+LARGEST_FILE = 1_000_000
+_MOST_FILES_WITHOUT_GIT = 20_000
+_NAMES_IN_ONE_SEARCH = 100
+_OTHERS_CODE = re.compile(r"(^|/)(node_modules|vendor|third_party|site-packages|\.?venv)(/|$)")
+_DATA = re.compile(
+    r"\.min\.\w+$|[.-]lock(\.json|\.yaml)?$|\.(sum|map|snap|svg|csv|tsv|jsonl|log|ipynb|po)$"
+)
+_PROSE = re.compile(r"\.(md|mdx|mdc|markdown|rst|txt|adoc|org|\d)(\.in)?$|(^|/)[A-Z][A-Za-z]*$")
+_TEST = re.compile(
+    r"(^|/)(tests?|__tests__|spec|testdata|fixtures?|mocks?|examples?|bench(es|marks?)?)/"
+    r"|(^|/)test[_-][^/]*$|[_.-](test|spec)\.\w+$|Tests?\.java$"
+)
+_DEFINING_WORD = r"def|class|func(tion)?|fn|struct|enum|trait|interface|type|const|static|define"
+
+# A bridge lives long and is asked about the same files and commits again and again.
+_definitions: LRUCache[tuple[bytes, str, str, str], Definitions] = LRUCache(5_000)
+_history: LRUCache[tuple[Path, tuple[str, ...]], bytes | None] = LRUCache(
+    8_000_000, getsizeof=lambda answer: len(answer or b"") + 500
+)
+_caches = Lock()
+
+
+class OutOfTimeError(Exception):
+    """Git did not answer within the time that a write or a recall can spare."""
+
+
+class Checkout:
+    """A folder at one moment. Make a new one for each call, so that it sees each edit."""
+
+    def __init__(self, top: Path, seconds: float | None = None) -> None:
+        self.top = top.resolve()
+        self.work_tree = work_tree_around(self.top)
+        self.head = read_head(self.top)
+        self.disk = DiskTree(self)
+        self._deadline = None if seconds is None else time.monotonic() + seconds
+        self._answers: dict[tuple[str, ...], str] = {}
+        self._commits: dict[str, CommitTree] = {}
+
+    def at(self, commit: str) -> "CommitTree":
+        return self._commits.setdefault(commit, CommitTree(self, commit))
+
+    def time_left(self) -> float | None:
+        if self._deadline is None:
+            return None
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise OutOfTimeError
+        return left
+
+    def git(self, *words: str) -> bytes | None:
+        """What git prints, or None if it fails."""
+        seconds = self.time_left()
+        with start_git(self.top, *words) as process:
+            try:
+                output, _ = process.communicate(timeout=seconds)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                raise OutOfTimeError from None
+        return None if process.returncode else output
+
+    def ask(self, *words: str) -> str:
+        return os.fsdecode(self.git(*words) or b"").strip("\n")
+
+    def ask_once(self, *words: str) -> str:
+        if words not in self._answers:
+            self._answers[words] = self.ask(*words)
+        return self._answers[words]
+
+    def history(self, *words: str) -> bytes | None:
+        """Like `git`, for a question about commits named by id, whose answer never changes."""
+        key = (self.top, (self.head.commit or "", *words))
+        with _caches:
+            if key in _history:
+                return _history[key]
+        answer = self.git(*words)
+        with _caches:
+            if len(answer or b"") < LARGEST_FILE:
+                _history[key] = answer
+        return answer
+
+    def ask_history(self, *words: str) -> str:
+        return os.fsdecode(self.history(*words) or b"").strip("\n")
+
+    def resolve(self, commit: str) -> str | None:
+        """The full id of a commit, if this clone has it."""
+        return self.ask_once("rev-parse", "--quiet", "--verify", f"{commit}^{{commit}}") or None
+
+    def is_ancestor(self, commit: str | None, of: str | None = None) -> bool:
+        """Whether `commit` is in the history of `of`, which is HEAD unless it is given."""
+        of = of or self.head.commit
+        if not commit or not of:
+            return False
+        return commit == of or self.history("merge-base", "--is-ancestor", commit, of) is not None
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return bool(self.work_tree and (self.work_tree.shared_folder / "shallow").exists())
+
+    @property
+    def is_between_states(self) -> bool:
+        """During a rebase or a bisection the files are at a state that nobody means to keep."""
+        markers = ("rebase-merge", "rebase-apply", "BISECT_LOG")
+        tree = self.work_tree
+        return tree is not None and any((tree.git_folder / each).exists() for each in markers)
+
+
+class Tree:
+    """The files of a checkout in one state. Paths are from its top, with `/`."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self._lines: dict[tuple[str, tuple[str, ...]], dict[str, list[str]]] = {}
+
+    @cached_property
+    def files(self) -> list[str]:
+        raise NotImplementedError
+
+    def has(self, path: str) -> bool:
+        raise NotImplementedError
+
+    def read(self, path: str) -> bytes | None:
+        """A file's content: empty if there is no such file, and None if it is not plain text."""
+        raise NotImplementedError
+
+    def _grep(self, words: list[str], patterns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        raise NotImplementedError
+
+    def ending_with(self, name: str) -> list[str]:
+        """The files and folders whose path is `name`, or else ends with it."""
+        found = set()
+        for path in self.files:
+            if name in path and (start := f"/{path}/".find(f"/{name}/")) >= 0:
+                found.add(path[: start + len(name)])
+        own = [name] if name in found else filterfalse(_OTHERS_CODE.search, sorted(found))
+        return list(filter(self.has, own))
+
+    def definitions(self, path: str, kind: AnchorKind, name: str) -> Definitions:
+        self.checkout.time_left()
+        if not (content := self.read(path)):
+            return None if content is None else ()
+        key = (blake2b(content, digest_size=16).digest(), path, kind, name)
+        with _caches:
+            if key in _definitions:
+                return _definitions[key]
+        found = _find_definitions(path, content, kind, name)
+        with _caches:
+            _definitions[key] = found
+        return found
+
+    def search(self, names: Collection[str], patterns: tuple[str, ...] = ()) -> None:
+        """Look for all these names at once, ahead of `files_with`."""
+        new = sorted({name for name in names if (name, patterns) not in self._lines})
+        for start in range(0, len(new), _NAMES_IN_ONE_SEARCH):
+            batch = new[start : start + _NAMES_IN_ONE_SEARCH]
+            found: dict[str, dict[str, list[str]]] = {name: defaultdict(list) for name in batch}
+            words = ["-I", "-z", "-w", "-F", *(word for name in batch for word in ("-e", name))]
+            for path, line in self._grep(["--no-line-number", "--no-column", *words], patterns):
+                for name in batch:
+                    if name in line:
+                        found[name][path].append(line[:300])
+            self._lines |= {(name, patterns): lines for name, lines in found.items()}
+
+    def files_with(self, name: str, patterns: tuple[str, ...] = ()) -> list[str]:
+        """The project's own files that hold this word, those that seem to define it first."""
+        self.search([name], patterns)
+        word = re.escape(name)
+        defining = re.compile(
+            rf"\b({_DEFINING_WORD})\b[^(=]*(\([^()]*\) )?\b{word}\b|\b{word}[\"']?\s*[:=][^=:]"
+            rf"|^[\w\s<>\[\],*&:]*(?<!return )(?<!new )\b{word}\s*(<.*>)?\(.*[^;]$|\}}\s*{word};"
+        )
+        lines = self._lines[name, patterns]
+        return sorted(
+            filter(is_own_code, lines),
+            key=lambda path: (not any(map(defining.search, lines[path])), is_test(path), path),
+        )
+
+
+class DiskTree(Tree):
+    """The files as they are now, with uncommitted work, and without what git ignores."""
+
+    @cached_property
+    def files(self) -> list[str]:
+        if self.checkout.work_tree:
+            listed = self.checkout.ask("ls-files", "-z", "-co", "--exclude-standard")
+            return list(dict.fromkeys(filter(None, listed.split("\0"))))
+        return list(islice(self._walk(), _MOST_FILES_WITHOUT_GIT))
+
+    def has(self, path: str) -> bool:
+        file = self.checkout.top / path
+        if os.path.isdir(file) and not os.path.islink(file):  # noqa: PTH112, PTH114
+            # A removed folder lingers while it holds ignored files.
+            return any(os.path.lexists(self.checkout.top / each) for each in self._below(path))
+        return os.path.lexists(file)
+
+    def read(self, path: str) -> bytes | None:
+        file = self.checkout.top / path
+        try:
+            status = file.lstat()
+            if not S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE:
+                return None
+            return _if_text(file.read_bytes()) if file.resolve() == file else None
+        except (FileNotFoundError, NotADirectoryError):
+            return b""
+        except OSError:
+            return None
+
+    def stamp(self, path: str) -> tuple[int, int] | None:
+        """Changes whenever the file does."""
+        try:
+            status = (self.checkout.top / path).lstat()
+        except OSError:
+            return None
+        return status.st_mtime_ns, status.st_size
+
+    def is_left_out(self, path: str) -> bool:
+        """Whether a sparse checkout keeps this path off the disk."""
+        return self.checkout.ask("ls-files", "-t", "--", literally(path)).startswith("S")
+
+    def _below(self, folder: str) -> Iterator[str]:
+        if commit := self.checkout.head.commit:
+            yield from self.checkout.at(commit).below(folder)
+        yield from (each for each in self.files if each.startswith(f"{folder}/"))
+
+    def _walk(self) -> Iterator[str]:
+        for folder, subfolders, names in os.walk(self.checkout.top):
+            self.checkout.time_left()
+            subfolders[:] = [each for each in subfolders if each[0] != "." and is_own_code(each)]
+            inside = Path(folder).relative_to(self.checkout.top)
+            yield from ((inside / name).as_posix() for name in names)
+
+    def _grep(self, words: list[str], patterns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        where = "--untracked" if self.checkout.work_tree else "--no-index"
+        options = [where, "--exclude-standard", "--no-recurse-submodules", "--no-full-name"]
+        return _matches(self.checkout.git("grep", *options, *words, "--", *patterns), "")
+
+
+class CommitTree(Tree):
+    def __init__(self, checkout: Checkout, commit: str) -> None:
+        super().__init__(checkout)
+        self.commit = commit
+
+    @cached_property
+    def files(self) -> list[str]:
+        return self.below(".")
+
+    def below(self, folder: str) -> list[str]:
+        listed = self.checkout.ask_history(
+            "ls-tree", "-rz", "--name-only", self.commit, "--", literally(folder)
+        )
+        return list(filter(None, listed.split("\0")))
+
+    def has(self, path: str) -> bool:
+        return bool(self._entry(path))
+
+    def read(self, path: str) -> bytes | None:
+        match self._entry(path).split()[:4]:
+            case []:
+                return b""
+            case ["100644" | "100755", _, blob, size] if size.isdigit():
+                if int(size) <= LARGEST_FILE:
+                    return _if_text(self.checkout.history("cat-file", "blob", blob))
+        return None
+
+    def _entry(self, path: str) -> str:
+        return self.checkout.ask_history("ls-tree", "-l", self.commit, "--", literally(path))
+
+    def _grep(self, words: list[str], patterns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        output = self.checkout.git("grep", "--no-full-name", *words, self.commit, "--", *patterns)
+        return _matches(output, f"{self.commit}:")
+
+
+def literally(path: str) -> str:
+    """Keeps git from reading `[id].tsx` as a pattern."""
+    return f":(literal){path}"
+
+
+def is_own_code(path: str) -> bool:
+    return not _OTHERS_CODE.search(path) and not _DATA.search(path)
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def kind_of_names_in(path: str) -> AnchorKind | None:
+    """How a name in this file is anchored. Prose only talks about names, and defines none."""
+    if is_parsed(path):
+        return "symbol"
+    if is_configuration(path):
+        return "key"
+    is_script = PurePosixPath(path).name.endswith(("file", "CMakeLists.txt"))
+    return "word" if is_script or not _PROSE.search(path) else None
+
+
+def _find_definitions(path: str, content: bytes, kind: AnchorKind, name: str) -> Definitions:
+    if kind == "dependency":
+        entries, name = dependencies_in(path, content), dependency_key(name)
+    elif kind != "word" and is_parsed(path):
+        return definitions_in(path, content, name)
+    elif kind != "word" and is_configuration(path):
+        entries = keys_in(path, content)
+    else:
+        return _words_in(content, name)
+    return None if entries is None else entries.get(name, ())
+
+
+def _words_in(content: bytes, name: str) -> Definitions:
+    found = []
+    for match in islice(word_pattern(name).finditer(content), 100):
+        rest = content[match.end() : match.end() + 300].decode(errors="replace")
+        given = re.match(r"""["']?(?:\s*:\s*\w+)?[ \t]*(?:[:?]?=>?|:)(?![=:])([^\n#;]+)""", rest)
+        expression = given[1].strip().rstrip(",") if given else ""
+        found.append(Definition(expression=expression, values=literals_in(expression)))
+    return tuple(found)
+
+
+def _if_text(content: bytes | None) -> bytes | None:
+    return None if content is None or b"\0" in content else content
+
+
+def _matches(output: bytes | None, prefix: str) -> Iterator[tuple[str, str]]:
+    for line in (output or b"").split(b"\n"):
+        path, _, text = line.partition(b"\0")
+        yield os.fsdecode(path).removeprefix(prefix), text.decode(errors="replace")
