@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from memory.index.terms import fold
+from memory.index.terms import CJK, THAI, fold
 from memory.models import Record, Tombstone
 from prism_host.protocol.hashing import digest
 from prism_host.protocol.text import plain
@@ -22,8 +22,7 @@ _MOST_INSERTED = 3
 # Unrelated texts may share fewer words in a row than this.
 _TELLING_WORDS = 6
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = re.compile(rf"[{THAI}{CJK}]|[^\W_{THAI}{CJK}]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|[。\uff01\uff1f]")
 _BULLET = re.compile(r"^\s*([-*+]|\d+[.)])\s+(\[.\]\s+)?")
 _PRIVATE_SUBJECT = re.compile(

@@ -5,16 +5,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from memory.index.terms import STOP_WORDS, fold
+from memory.index.terms import CJK, STOP_WORDS, fold
 
 # Anything longer is prose, and would not fit an index entry.
 LONGEST = 300
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # A version is one word, with or without its "v"; ADR-007 is ADR-7; C++ is not C.
 _WORD = re.compile(
     r"(?:v(?=\d+\.\d)|0+(?=\d+\b))?"
-    rf"(\d+(?:\.\d+)+|[{_UNSPACED}]|[^\W_{_UNSPACED}]+(?:[+#]{{1,2}}(?!\w))?)"
+    rf"(\d+(?:\.\d+)+|[{CJK}]|[^\W_{CJK}]+(?:[+#]{{1,2}}(?!\w))?)"
 )
 _SCHEME = re.compile(r"^[a-z][a-z0-9+]*://", re.IGNORECASE)
 _ADDRESS = re.compile(r"\w[/\\@]\w|://|\w:\d{2}|^\d+(?:\.\d+){3}$|[a-z]\w*\.[\w-]+\.[a-z]", re.I)

@@ -29,11 +29,16 @@ STOP_WORDS = frozenset(
 # Held by a passage that asks something, so that the next in its thread counts as the answer.
 ASKS = "?"
 
-# Scripts that put no spaces between words: Thai, kana, Chinese characters, and Hangul's suffixes.
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
+# Scripts that put no spaces between words. Tombstones hash their words by these two ranges, and
+# cannot be made again, so neither may change.
+CJK = "\u3040-\u9fff"
+THAI = "\u0e00-\u0e7f"
+# Keywords add Hangul, for its suffixes, and the rare Chinese characters.
+_UNSPACED = f"{THAI}{CJK}\uac00-\ud7af\U00020000-\U0003ffff"
+# Katakana's middle dot parts words.
+_UNSPACED_RUN = re.compile(rf"(?:(?!\u30fb)[{_UNSPACED}])+")
 _WORD = rf"[^\W_{_UNSPACED}]+"
-_TOKEN = re.compile(rf"[{_UNSPACED}]+|{_WORD}(?:(?:[-./\\:@]|_+|::){_WORD})*[+#]{{0,2}}")
-_UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]+")
+_TOKEN = re.compile(rf"{_UNSPACED_RUN.pattern}|{_WORD}(?:(?:[-./\\:@]|_+|::){_WORD})*[+#]{{0,2}}")
 _WORDS = re.compile(_WORD)
 _HUMPS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _NUMBERED = re.compile(r"(?<![a-z0-9])([a-z]{2,12})[-_ ]?#?0*([0-9]{1,9})(?![.]?[0-9]|[a-z])")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import count
 
+from memory.index.terms import CJK
 from memory.models import Kind, Record
 from migration.documents.payloads import Entry, Statement
 from migration.readers.drafts import Draft
@@ -169,7 +170,7 @@ def _is_touched_up(one: str, other: str) -> bool:
 def _words(title: str, text: str) -> list[str]:
     """In scripts without spaces, each character counts as a word."""
     opening = f"{title} {text[:_COMPARED_CHARACTERS]}".casefold()
-    return sorted(set(re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]{1,5}", opening)))
+    return sorted(set(re.findall(rf"[{CJK}]|[^\W{CJK}]{{1,5}}", opening)))
 
 
 def _join(each: Stated, known: Known, free: dict[str, Known]) -> None:
