@@ -9,7 +9,7 @@ run: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest --numprocesses=2 --dist=loadscope
 
-# Five minutes of clients at work while the server's processes are killed. See docs/faults.md.
+# Five minutes of clients at work while the server's processes are killed. See CONTRIBUTING.md.
 faults: .venv/installed
 	$(BIN)/python -m tests.faults
 

@@ -1,1 +1,1 @@
-"""Clients at work on a server whose processes are being killed. See docs/faults.md."""
+"""Clients at work on a server whose processes are being killed. See CONTRIBUTING.md."""

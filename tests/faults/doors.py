@@ -7,7 +7,7 @@ import httpx
 from tests.support.bridge import bridge
 
 DROPPED = "connection_dropped"
-# What docs/faults.md says that a client may meet. All can be retried.
+# What docs/operations.md says that a client may meet. All can be retried.
 OUTAGES = {DROPPED, "database_unavailable", "server_unreachable", "server_timeout", "spool_busy"}
 
 
