@@ -1,4 +1,7 @@
-"""For the queries that every call makes, which Django takes longer to compile than to run."""
+"""For the queries that every call makes, which Django takes longer to compile than to run.
+
+This relies on the ORM's internals. docs/benchmarks.md has what it saves.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, wraps

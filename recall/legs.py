@@ -19,6 +19,8 @@ B = 0.75
 OTHER_NAME_WEIGHT = 0.5
 # The best keyword match counts as much as this gain in cosine.
 KEYWORD_WEIGHT = 0.5
+# The nearest of n passages is nearer by chance alone, by about this much times the root of log n.
+CHANCE_COSINE = 0.035
 # A few records say little about the usual cosine, so it is taken as if this many more were at 0.
 _UNRELATED_PASSAGES = 10
 # The vector leg ranks every passage, however unlike the query.
@@ -70,7 +72,7 @@ class Legs:
         usual = _usual(cosines[~unembedded])
         # Until a passage has a vector, its words speak for both legs.
         cosines[unembedded] = np.where(keyword[unembedded] > 0, usual + keyword[unembedded], 0)
-        by_record["vector"] = corpus.best_by_record(cosines)
+        by_record["vector"] = _vector(corpus, cosines)
         return cls(by_record, keyword + cosines, matches, usual, bool(unembedded.any()))
 
     def that_found(self, record: int) -> list[str]:
@@ -99,6 +101,17 @@ def _keyword(corpus: Corpus, matches: Sequence[Match]) -> Floats:
         scores[passages] += weight * times / (times + saturation)
     best = float(scores.max())
     return scores * (KEYWORD_WEIGHT / best) if best else scores
+
+
+def _vector(corpus: Corpus, cosines: Floats) -> Floats:
+    """Each record's nearest passage, less what a long record gains from having many."""
+    nearest = corpus.best_by_record(cosines)
+    # A headline's passage has no end. It is not counted, or a title would cost its record.
+    counts = np.bincount(corpus.owners[corpus.ends > 0], minlength=corpus.record_count)
+    long = np.flatnonzero((counts > 1) & (nearest > 0))
+    chance = CHANCE_COSINE * np.sqrt(np.log(counts[long]))
+    nearest[long] = np.maximum(nearest[long] - chance, _LEAST_COSINE)
+    return nearest
 
 
 def _usual(cosines: Floats) -> float:

@@ -171,3 +171,21 @@ def test_a_short_question_puts_its_version_above_near_ones(memory):
     memory.store_all([f"What changed in 4.12.{patch}: small things" for patch in (0, 2, 10)])
     wanted = memory.store("Since v4.12.1 the importer skips empty rows.")
     assert memory.ids("what changed in 4.12.1?")[0] == wanted
+
+
+PASSWORDS = "# Passwords\n\nThey are hashed with argon2 before they are saved.\n\n"
+CHAPTERS = "".join(f"# Berth {n}\n\nFerry {n} moors here overnight.\n\n" for n in range(40))
+
+
+def test_a_short_note_outranks_a_long_text_with_the_same_passage(memory):
+    note, handbook = memory.store(PASSWORDS), memory.store(PASSWORDS + CHAPTERS)
+    first, second, *_ = memory.hits("how do we protect login credentials?")
+    assert (first["id"], second["id"]) == (note, handbook)
+    assert first["score"] > second["score"] + 0.05
+
+
+def test_the_last_part_of_a_long_text_is_found_by_meaning_ahead_of_short_notes(memory):
+    handbook = memory.store(CHAPTERS + PASSWORDS)
+    first = memory.hits("how do we protect login credentials?")[0]
+    assert (first["id"], first["legs"]) == (handbook, ["vector"])
+    assert "argon2" in first["text"]
