@@ -28,6 +28,8 @@ class Hit:
     passage: str
     score: float
     legs: list[str]
+    # From 0 to 1, and unlike the score comparable between queries.
+    relevance: float = 0.0
     temporal: Temporal = "current"
     # Its own status at the moment asked about, whatever has replaced it.
     status: str = ""

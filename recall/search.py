@@ -13,7 +13,7 @@ from memory.index.corpus import Corpus
 from memory.models import Kind
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import UnavailableError
-from recall import ranking, reranker
+from recall import ranking, relevance, reranker
 from recall.candidates import Candidates, Eligible
 from recall.graph.matches import GraphMatches
 from recall.hits import Hit, Question
@@ -108,6 +108,7 @@ def recall(
     # Bring in what replaced them, mark each against time, and put what holds first.
     time_marks = TimeMarks(hits, question)
     hits += candidates.successors(time_marks.successors())
+    relevance.judge(hits, corpus, legs)
     time_marks.mark(hits)
     graph.mark(hits)
     return outcome.answering(time_marks.ordered(hits, graph), question, graph, limit)
