@@ -36,6 +36,25 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
     assert [link for link in links(page) if not leads_somewhere(page, link)] == []
 
 
+@pytest.mark.parametrize("name", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_paths_that_developers_are_sent_to_exist(name):
+    paths = re.findall(r"`(\w+/[\w/.]*)`", prose(ROOT / name))
+
+    assert len(paths) > 10
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+def test_the_pages_that_the_source_points_to_exist():
+    sources = [*ROOT.glob("templates/*.md"), ROOT / "Makefile"]
+    for package in ROOT.glob("*/__init__.py"):
+        sources += package.parent.rglob("*.py") if package.parent.name != "tests" else []
+    pointer = re.compile(r"(?:[Ss]ee|as|[.;]) docs/([\w-]+\.md)")
+    named = {name for source in sources for name in pointer.findall(source.read_text())}
+
+    assert "settings.md" in named
+    assert {name for name in named if not (DOCS / name).exists()} == set()
+
+
 def test_the_index_lists_every_page():
     pages = {page.name for page in DOCS.glob("*.md")} - {"README.md"}
 
