@@ -67,7 +67,10 @@ def propose_history(
         content_digest=content_digest(history, args),
         skipped=[
             *(each.model_dump() for each in history.unusable_tags),
-            *({"path": name, "reason": "a lightweight tag"} for name in history.lightweight_tags),
+            *(
+                {"path": name, "reason": "a lightweight tag; only an annotated one has a date"}
+                for name in history.lightweight_tags
+            ),
         ],
         warnings=list(_warnings(history, taken_back, unfetched)),
         details=Details(

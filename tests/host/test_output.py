@@ -61,6 +61,19 @@ def test_recall_shows_facts_first_then_marks_sources_and_dates(capsys):
     assert "degraded" in printed.err
 
 
+def test_work_in_progress_is_shown_apart_from_what_holds(capsys):
+    sealed = {"props": {"host": "a", "port": 90}, "valid_from": "2026-02-01T00:00:00Z"}
+    tried = {"props": {"host": "a", "port": 91}, "valid_from": "2026-03-01T00:00:00Z"}
+    fact = {"type": "Component", "name": "API", "state": tried, "sealed_state": sealed}
+
+    print_recall(
+        {"facts": [fact], "results": [], "warnings": [], "provenance": {"degraded": False}}
+    )
+
+    shown = capsys.readouterr().out.splitlines()[0]
+    assert shown == "Component API: host = a, port = 90 (since 2026-02-01) [wip] port = 91"
+
+
 @pytest.mark.parametrize("encoding", ["iso-8859-1", "ascii", "cp1251"])
 def test_a_terminal_that_lacks_a_character_fails_nothing(monkeypatch, encoding):
     terminal = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)

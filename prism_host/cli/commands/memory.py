@@ -193,14 +193,23 @@ def given_text(words: list[str] | None) -> str:
 
 
 def _fact_line(fact: dict[str, Any]) -> Text:
-    state = fact["state"]
-    props = ", ".join(f"{key} = {value}" for key, value in state["props"].items()) if state else ""
+    """What holds, and after it what work in progress would change."""
+    state, proposed = fact["state"], {}
+    if "sealed_state" in fact:
+        state, proposed = fact["sealed_state"], state["props"]
+    props = state["props"] if state else {}
+    changes = {key: value for key, value in proposed.items() if value != props.get(key)}
     since = f" (since {state['valid_from'][:10]})" if state and state["valid_from"] else ""
     return Text.assemble(
         plain(f"{fact['type']} {fact['name']}: ", "bold cyan"),
-        plain(props or "nothing is known for that time"),
+        plain(_listed(props) or "nothing is known for that time"),
         plain(since, "dim"),
+        plain(f" [wip] {_listed(changes)}" if changes else "", _MARK_STYLES["wip"]),
     )
+
+
+def _listed(props: dict[str, Any]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in props.items())
 
 
 def _heading(position: int, hit: dict[str, Any]) -> Text:
@@ -250,11 +259,12 @@ def demo(as_json: JsonFlag = False) -> None:
         return
     state = "is loaded" if loaded["created"] else "is already here"
     say(f"{name} ({loaded['pid']}), an invented ferry company's booking site, {state}. Try:")
+    few = f"--pid {name} -n 3"
     for purpose, command in {
         "Review its facts, aliases and inbox, and see Gangway's timeline": "open",
-        "Ask what is true now": f'recall "{question}" --pid {name}',
-        "Ask what was true then": f'recall "{question}" --pid {name} --as-of {loaded["as_of"]}',
-        "Find a decision, and the one that replaced it": f'recall "Redis seat holds" --pid {name}',
+        "Ask what is true now": f'recall "{question}" {few}',
+        "Ask what was true then": f'recall "{question}" {few} --as-of {loaded["as_of"]}',
+        "Find a decision, and the one that replaced it": f'recall "Redis seat holds" {few}',
     }.items():
         say(f"\n  # {purpose}", "dim")
         say(f"  prism {command}", "bold")

@@ -112,7 +112,8 @@ def status(
 
 
 def _row(project: dict[str, Any]) -> tuple[str, ...]:
-    holds = ", ".join(f"{count} {kind}" for kind, count in project["counts"].items() if count)
+    counts = {kind: count for kind, count in project["counts"].items() if count}
+    holds = ", ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items())
     if project["project_dir"] is None:
         problems = ["no folder on this machine"]
     else:
