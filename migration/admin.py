@@ -10,7 +10,6 @@ from django.shortcuts import redirect
 from unfold.decorators import action
 
 from migration import plans, selectors, services
-from migration.documents import sources
 from migration.models import Plan
 from migration.schemas import Preview
 from prism_core.admin_base import Menu, ReadOnlyAdmin, page
@@ -86,7 +85,7 @@ class PlanAdmin(ReadOnlyAdmin):
             "is_working": is_working,
             "is_open": row.status == Plan.Status.PREVIEWED and not is_working,
             "can_follow": bool(row.details.get("path")),
-            "is_followed": sources.sources_of(row).filter(follow=True).exists(),
+            "is_followed": services.is_followed(row),
             "kept": plans.kept_items(row),
         }
 
@@ -105,7 +104,7 @@ class PlanAdmin(ReadOnlyAdmin):
 
     def unfollow(self, request: HttpRequest, plan: Plan) -> None:
         self._call(request, plan, "unfollow")
-        messages.success(request, "The folder is no longer followed.")
+        messages.success(request, "It is no longer followed.")
 
     def _call(self, request: HttpRequest, plan: Plan, wanted: str, **options: bool) -> None:
         arguments = {"action": wanted, "plan_id": plan.id, "wait": 0, **options}

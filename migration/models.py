@@ -143,3 +143,22 @@ class Source(Row):
 
     def __str__(self) -> str:
         return self.path
+
+
+class FollowedHistory(models.Model):
+    """A project whose new commits and tags are imported without a preview."""
+
+    project = models.OneToOneField(
+        Project, primary_key=True, on_delete=models.CASCADE, related_name="+"
+    )
+    # The one that was imported, for a repository in which nothing names a default branch.
+    branch = models.CharField(blank=True)
+    commits = models.IntegerField(default=0)
+    # `History.refs` at the last import, and in each checkout when that was last read.
+    refs = models.CharField(blank=True)
+    refs_by_checkout = models.JSONField(default=dict, blank=True)
+    # Most of the imported commits are gone, and a person has yet to agree to take them back.
+    is_rewritten = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"The git history of {self.project}"

@@ -172,12 +172,17 @@ def undo_plan(caller: Caller, plan: Plan) -> list[PlanItem]:
                 "not_applied", "This import was only previewed.", "There is nothing to undo."
             )
         while plan.is_applied:
-            with transaction.atomic():
-                if (kept := importer_of(plan).undo(caller, plan)) is not None:
-                    plan.details["kept"] = [str(item.id) for item in kept]
-                    _move(plan, Plan.Status.UNDONE)
-                    audit(caller, "import.undo", [plan], plan.project.pid)
+            undo_some(caller, plan)
     return kept_items(plan)
+
+
+@transaction.atomic
+def undo_some(caller: Caller, plan: Plan) -> None:
+    """One transaction's worth, for a caller that has the project's turn."""
+    if (kept := importer_of(plan).undo(caller, plan)) is not None:
+        plan.details["kept"] = [str(item.id) for item in kept]
+        _move(plan, Plan.Status.UNDONE)
+        audit(caller, "import.undo", [plan], plan.project.pid)
 
 
 def kept_items(plan: Plan) -> list[PlanItem]:

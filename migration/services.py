@@ -6,14 +6,14 @@ from migration import plans, selectors
 from migration.documents import sources
 from migration.documents.payloads import PlanDetails
 from migration.documents.planning import propose_documents
+from migration.history import following
 from migration.history.entries import GIT
 from migration.history.planning import content_digest, propose_history
-from migration.models import Change, Plan, Source
+from migration.models import Change, FollowedHistory, Plan, Source
 from migration.plans import Report
 from prism_core.caller import Caller
 from prism_host.local.snapshots.history import History
 from prism_host.local.verbs.imports import MigrateGitArguments
-from prism_host.protocol.errors import InvalidError
 from prism_host.protocol.snapshots import Snapshot
 from projects.models import Project
 
@@ -37,18 +37,28 @@ def plan_history(
 
 
 def apply_plan(caller: Caller, plan: Plan, report: Report, *, follow: bool = False) -> None:
+    if plan.method == GIT:
+        plans.apply_plan(caller, plan, report)
+        # Applying begins to follow it. This is for one that was applied, and then unfollowed.
+        if follow:
+            following.resume(plan)
+        return
     if follow:
         # The server would go on reading that folder with no token to hold it to one project.
         caller.require_untied("Following a folder")
-        if plan.method == GIT:
-            raise InvalidError(
-                "cannot_follow",
-                "Only files can be followed, and not a git history.",
-                "Apply it without follow, and import it again when there are new commits.",
-            )
     plans.apply_plan(caller, plan, report)
     if follow:
         sources.follow(caller, plan)
+
+
+def unfollow(caller: Caller, plan: Plan) -> None:
+    (following if plan.method == GIT else sources).unfollow(caller, plan)
+
+
+def is_followed(plan: Plan) -> bool:
+    if plan.method == GIT:
+        return FollowedHistory.objects.filter(project=plan.project).exists()
+    return sources.sources_of(plan).filter(follow=True).exists()
 
 
 def plan_refresh(caller: Caller, source: Source, snapshot: Snapshot) -> Plan | None:

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -5,17 +6,23 @@ from pathlib import Path
 
 from migration import plans, selectors, services
 from migration.documents import sources, versions
-from migration.models import Plan, Source
+from migration.history import following, writing
+from migration.models import FollowedHistory, Plan, Source
 from migration.schemas import Preview, Undone
 from prism_core import jobs
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
+from prism_host.local.checkouts.allowlist import may_reach
+from prism_host.local.checkouts.identity import folders_of, look_up
 from prism_host.local.home import machine_name
-from prism_host.local.snapshots.freshness import Watcher
+from prism_host.local.snapshots.freshness import Watcher, new_refs
+from prism_host.local.snapshots.history import take_history
+from prism_host.local.snapshots.versions import checkout_name
 from prism_host.local.verbs.imports import MigrateGitArguments, history_of, snapshot_of
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.snapshots import Method, Snapshot
+from projects.models import Project
 from projects.places import on_server
 from projects.selectors import get_project
 
@@ -101,6 +108,48 @@ def _news_of(caller: Caller, source: Source) -> Snapshot | None:
     project = source.project
     watcher = Watcher(working_folder, project.pid, project.name, versions.earlier_imports(project))
     return watcher.take_news(sources.describe(source), Path(source.path))
+
+
+@jobs.job("apply_commits")
+def apply_commits(run: jobs.Run, plan_id: str) -> None:
+    # An earlier attempt deletes a plan that another import has overtaken.
+    if plan := selectors.visible_plans(run.caller).filter(id=plan_id).first():
+        following.apply_refresh(run.caller, plan, run.report)
+
+
+@jobs.job("refresh_history")
+def refresh_history(run: jobs.Run) -> None:
+    caller, project = run.caller, get_project(run.caller, run.job.pid)
+    for folder, branch, refs in _checkouts_with_news(caller, project):
+        try:
+            history = take_history(folder, writing.last_version(project), branch)
+        except PrismError:
+            # So that it fails once, and not every 15 seconds.
+            following.note_read(project, checkout_name(folder), refs)
+            raise
+        if plan := following.plan_refresh(caller, project, history):
+            following.apply_refresh(caller, plan, run.report)
+
+
+@jobs.every(timedelta(seconds=15))
+def refresh_followed_histories() -> None:
+    """As for folders. It reads no more than an agent that is tied to the project could."""
+    for each in FollowedHistory.objects.filter(project__archived_at=None).select_related("project"):
+        pid = each.project.pid
+        caller = replace(Caller.on_server(), role=Role.AGENT, tied_to=pid)
+        is_busy = Job.objects.filter(kind=refresh_history.name, pid=pid, finished_at=None).exists()
+        with suppress(PrismError):
+            if not is_busy and any(_checkouts_with_news(caller, each.project)):
+                jobs.enqueue(caller, refresh_history, pid=pid)
+
+
+def _checkouts_with_news(caller: Caller, project: Project) -> Iterator[tuple[Path, str, str]]:
+    """Each with the followed branch and its refs. Importing one may leave the next no news."""
+    server, working_folder = on_server(caller)
+    for folder in folders_of(look_up(server, project.pid), working_folder):
+        watched = following.describe(caller, project)
+        if watched and may_reach(working_folder, folder) and (refs := new_refs(folder, watched)):
+            yield folder, watched.branch, refs
 
 
 @jobs.every(timedelta(hours=6))

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from migration import selectors, services, tasks
 from migration.documents import sources, versions
-from migration.history import writing
+from migration.history import following, writing
 from migration.schemas import HistoryPreview, PlanSummary, Preview, Undone
 from prism_core import jobs
 from prism_core.caller import Caller, Role
@@ -21,7 +21,13 @@ from prism_host.local.verbs.imports import (
     MigrateGitArguments,
 )
 from prism_host.protocol.arguments import Arguments
-from prism_host.protocol.snapshots import ImportedVersions, Method, Snapshot, WatchedSource
+from prism_host.protocol.snapshots import (
+    ImportedVersions,
+    Method,
+    Snapshot,
+    WatchedHistory,
+    WatchedSource,
+)
 from projects.selectors import get_project
 
 ROLES = {
@@ -77,7 +83,7 @@ def prism_import(
     caller: Caller, args: PlanArguments
 ) -> Preview | Undone | PlanSummary | Page[PlanSummary] | Job:
     """List imports, page through one's whole preview, apply it, undo it, or stop following its
-    folder.
+    folder or history.
     """
     if args.action == "list":
         plans = selectors.visible_plans(caller)
@@ -95,7 +101,7 @@ def prism_import(
                 caller, tasks.undo_import, pid=plan.project.pid, plan_id=str(plan.id)
             )
         case "unfollow":
-            sources.unfollow(caller, plan)
+            services.unfollow(caller, plan)
             return PlanSummary.of(caller, plan)
 
 
@@ -140,16 +146,28 @@ class Versions(ImportedVersions, Result):
     pass
 
 
+class Sources(Page[WatchedSource]):
+    history: WatchedHistory | None
+
+
+class CommitsArguments(Arguments):
+    pid: Name | None = None
+    history: History
+
+
 class RefreshArguments(Arguments):
     source_id: UUID
     snapshot: Snapshot
 
 
 @verb(Role.READER, toolset=None)
-def prism_import_sources(caller: Caller, args: SourcesArguments) -> Page[WatchedSource]:
-    """List the folders that a project has imported, and which of them it follows."""
-    watched = get_project(caller, args.pid).sources.select_related("plan", "waiting_plan")
-    return args.page(watched, sources.describe)
+def prism_import_sources(caller: Caller, args: SourcesArguments) -> Sources:
+    """List the folders that a project has imported, which of them it follows, and how far it has
+    followed its git history.
+    """
+    project = get_project(caller, args.pid)
+    page = args.page(project.sources.select_related("plan", "waiting_plan"), sources.describe)
+    return Sources(items=page.items, total=page.total, history=following.describe(caller, project))
 
 
 @verb(Role.READER, toolset=None)
@@ -167,4 +185,13 @@ def prism_import_refresh(caller: Caller, args: RefreshArguments) -> Preview | Re
     source = selectors.followed_source(caller, args.source_id)
     if plan := services.plan_refresh(caller, source, args.snapshot):
         return tasks.request_apply(caller, plan)
+    return Result()
+
+
+@verb(Role.AGENT, toolset=None)
+def prism_import_commits(caller: Caller, args: CommitsArguments) -> Result | Job:
+    """Bring a followed git history up to date. The bridge sends this when an agent starts."""
+    project = get_project(caller, args.pid)
+    if plan := following.plan_refresh(caller, project, args.history):
+        return jobs.enqueue(caller, tasks.apply_commits, pid=project.pid, plan_id=str(plan.id))
     return Result()

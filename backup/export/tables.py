@@ -75,7 +75,7 @@ _REVIEWED = f"evidence needs_operator status decided_by decided_at fingerprint {
 _OF_PROJECT = "project__pid"
 _OF_ENTITY = "entity__project__pid"
 _STAGED = Record.objects.filter(is_withheld=True, id__in=PlanItem.objects.values("id"))
-_APPROVAL = "To follow a folder is approved on each Prism, and never by a file."
+_APPROVAL = "To follow a folder or a history is approved on each Prism, and never by a file."
 
 PROJECTS = Table(
     Project,
@@ -181,6 +181,7 @@ TABLES = (
 BY_MODEL: dict[object, Table] = {table.model: table for table in TABLES}
 
 NOT_EXPORTED = {
+    "migration.FollowedHistory": _APPROVAL,
     "memory.Pair": "Derived from the index.",
     "memory.Passage": "Derived from records.",
     "memory.Lookup": "The state of a session, kept for some hours.",

@@ -72,3 +72,7 @@ class Details(Result):
     follows: UUID | None
     # Where the history was read. Imports of format 1 do not say.
     checkout: str = ""
+    branch: str = ""
+    refs: str = ""
+    # Whether it was made by following the history, and so by nobody's request.
+    is_automatic: bool = False

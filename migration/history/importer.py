@@ -3,8 +3,8 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
-from migration import selectors
-from migration.history import drift, writing
+from migration import plans, selectors
+from migration.history import drift, following, writing
 from migration.history.entries import CANDIDATE, Details
 from migration.history.links import Known
 from migration.models import Plan, PlanItem
@@ -41,6 +41,7 @@ class HistoryImporter:
         changes.delete_if_unused(imported.exclude(_is_built_on(project)))
         changes.rederive(project, touched)
         changes.publish(project, touched)
+        following.follow(plan)
 
     def post_publish(self, caller: Caller, plan: Plan, report: Report) -> None:
         wanted = set(selectors.work_of(plan).filter(kind=CANDIDATE).values_list("key", flat=True))
@@ -67,15 +68,14 @@ class HistoryImporter:
     def discard(self, caller: Caller, plan: Plan) -> None:
         """Nothing is staged."""
 
-    def undo(self, caller: Caller, plan: Plan) -> list[PlanItem]:
+    def undo(self, caller: Caller, plan: Plan) -> list[PlanItem] | None:
+        # Or following would bring back what was undone.
+        following.unfollow(caller, plan)
         if not selectors.work_of(plan).exists():
             return []
-        if (latest := writing.latest_plan(plan.project)) and latest != plan:
-            raise ConflictError(
-                "later_import",
-                "A later import of this history builds on this one.",
-                f"Undo {latest.id} first.",
-            )
+        if later := _later_plan(plan):
+            plans.undo_some(caller, later)
+            return None
         changes.lock(plan.project)
         waiting = FactCandidate.objects.filter(batch=plan.id, status=Candidate.Status.PENDING)
         restored = Assertion.objects.filter(id__any=list(map(UUID, plan.details["retracted"])))
@@ -92,6 +92,18 @@ class HistoryImporter:
             additions = writing.Rows(earlier, replaced.filter(plan=earlier)).additions
             bulk.add(caller, plan.project, additions, batch=earlier.id)
         return kept
+
+
+def _later_plan(plan: Plan) -> Plan | None:
+    """The newest that builds on this one. Those that following made are undone along with it."""
+    later = writing.effective_plans(plan.project).filter(applied_at__gt=plan.applied_at)
+    if asked_for := later.exclude(details__contains={"is_automatic": True}).first():
+        raise ConflictError(
+            "later_import",
+            "A later import of this history builds on this one.",
+            f"Undo {asked_for.id} first.",
+        )
+    return later.first()
 
 
 def _is_built_on(project: Project) -> Q:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from migration.history import drift, links, writing
-from migration.history.entries import COMMIT, GIT, TAG, Details, Entry, Summary
+from migration.history.entries import CANDIDATE, COMMIT, GIT, TAG, Details, Entry, Summary
 from migration.history.links import Known
 from migration.history.replay import Replay
 from migration.models import Change, Plan, PlanItem
@@ -30,8 +30,20 @@ def content_digest(history: History, args: MigrateGitArguments) -> str:
     return digest(GIT, history.digest, json.dumps([args.overrides, args.aliases], sort_keys=True))
 
 
+def propose_news(caller: Caller, project: Project, history: History) -> Proposal:
+    """Only the commits and tags that have changed. No record is read."""
+    proposal = propose_history(caller, project, history, MigrateGitArguments(), is_automatic=True)
+    news = [item for item in proposal.items if item.change != Change.UNCHANGED]
+    return Proposal(proposal.plan, news)
+
+
 def propose_history(
-    caller: Caller, project: Project, history: History, args: MigrateGitArguments
+    caller: Caller,
+    project: Project,
+    history: History,
+    args: MigrateGitArguments,
+    *,
+    is_automatic: bool = False,
 ) -> Proposal:
     latest, written = writing.latest_plan(project), writing.standing(project)
     overrides = Details.model_validate(latest.details).overrides if latest else {}
@@ -40,15 +52,8 @@ def propose_history(
         check_event_type(event)
 
     replay = Replay(project, _first_name(project), history, overrides)
-    known = Known(project, replay.tree.parts.values())
-    candidates = [claim.entry for claim in drift.find_disagreements(project, known)]
-    entries = [
-        *reversed(replay.tags),
-        *candidates,
-        *links.known_aliases(caller, project, known, args.aliases),
-        *links.cited_entities(project, known),
-        *reversed(replay.commits),
-    ]
+    additions = [] if is_automatic else list(_additions(caller, project, replay, args))
+    entries = [*reversed(replay.tags), *additions, *reversed(replay.commits)]
     retired = list(_retired(written, entries))
     if history.is_shallow and any(item.kind == COMMIT for item in retired):
         raise ConflictError(
@@ -59,11 +64,11 @@ def propose_history(
     items = [*retired, *(_item(each, written.get(each.key)) for each in entries)]
     items, unfetched = _without_steps_back(items, history, written)
     taken_back = sum(item.change == Change.RETIRED for item in items)
-    summary = _summary(history, replay, len(candidates))
+    summary = _summary(history, replay, sum(each.kind == CANDIDATE for each in additions))
     plan = Plan(
         project=project,
         method=GIT,
-        source="git history",
+        source="new commits and tags" if is_automatic else "git history",
         content_digest=content_digest(history, args),
         skipped=[
             *(each.model_dump() for each in history.unusable_tags),
@@ -78,9 +83,22 @@ def propose_history(
             overrides=overrides,
             follows=latest.id if latest else None,
             checkout=history.checkout,
+            branch=history.branch,
+            refs=history.refs,
+            is_automatic=is_automatic,
         ).as_json(),
     )
     return Proposal(plan, items)
+
+
+def _additions(
+    caller: Caller, project: Project, replay: Replay, args: MigrateGitArguments
+) -> Iterator[Entry]:
+    """What comes from the project's records and names, and not from git."""
+    known = Known(project, replay.tree.parts.values())
+    yield from (claim.entry for claim in drift.find_disagreements(project, known))
+    yield from links.known_aliases(caller, project, known, args.aliases)
+    yield from links.cited_entities(project, known)
 
 
 def _without_steps_back(
@@ -93,7 +111,8 @@ def _without_steps_back(
     unfetched = {
         item.key
         for item in items
-        if (item.kind, item.change) == (TAG, Change.RETIRED)
+        if item.kind == TAG
+        and _is_step_back(item, written.get(item.key))
         and written[item.key].checkout not in (history.checkout, None, "")
     }
     if not unfetched:
@@ -105,6 +124,13 @@ def _without_steps_back(
         if item.key not in unfetched and (item.kind, item.change) != (TAG, Change.CHANGED)
     ]
     return kept, len(unfetched)
+
+
+def _is_step_back(tag: PlanItem, written: writing.Written | None) -> bool:
+    """A fetch does not update a tag that was moved, so a clone may well have its older form."""
+    if tag.change == Change.CHANGED and tag.date and written and written.date:
+        return int(tag.date.timestamp()) < int(written.date.timestamp())
+    return tag.change == Change.RETIRED
 
 
 def _overridden(history: History, name: str) -> str:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from migration import selectors
 from migration.history.entries import COMMIT, GIT, TAG, Payload, Subject
@@ -33,9 +33,14 @@ def applied_plans(project: Project) -> QuerySet[Plan]:
     return project.plans.filter(method=GIT, status__in=is_applied).order_by("-applied_at")
 
 
+def effective_plans(project: Project) -> QuerySet[Plan]:
+    """Those that changed anything, newest first."""
+    work = PlanItem.objects.filter(plan=OuterRef("id"), is_ticked=True)
+    return applied_plans(project).filter(Exists(work.exclude(change=Change.UNCHANGED)))
+
+
 def latest_plan(project: Project) -> Plan | None:
-    """The last that changed anything."""
-    return next((each for each in applied_plans(project) if selectors.work_of(each).exists()), None)
+    return effective_plans(project).first()
 
 
 def standing(project: Project) -> dict[str, Written]:

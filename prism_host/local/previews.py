@@ -38,7 +38,9 @@ def offer(
         say(f"To take it back: prism ingest --undo {answer['plan_id']}", "dim")
     else:
         say("This was a preview. To import it, run the command again with --yes.")
-    if follow and answer["applied"]:
+    if answer["applied"] and "tiers" in answer:
+        say("New commits and tags will be imported as they come.")
+    elif answer["applied"] and follow:
         say("Prism will keep it up to date.")
 
 

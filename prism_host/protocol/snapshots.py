@@ -196,6 +196,20 @@ class WatchedSource(Shape):
     digests: list[str]
 
 
+class WatchedHistory(Shape):
+    """How far the server has followed a project's git history."""
+
+    branch: str
+    commits: int
+    # `History.refs` at the last import, and in each checkout when that was last read.
+    refs: str
+    refs_by_checkout: dict[str, str]
+    # Whether most of the imported commits are gone, which waits for a person's approval.
+    is_rewritten: bool
+    # The server sees to the checkouts on this machine by itself.
+    server_machine: str
+
+
 def spell(path: Path, root: Path | None = None) -> str:
     """A path as every system would write it, and as a database can store it."""
     name = (path.relative_to(root) if root else path).as_posix()

@@ -31,12 +31,6 @@ def test_only_what_was_previewed_is_applied(repo):
     assert refusal(repo) == "preview_required"
 
 
-def test_a_history_cannot_be_followed(repo, call):
-    plan_id = repo.preview()["plan_id"]
-    error = call.refused("prism_import", action="apply", plan_id=plan_id, follow=True)
-    assert (error.code, repo.entities()) == ("cannot_follow", {})
-
-
 def test_a_repeat_changes_nothing_and_new_commits_add_only_themselves(repo):
     repo.migrate()
     written = Assertion.objects.count()

@@ -143,6 +143,7 @@ VERBS = {
     "prism_migrate_git": (WRITE, _HERE),
     "prism_import_snapshot": (WRITE, _HERE | {"snapshot": "$snapshot"}),
     "prism_import_history": (WRITE, _HERE | {"history": {"is_shallow": True}}),
+    "prism_import_commits": (WRITE, _HERE | {"history": {}}),
     "prism_import_sources": (READ, _HERE),
     "prism_import_versions": (READ, _HERE),
     "prism_import_refresh": (WRITE, {"source_id": "$source", "snapshot": "$snapshot"}),

@@ -1,24 +1,33 @@
-"""Whether imported files have changed, judged on the machine that has them."""
+"""Whether imported files and histories have changed, judged on the machine that has them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from threading import Thread
 
 from prism_host.local.calls import Server, WorkingFolder
 from prism_host.local.checkouts.allowlist import confine
 from prism_host.local.home import machine_name
 from prism_host.local.snapshots.files import Reader, root_of
 from prism_host.local.snapshots.folders import take_snapshot
+from prism_host.local.snapshots.history import refs_of, take_history
 from prism_host.local.snapshots.repository import GitError
-from prism_host.local.snapshots.versions import Checkout, compare_with, imported_versions
+from prism_host.local.snapshots.versions import (
+    Checkout,
+    checkout_name,
+    compare_with,
+    imported_versions,
+)
+from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ForbiddenError, NotFoundError, PrismError
 from prism_host.protocol.projects import KnownProject
 from prism_host.protocol.snapshots import (
     EarlierImport,
     Snapshot,
     Tree,
+    WatchedHistory,
     WatchedSource,
     is_within,
     spell,
@@ -27,6 +36,12 @@ from prism_host.protocol.snapshots import (
 _VERBS = {"folder": "prism_ingest", "dfw": "prism_migrate_dfw"}
 # Long enough for a small change to show in the briefing that asked.
 _REFRESH_SECONDS = 3
+# A longer history takes more than a moment to read, so no agent's start waits for it.
+_MOST_COMMITS_AWAITED = 1000
+_REWRITTEN = (
+    "Most of the imported git history is gone from the default branch, so new commits wait. "
+    "Preview prism_migrate_git, and ask the person whether to apply it."
+)
 
 
 @dataclass
@@ -107,27 +122,69 @@ class Watcher:
 def check_imports(
     server: Server, place: WorkingFolder, project: KnownProject, checkout: Path | None
 ) -> list[str]:
-    """Refresh the folders that are followed, and return a reminder for each other that changed."""
-    if not (sources := _sources_here(server, project, checkout)):
+    """Refresh what is followed, and return a reminder for whatever else has changed."""
+    listed = _list_imports(server, project)
+    reminders = _check_folders(server, place, project, checkout, listed)
+    if checkout and listed["history"]:
+        watched = WatchedHistory.model_validate(listed["history"])
+        if new_refs(checkout, watched):
+            _refresh_history(server, project.pid, checkout, watched)
+            listed = _list_imports(server, project)
+        if listed["history"] and listed["history"]["is_rewritten"]:
+            reminders.append(_REWRITTEN)
+    return reminders
+
+
+def new_refs(checkout: Path, watched: WatchedHistory) -> str | None:
+    """Its `History.refs`, unless the server has seen those."""
+    refs = refs_of(checkout, watched.branch)
+    seen = (watched.refs, watched.refs_by_checkout.get(checkout_name(checkout)))
+    return None if refs in seen else refs
+
+
+def _refresh_history(server: Server, pid: str, checkout: Path, watched: WatchedHistory) -> None:
+    def send() -> None:
+        with suppress(PrismError):
+            history = take_history(checkout, imported_versions(server, pid).history, watched.branch)
+            news = {"pid": pid, "history": history.model_dump(mode="json")}
+            server.call("prism_import_commits", news | {"wait": _REFRESH_SECONDS})
+
+    if watched.commits <= _MOST_COMMITS_AWAITED:
+        send()
+    elif watched.server_machine != machine_name():
+        Thread(target=send, daemon=True).start()
+
+
+def _check_folders(
+    server: Server,
+    place: WorkingFolder,
+    project: KnownProject,
+    checkout: Path | None,
+    listed: JsonObject,
+) -> list[str]:
+    if not (sources := _sources_here(listed, checkout)):
         return []
     watcher = Watcher(
         place, project.pid, project.name, imported_versions(server, project.pid).trees
     )
     refreshed = {source.id for source, path in sources if _refresh(server, watcher, source, path)}
     reminders = []
-    # Listed again, since a refresh may have left an import waiting, or ended the wait.
-    for source, path in _sources_here(server, project, checkout) if refreshed else sources:
+    if refreshed:
+        # A refresh may have left an import waiting, or ended the wait.
+        sources = _sources_here(_list_imports(server, project), checkout)
+    for source, path in sources:
         # No import is worth failing an agent's start for.
         with suppress(PrismError, GitError):
             reminders.append(watcher.remind(source, path, is_refreshed=source.id in refreshed))
     return list(filter(None, reminders))
 
 
-def _sources_here(
-    server: Server, project: KnownProject, checkout: Path | None
-) -> list[tuple[WatchedSource, Path]]:
-    listed = server.call("prism_import_sources", {"pid": project.pid, "limit": 1000})["items"]
-    sources = map(WatchedSource.model_validate, listed)
+def _list_imports(server: Server, project: KnownProject) -> JsonObject:
+    return server.call("prism_import_sources", {"pid": project.pid, "limit": 1000})
+
+
+def _sources_here(listed: JsonObject, checkout: Path | None) -> list[tuple[WatchedSource, Path]]:
+    sources = map(WatchedSource.model_validate, listed["items"])
     return [(source, path) for source in sources if (path := _find(source, checkout))]
 
 

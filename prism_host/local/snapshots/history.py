@@ -9,13 +9,13 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from prism_host.local.git import work_tree_at
+from prism_host.local.git import read_head, work_tree_at
 from prism_host.local.snapshots.repository import GitError, Repository
 from prism_host.local.snapshots.versions import Checkout, checkout_name
 from prism_host.protocol import limits
 from prism_host.protocol.errors import InvalidError
 from prism_host.protocol.hashing import digest
-from prism_host.protocol.snapshots import ObjectId, Shape, Skipped, Version
+from prism_host.protocol.snapshots import ObjectId, Shape, Skipped, Version, spell
 
 _LONGEST_SUBJECT = 200
 # The start of the year 9000.
@@ -56,6 +56,10 @@ class History(Shape):
     is_shallow: bool = False
     # "MACHINE:FOLDER", where it was read.
     checkout: str = ""
+    # The main line's. Empty if HEAD was detached, and nothing names a default branch.
+    branch: str = ""
+    # A digest of the main line's tip and of all tags, which changes whenever the history does.
+    refs: str = ""
     # Whether it lacks a commit that was imported, and that has not been taken back here.
     is_behind: bool = False
 
@@ -71,8 +75,11 @@ class History(Shape):
         return digest(self.model_dump_json())
 
 
-def take_history(folder: Path, imported: Version | None = None) -> History:
-    """`imported` is where the main line ended at the last import."""
+def take_history(folder: Path, imported: Version | None = None, branch: str = "") -> History:
+    """`imported` is where the main line ended at the last import.
+
+    The main line is the default branch, or else `branch`, or else what is checked out.
+    """
     if not work_tree_at(folder):
         raise InvalidError(
             "not_a_repository",
@@ -80,13 +87,22 @@ def take_history(folder: Path, imported: Version | None = None) -> History:
             "Import its documents with prism_ingest instead.",
         )
     try:
-        return _HistoryReader(folder).history(imported)
+        return _HistoryReader(folder).history(imported, branch)
     except GitError as error:
         raise InvalidError(
             "git_failed",
             f"git could not read the history of {folder}: {error}",
             "Check the repository with `git fsck`.",
         ) from None
+
+
+def refs_of(folder: Path, branch: str) -> str | None:
+    """`History.refs`, in a few milliseconds. None if it has neither that branch nor a default."""
+    with suppress(GitError):
+        reader = _HistoryReader(folder)
+        if work_tree_at(folder) and (tip := reader.tip_of(reader.default_branch or branch)):
+            return reader.refs(tip)
+    return None
 
 
 @dataclass
@@ -102,14 +118,19 @@ class _Node:
 
 
 class _HistoryReader(Repository):
-    def history(self, imported: Version | None) -> History:
-        tip = self.default_commit() or self._head()
+    def history(self, imported: Version | None, branch: str) -> History:
+        branch = self.default_branch or branch or read_head(self.top).branch or ""
+        tip = self.tip_of(branch) or self._head()
+        # Before the rest, so that a tag that is made meanwhile counts as news.
+        refs = self.refs(tip)
         nodes = self._graph(tip)
         line = _main_line(nodes, tip)
         limits.HISTORY_COMMITS.check(len(line))
         history = History(
             is_shallow=bool(line) and line[0] in self.shallow_boundary,
             checkout=checkout_name(self.top),
+            branch=spell(Path(branch)),
+            refs=refs,
             is_behind=bool(imported and self._is_behind(tip, imported)),
         )
         self._read_tags(history, nodes)
@@ -125,6 +146,10 @@ class _HistoryReader(Repository):
         for tag, changes in zip(history.tags, diffs[len(line) :], strict=True):
             tag.paths = sorted({path for change in changes for path in change if path})
         return history
+
+    def refs(self, tip: str | None) -> str:
+        tags = self._text("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+        return digest(tip or "", tags)
 
     def _is_behind(self, tip: str | None, imported: Version) -> bool:
         if not tip:
