@@ -120,10 +120,14 @@ def text_of(result: CallToolResult) -> str:
 
 
 @contextmanager
-def mcp_client(command: Sequence[str | Path], env: dict[str, str]) -> Iterator[McpClient]:
+def mcp_client(
+    command: Sequence[str | Path], env: dict[str, str], folder: Path | None = None
+) -> Iterator[McpClient]:
     """The official client, over stdio. The server's errors go to stderr.log in its HOME."""
     program, *words = map(str, command)
-    parameters = StdioServerParameters(command=program, args=words, env=env, cwd=env["HOME"])
+    parameters = StdioServerParameters(
+        command=program, args=words, env=env, cwd=folder or env["HOME"]
+    )
 
     @asynccontextmanager
     async def connected(log: TextIO) -> AsyncIterator[ClientSession]:

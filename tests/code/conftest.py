@@ -36,6 +36,8 @@ def repo(tmp_path):
         {
             "src/net.py": NET,
             "src/store/cache.py": "def evict_oldest(entries):\n    return entries[1:]\n",
+            "src/routing.py": "class Router: ...\n",
+            "config/site.json": '{"theme": "dark", "workers": 4}',
             "config/app.yaml": "server:\n  port: 8080\n  python: 3.10\ndb:\n  port: 5432\n",
             "pyproject.toml": '[project]\ndependencies = ["Django>=4.2,<5", "celery"]\n'
             "[tool.ruff]\nline-length = 100\n",

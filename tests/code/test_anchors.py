@@ -41,6 +41,13 @@ CLAIMS = {
     "SMTP_PORT is 587": ["SMTP_PORT=587"],
     "We are on django 4.2 and react@18.": ["django=4.2", "react=18"],
     "We use Celery for jobs": ["Celery"],
+    "We are on version 18.2 of react": ["react=18.2"],
+    "Every request goes through Router first": ["Router"],
+    "Router picks the view": ["Router"],
+    "The HttpClient's close method is idempotent": ["HttpClient", "close"],
+    "send_request has a timeout of thirty": ["send_request", "timeout=30"],
+    "The theme is dark, and we run 4 workers": ["theme=dark", "workers=4"],
+    "Don't remove evict_oldest, and never delete src/net.py": ["src/net.py", "evict_oldest"],
     "roll_back needs WORKER_COUNT at 4": ["roll_back", "WORKER_COUNT=4"],
 }
 NO_CLAIMS = [
@@ -54,6 +61,8 @@ NO_CLAIMS = [
     "`parse_headers()` has been removed.",
     "We no longer use Celery",
     "Never call evict_oldest",
+    "Router outages are rare. The theme is hard to read in the dark.",
+    "We run 18 react projects",
     "A function that retries 5 times, or 20.",
 ]
 

@@ -190,3 +190,23 @@ def test_a_todo_whose_subject_is_gone_is_probably_done(repo):
     todo = repo.todo("Remove evict_oldest")
     repo.commit({"src/store/cache.py": ""})
     assert repo.doubts(todo)[0].startswith("Probably done: evict_oldest was removed")
+
+
+def test_a_plain_word_is_not_taken_for_an_argument_that_has_many_values(repo):
+    repo.commit({"cli.py": 'MODEL = "small"\noption(default=MODEL)\noption(default=5)\n'})
+    note = repo.note("The default model is small (cli.py)")
+    repo.edit("cli.py", "option(default=MODEL)\n", "")
+    assert repo.doubts(note) == []
+
+
+def test_a_name_that_went_with_its_file_is_not_doubted_twice(repo):
+    note = repo.note("evict_oldest is in src/store/cache.py")
+    repo.write({"src/store/cache.py": None})
+    assert repo.doubts(note) == ["src/store/cache.py was removed (not committed yet)."]
+
+
+def test_pythons_version_is_followed_from_one_manifest_to_another(repo):
+    repo.commit({"setup.py": 'setup(python_requires=">=3.8")', "config/app.yaml": None})
+    note = repo.note("We support Python 3.8 and up")
+    repo.commit({"setup.py": None, "pyproject.toml": '[project]\nrequires-python = ">=3.9"'})
+    assert repo.doubts(note)[0].startswith("Python is now >=3.9 (pyproject.toml, ")

@@ -14,7 +14,7 @@ from prism_host.local.code.configuration import is_manifest
 from prism_host.local.code.definitions import Definition
 from prism_host.local.code.mentions import Mention, Sentence, find_mentions
 from prism_host.local.code.trees import Checkout, Tree, is_own_code, is_test, kind_of_names_in
-from prism_host.local.code.values import is_version_of
+from prism_host.local.code.values import is_version_of, standard
 from prism_host.local.home import machine_name
 from prism_host.protocol.anchors import (
     MOST_ANCHORS,
@@ -30,6 +30,7 @@ Found = list[tuple[str, Definition]]
 
 MOST_FILES_PARSED = 25
 _MOST_NAMES = 100
+_MOST_PROPER_NAMES = 10
 _MOST_MANIFESTS = 60
 CONFIGURATION_FILES = ("*.toml", "*.yaml", "*.yml", "*.json", "*.env*", "*.ini", "*.cfg")
 
@@ -94,6 +95,8 @@ class _Finder:
         self.mentions = find_mentions(text, is_todo=is_todo)
         # The files and folders that each sentence names.
         self.named: dict[Sentence, list[str]] = {}
+        # The files that define its symbols.
+        self.defining: dict[Sentence, list[str]] = {}
 
     def anchors(self) -> Iterator[Anchor]:
         files = set()
@@ -104,16 +107,23 @@ class _Finder:
                 yield from _anchor("path", self._from_top(name), paths)
         names = [each for each in self.mentions.names if each.token not in files]
         code = [each for each in names if each.is_code or self._is_constant(each)][:_MOST_NAMES]
-        plain = [each for each in names if each not in code and Sentence(each.following).numbers]
-        self.tree.search({each.name for each in code})
-        self.tree.search({each.name for each in plain[:_MOST_NAMES]}, CONFIGURATION_FILES)
-        for mention in names[: 5 * _MOST_NAMES]:
-            if found := list(self._dependency(mention)):
-                yield from found
-            elif mention in code:
-                yield from self._name(mention, self.tree.files_with(mention.name))
-            else:
-                yield from self._plain_word(mention, has_number=mention in plain[:_MOST_NAMES])
+        words = [each for each in names[: 5 * _MOST_NAMES] if each not in code]
+        proper = [each for each in words if each.is_proper][:_MOST_PROPER_NAMES]
+        valued = list(filter(_may_have_value, words))[:_MOST_NAMES]
+        self.tree.search({each.name for each in code + proper})
+        self.tree.search({each.name for each in valued}, CONFIGURATION_FILES)
+        for mention in code:
+            paths = self.tree.files_with(mention.name)
+            found = list(self._dependency(mention)) or list(self._name(mention, paths))
+            defining = (path for each in found if each.kind == "symbol" for path in each.paths)
+            self.defining.setdefault(mention.sentence, []).extend(defining)
+            yield from found
+        for mention in words:
+            yield from (
+                list(self._dependency(mention))
+                or list(self._plain_word(mention, has_value=mention in valued))
+                or (self._proper_name(mention) if mention in proper else ())
+            )
 
     def _from_top(self, name: str) -> str:
         with suppress(ValueError):
@@ -151,28 +161,31 @@ class _Finder:
         if mention.is_relied_on or (mention.is_code and not self._symbols(mention)):
             yield from _anchor("dependency", mention.token, [path for path, _ in found])
 
-    def _symbols(self, mention: Mention) -> Found:
-        paths = self.tree.files_with(mention.name)[:MOST_FILES_PARSED]
+    def _proper_name(self, mention: Mention) -> Iterator[Anchor]:
+        # Most are no symbol, so only the few files that seem to define one are parsed.
+        found = [each for each in self._symbols(mention, 3) if not is_test(each[0])]
+        yield from self._located(mention, "symbol", mention.name, found)
+
+    def _symbols(self, mention: Mention, most_files: int = MOST_FILES_PARSED) -> Found:
+        paths = self.tree.files_with(mention.name)[:most_files]
         found = self._defined(filter(_has_symbols, paths), "symbol", mention.name)
         return [(path, definition) for path, definition in found if not definition.is_local]
 
-    def _plain_word(self, mention: Mention, *, has_number: bool) -> Iterator[Anchor]:
+    def _plain_word(self, mention: Mention, *, has_value: bool) -> Iterator[Anchor]:
         """A plain word is a name only with its value, or where the text says which file has it."""
         named = self.named.get(mention.sentence, [])
-        paths = self.tree.files_with(mention.name, CONFIGURATION_FILES) if has_number else []
+        paths = list(named)
+        if has_value:
+            paths += self.defining.get(mention.sentence, [])
+            paths += self.tree.files_with(mention.name, CONFIGURATION_FILES)
         for kind in ("symbol", "key"):
-            of_kind = [path for path in (*named, *paths) if kind_of_names_in(path) == kind]
+            of_kind = [path for path in paths if kind_of_names_in(path) == kind]
             found = self._defined(of_kind[:MOST_FILES_PARSED], kind, mention.name)
-            # Some file is bound to have a `version` of 1 or a `size` of 2.
-            likely = [
-                (path, definition)
-                for path, definition in found
-                if path in named or not (is_test(path) or definition.values & {"0", "1", "2"})
-            ]
+            likely = [each for each in found if _is_likely(mention, each, found, named)]
             if values := list(self._values(mention, kind, likely, mention.name)):
                 yield from values
             elif kind == "symbol" and _points_at_file(mention):
-                defined = [path for path, each in found if not each.is_local]
+                defined = [path for path, each in found if path in named and not each.is_local]
                 yield from _anchor(kind, mention.name, defined, names_file=True)
 
     def _name(self, mention: Mention, paths: list[str]) -> Iterator[Anchor]:
@@ -251,6 +264,28 @@ def _anchor(kind: AnchorKind, name: str, paths: list[str], **details: object) ->
     with suppress(ValidationError):
         fields = {"kind": kind, "name": name, "paths": sorted(set(paths))[: MOST_PATHS + 1]}
         yield Anchor.model_validate(fields | details)
+
+
+def _may_have_value(mention: Mention) -> bool:
+    return bool(mention.adjacent_value or Sentence(mention.following).numbers)
+
+
+def _is_likely(
+    mention: Mention, one: tuple[str, Definition], found: Found, named: list[str]
+) -> bool:
+    """Whether a plain word means this definition, should the text give its value."""
+    path, definition = one
+    # An argument such as `default` has other values all over its file.
+    if definition.is_local and any(
+        other == path and each.values and each.values != definition.values for other, each in found
+    ):
+        return False
+    if path in named:
+        return True
+    numbers = set(map(standard, Sentence(mention.following).numbers))
+    # Some file is bound to have a `version` of 1 or a `size` of 2.
+    is_common = is_test(path) or definition.values & {"0", "1", "2"}
+    return not is_common and bool(definition.values & {*numbers, mention.adjacent_value} - {""})
 
 
 def _versions(mention: Mention) -> list[str]:

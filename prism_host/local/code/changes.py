@@ -162,7 +162,7 @@ class Investigation:
     def _new_name(self, path: str) -> str:
         """A name that the file has gained, whose definition is nearly the lost one's."""
         before, first = self._before, self.anchor.paths[0]
-        if self.anchor.kind != "symbol" or not before:
+        if self.anchor.kind != "symbol" or not before or self.checkout.is_short_of_time:
             return ""
         lost = matching(before, self.anchor, first) or []
         old, new = (
@@ -229,6 +229,8 @@ class Investigation:
         start = next((place for place, commit in enumerate(starts) if held(commit)), None)
         if start is None:
             return change
+        if checkout.is_short_of_time:
+            return replace(change, has_held=True)
         after = bisect_left(commits, True, lo=start, key=lambda commit: not held(commit.id))
         commit = commits[after] if after < len(commits) else None
         return replace(change, commit=commit, has_held=True)

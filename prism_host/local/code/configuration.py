@@ -26,6 +26,7 @@ _MANIFEST = re.compile(
 _DEPENDENCY_TABLE = re.compile(r"dependenc|^requires?(-dev)?$|packages$|^engines$", re.IGNORECASE)
 # Keys such as `packages.find` and `metadata` lie in those tables without naming a dependency.
 _REQUIREMENT = re.compile(r"([A-Za-z][\w.-]*+)\s*+(?:\[[^\]]*+\])?\s*+(\(?[<>=!~@][^;#]*+)?(;.*)?")
+_PYTHON_REQUIRES = re.compile(r"""\b(python)_requires *+= *+["']?([^"'\n]++)""")
 _GO_REQUIREMENT = re.compile(r"^(?:require)?[ \t]*+([\w./~-]++) v?(\d\S*+)", re.MULTILINE)
 _QUOTED = re.compile(r"""["']([^"'\n]++)["'](?:, *+["']([~>=< ]*+\d[^"'\n]*+)["'])?""")
 _XML_DEPENDENCY = re.compile(
@@ -141,6 +142,7 @@ def _requirements(path: str, content: bytes) -> Iterator[tuple[str, str]]:
     else:
         quoted = [each for each, _ in _QUOTED.findall(text)]
         lines = quoted if file.suffix == ".py" else text.splitlines()
+        yield from _PYTHON_REQUIRES.findall(text)
         for name, requirement in _python_requirements(lines):
             # Outside a list of requirements, only a version tells one from any other word.
             if file.stem != "setup" or re.match(r"([<>]|[=!~]=)", requirement):

@@ -23,6 +23,7 @@ _FIXING = r"fix(?:e[sd])?|close[sd]?|resolve[sd]?|complete[sd]?|finish(?:e[sd])?
 _UNFINISHED = re.compile(
     r"\b(wip|revert|partial(ly)?|part of|towards?|start(ed)?|begin|prepare|todo|not|n't)\b", re.I
 )
+_GONE = re.compile(r" (was removed|is no longer a dependency)\b")
 _COMMON_WORDS = {"the", "and", "for", "with", "from", "that", "when", "should", "our", "into"}
 
 # Finding where a name went searches every file. The result stands until HEAD, the index or the
@@ -101,8 +102,7 @@ class _Checker:
         # What that branch added is bound to be missing here, which needs no saying.
         if anchoring.work and (unlanded := self._remembered(anchoring, None)):
             return Verdict([unlanded])
-        doubts = [doubt for anchor in failing if (doubt := self._remembered(anchoring, anchor))]
-        doubts = _without_repeats(doubts)
+        doubts = _without_repeats({each: self._remembered(anchoring, each) for each in failing})
         if record.todo_label:
             doubts = [*self._fixing_commit(record), *map(_as_probably_done, doubts)]
         return Verdict(doubts[:MOST_DOUBTS], list(self._rewritten(anchoring)))
@@ -120,6 +120,8 @@ class _Checker:
         if known and known[1] == (known[0] and known[0].path and stamp(known[0].path)):
             return known[0]
         doubt = self._doubt(anchoring, anchor) if anchor else branch_doubt(self.checkout, anchoring)
+        if self.checkout.is_short_of_time:
+            return doubt
         with _findings_lock:
             _findings[key] = doubt, doubt and doubt.path and stamp(doubt.path)
         return doubt
@@ -208,7 +210,7 @@ def _is_denied(match: re.Match[str]) -> bool:
 
 
 def _stems(text: str) -> set[str]:
-    words = set(re.findall(r"\w{3,}", text.casefold())) - _COMMON_WORDS
+    words = set(re.findall(r"\d+(?:\.\d+)+|\w{3,}", text.casefold())) - _COMMON_WORDS
     return {re.sub(r"(ing|ied|ies|ed|es|s|e|y)$", "", word) for word in words}
 
 
@@ -233,12 +235,20 @@ def _describe(anchor: Anchor, change: Change) -> str:
     return f"{name} {what} ({details})." if details else f"{name} {what}."
 
 
-def _without_repeats(doubts: list[Doubt]) -> list[Doubt]:
-    return list({doubt.message: doubt for doubt in doubts}.values())
+def _without_repeats(found: dict[Anchor, Doubt | None]) -> list[Doubt]:
+    """That a name went with its file needs no saying."""
+    doubts = [(anchor.kind == "path", doubt) for anchor, doubt in found.items() if doubt]
+    gone = {doubt.path for is_path, doubt in doubts if is_path and _GONE.search(doubt.message)}
+    kept = {
+        doubt.message: doubt
+        for is_path, doubt in doubts
+        if is_path or doubt.path not in gone or not _GONE.search(doubt.message)
+    }
+    return list(kept.values())
 
 
 def _as_probably_done(doubt: Doubt) -> Doubt:
-    if not re.search(r" (was removed|is no longer a dependency)\b", doubt.message):
+    if not _GONE.search(doubt.message):
         return doubt
     done = {"message": f"Probably done: {doubt.message}", "probably_done": True}
     return doubt.model_copy(update=done)

@@ -17,7 +17,18 @@ _FILE = re.compile(r".*/.*|.*\.[A-Za-z][\w+]{0,10}|[A-Z]\w*file")
 _NAME = re.compile(r"@?[A-Za-z_$][\w$-]*+(?:(?:\.|::|#|/)[A-Za-z_$][\w$-]*+)*+")
 _SHAPED_LIKE_CODE = re.compile(r"_|\$|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 _NUMBER = re.compile(r"(?<![\w.#/-])[v-]?\d(?:,\d{3}(?!\d)|[\w.])*+%?(?![/:-]\d)")
-_NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_NUMBER_WORDS = {
+    **dict(enumerate(("zero", "one", "two", "three", "four", "five", "six", "seven", "eight"))),
+    **{9: "nine", 10: "ten", 11: "eleven", 12: "twelve", 15: "fifteen", 16: "sixteen"},
+    **{20: "twenty", 30: "thirty", 40: "forty", 50: "fifty", 60: "sixty", 90: "ninety"},
+}
+_NUMBER_BEFORE = re.compile(r"(?<![\w.#/-])v?(\d[\d.]*+) (of )?`?$")
+_VALUE_AFTER = re.compile(
+    r"`?(?::| =| (?:is|stays|remains|defaults|(?:is )?(?:set|left|kept))(?: now| still| to| at)*+)"
+    r" [`\"']?([\w./:-]*\w)"
+)
+# "Router picks the view" begins with a name, but "Cache misses are slow" with a word.
+_DOES_SOMETHING = re.compile(r" [a-z]{3,}(?<!s)s (?:the|an?|every|each|all|which|how|what|its)\b")
 _KINDS_OF_SYMBOL = {
     *("function", "method", "class", "struct", "trait", "interface", "enum", "constant", "macro"),
     *("helper", "type", "component", "decorator", "fn", "func", "def", "const", "field", "hook"),
@@ -43,6 +54,11 @@ _TOLD_BEFORE = re.compile(
     r"|no longer(?: use| need| call| have| (?:depend|rely) on)s?"
     r"|old|former|stopped using|(?:not|n't|never) (?:use|call)|away from|reverted)\b"
     r"(?P<between>(?:(?![.:] ).){0,70})$",
+    re.IGNORECASE,
+)
+_MUST_STAY = re.compile(
+    rf"(?:\b(?:not|never|avoid|without|before|if you)|n't) (?:ever |to )?(?:{_GOES}|mov)\w*+"
+    r"(?: [\w`]++){0,3} `?$",
     re.IGNORECASE,
 )
 # After these words, the name is what remains: "renamed A to B", "removed the loop from B".
@@ -72,8 +88,8 @@ class Sentence:
         """Numbers and versions, as they are written. Former values are left out."""
         text = _FORMER_VALUE.sub(" ", self.text)
         found = [each.strip(".v").replace(",", "") for each in _NUMBER.findall(text)]
-        words = re.findall(r"[a-z]+", text.lower())
-        return found + [str(n) for n, word in enumerate(_NUMBER_WORDS) if word in words]
+        words = re.findall(r"[a-z]+(?:-[a-z]+)*", text.lower())
+        return found + [str(n) for n, word in _NUMBER_WORDS.items() if word in words]
 
 
 @dataclass(frozen=True)
@@ -88,17 +104,21 @@ class Mention:
     token: str = ""
     # By its shape, its backticks or the words around it. Otherwise it may be a plain word.
     is_code: bool = False
+    # A capital that the sentence does not explain, as in "it goes through Router".
+    is_proper: bool = False
     # "We use Celery".
     is_relied_on: bool = False
     # The few words that follow, in which a plain word's value must stand.
     following: str = ""
+    # What stands right beside it, in "the theme is dark" or "4 workers".
+    adjacent_value: str = ""
     # Where the value of a name that is plainly code may stand.
     context: str = ""
 
     def states(self, value: str) -> bool:
         """Whether the record gives this value, which is in its standard spelling."""
         near = Sentence(self.context if self.is_code else self.following)
-        if value in map(standard, near.numbers):
+        if value in map(standard, near.numbers) or value == self.adjacent_value != "":
             return True
         if value in ("true", "false", "null"):
             words = re.findall(r"\w+(?! (?:the|a|an|every|each)\b)\b", self.following)
@@ -147,6 +167,8 @@ def _tokens(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _tells_history(token: str, before: str, after: str) -> bool:
+    if _MUST_STAY.search(before[-120:]):
+        return False
     # A file that moved has left its path, but a function that moved has kept its name.
     is_file = bool(_FILE.fullmatch(token))
     if told := _TOLD_AFTER.match(after):
@@ -182,7 +204,8 @@ def _mention(token: str, sentence: Sentence, before: str, after: str) -> Mention
     previous = earlier[-1] if earlier else ""
     next_word = later[1] if later else ""
     is_possessive = previous.endswith(("'s", "’s"))  # noqa: RUF001
-    if is_possessive and not qualifiers and earlier[0].lower() not in ("the", "our", "a"):
+    is_of_a_word = previous.islower() and earlier[0].lower() in ("the", "our", "a")
+    if is_possessive and not qualifiers and not is_of_a_word:
         qualifiers = [previous[:-2]] if previous.lower()[:-2] not in {"let", *_FILLERS} else []
     is_called_code = {previous, next_word} & _KINDS_OF_SYMBOL and (
         before.lower().endswith("the ") or (name[0].isupper() and bool(before))
@@ -193,15 +216,32 @@ def _mention(token: str, sentence: Sentence, before: str, after: str) -> Mention
         or bool(_SHAPED_LIKE_CODE.search(name))
         or (token != name and len(name) > 1)
         or bool(is_called_code)
+        or (is_possessive and next_word in _KINDS_OF_SYMBOL)
         or (next_word in _KINDS_OF_KEY and "-" in name)
     )
+    following = " ".join(_CLAUSE_END.split(after[:200])[0].split()[:8])
+    number, value = _NUMBER_BEFORE.search(before[-30:]), _VALUE_AFTER.match(after)
+    # As in "version 5.3 of Celery".
+    if number and number[2]:
+        following = f"{number[1]} {following}"
+    adjacent = value or number
     return Mention(
         name=name,
         sentence=sentence,
         qualifier=qualifiers[-1] if qualifiers else "",
         token=token,
         is_code=is_code,
+        is_proper=_is_proper(name, before, after),
         is_relied_on=bool(_RELYING_ON.search(before[-40:].rstrip("`"))),
         context=_context(before, token, after) if is_code else "",
-        following=" ".join(_CLAUSE_END.split(after[:200])[0].split()[:8]),
+        following=following,
+        adjacent_value=standard(adjacent[1]) if adjacent and adjacent[1] not in _FILLERS else "",
     )
+
+
+def _is_proper(name: str, before: str, after: str) -> bool:
+    if not re.fullmatch("[A-Z][a-z]{2,}", name) or re.match(" [A-Z]", after):
+        return False
+    if re.search(r"\w", before):
+        return bool(re.search(r"(?:^\w+|\b[a-z]+),? [(<]?$", before[-40:]))
+    return bool(_DOES_SOMETHING.match(after))

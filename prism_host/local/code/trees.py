@@ -63,6 +63,7 @@ class Checkout:
         self.work_tree = work_tree_around(self.top)
         self.head = read_head(self.top)
         self.disk = DiskTree(self)
+        self._seconds = seconds
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._answers: dict[tuple[str, ...], str] = {}
         self._commits: dict[str, CommitTree] = {}
@@ -76,6 +77,13 @@ class Checkout:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise OutOfTimeError
         return left
+
+    @property
+    def is_short_of_time(self) -> bool:
+        """Then a doubt goes without its details, so that the other records get their turn."""
+        if self._deadline is None or self._seconds is None:
+            return False
+        return self._deadline - time.monotonic() < self._seconds / 2
 
     def git(self, *words: str) -> bytes | None:
         """What git prints, or None if it fails."""
