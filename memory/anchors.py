@@ -24,7 +24,7 @@ from prism_core.prepared import prepared
 from prism_core.schemas import Page, PageArguments
 from prism_core.services.audit import audit
 from prism_host.protocol import DOUBTED
-from prism_host.protocol.anchors import Anchoring, Claims, Doubt, Finding, claiming_text
+from prism_host.protocol.anchors import Anchor, Anchoring, Claims, Doubt, Finding, claiming_text
 from prism_host.protocol.errors import ConflictError, InvalidError
 from prism_host.protocol.masking import mask_json
 from projects.models import Project
@@ -75,6 +75,11 @@ def page_of(caller: Caller, records: RecordQuerySet, paging: PageArguments) -> P
         for record, fields in zip(shown, doubt_fields(caller, shown), strict=True)
     ]
     return Page(items=items, total=records.count())
+
+
+def anchors_in(row: Anchors) -> Sequence[Anchor]:
+    anchoring = _read(Anchoring, row.anchoring)
+    return anchoring.anchors if anchoring else ()
 
 
 def last_known(caller: Caller, row: Anchors) -> list[Doubt]:

@@ -134,10 +134,13 @@ class _LocalFiles:
 
     def changes(self, row: Anchors, doubt: Doubt) -> list[Block]:
         folders = [Path(at) for project, at in self._folders if project == row.record.project_id]
-        if not (texts := self._excerpts.before_and_after(folders, row.record.pid or "", doubt)):
+        meant = [each for each in anchors.anchors_in(row) if each.name in doubt.message]
+        # A value may have changed in one file, and moved to another since.
+        paths = [doubt.path, *(path for each in meant for path in each.paths)] if doubt.path else []
+        texts = self._excerpts.before_and_after(folders, row.record.pid or "", doubt.commit, paths)
+        if not texts:
             return []
-        names = [each["name"] for each in (row.anchoring or {}).get("anchors", ())]
-        named = [name for name in names if name in doubt.message and name not in (doubt.path or "")]
+        named = [each.name for each in meant if each.kind != "path"]
         return _about(named, compare(*(mask_secrets(text)[0] for text in texts)))
 
 

@@ -210,3 +210,12 @@ def test_pythons_version_is_followed_from_one_manifest_to_another(repo):
     note = repo.note("We support Python 3.8 and up")
     repo.commit({"setup.py": None, "pyproject.toml": '[project]\nrequires-python = ">=3.9"'})
     assert repo.doubts(note)[0].startswith("Python is now >=3.9 (pyproject.toml, ")
+
+
+def test_a_value_is_watched_in_the_file_that_it_moved_to(repo):
+    note = repo.note("POOL_SIZE is 20")
+    repo.edit("src/net.py", "POOL_SIZE = 20\n", "")
+    repo.commit({"src/pool.py": "POOL_SIZE = 20\n"})
+    assert repo.doubts(note) == []
+    repo.write({"src/pool.py": "POOL_SIZE = 30\n"})
+    assert repo.doubts(note) == ["POOL_SIZE is now 30 (src/pool.py, not committed yet)."]

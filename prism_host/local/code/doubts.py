@@ -1,10 +1,12 @@
 """Checks records against the reader's checkout, and says what an agent can act on."""
 
 import re
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
+from functools import lru_cache
+from itertools import chain
 from threading import Lock
 
 from cachetools import TTLCache
@@ -26,11 +28,6 @@ _UNFINISHED = re.compile(
 _GONE = re.compile(r" (was removed|is no longer a dependency)\b")
 _COMMON_WORDS = {"the", "and", "for", "with", "from", "that", "when", "should", "our", "into"}
 
-# Finding where a name went searches every file. The result stands until HEAD, the index or the
-# files concerned change, and for a few seconds at most, since the name may appear in any other.
-_findings: TTLCache[Hashable, tuple[Doubt | None, object]] = TTLCache(2000, ttl=15)
-_findings_lock = Lock()
-
 
 @dataclass(frozen=True)
 class Anchored:
@@ -42,27 +39,38 @@ class Anchored:
     todo_text: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Verdict:
     doubts: list[Doubt] = field(default_factory=list)
     # Milder than a doubt.
     remarks: list[str] = field(default_factory=list)
 
 
+# A verdict stands until HEAD, the index or the files concerned change, and for a few seconds at
+# most, since a lost name may appear in any other file.
+_verdicts: TTLCache[Hashable, tuple[Verdict, list[str], Hashable]] = TTLCache(2000, ttl=15)
+_verdicts_lock = Lock()
+
+
 def check(checkout: Checkout, records: Sequence[Anchored]) -> list[Verdict | None]:
     """A verdict for each record, or None where the checkout cannot give one, or not in time."""
-    verdicts: list[Verdict | None] = [None] * len(records)
     if checkout.is_between_states or not checkout.top.is_dir():
-        return verdicts
+        return [None] * len(records)
     checker = _Checker(checkout)
+    keys = list(map(checker.key, records))
+    verdicts = list(map(checker.remembered, keys))
     with suppress(OutOfTimeError):
-        failing = [checker.failing(record.anchoring) for record in records]
+        failing = {
+            place: checker.failing(record.anchoring)
+            for place, record in enumerate(records)
+            if verdicts[place] is None
+        }
         # The quick ones come first, in case time runs out.
-        order = sorted(range(len(records)), key=lambda place: bool(failing[place]))
-        for place in order:
+        for place in sorted(failing, key=lambda place: bool(failing[place])):
             if failing[place]:
-                checker.search_once(records, failing)
-            verdicts[place] = checker.verdict(records[place], failing[place])
+                checker.search_once(chain.from_iterable(failing.values()))
+            verdict = verdicts[place] = checker.verdict(records[place], failing[place])
+            checker.remember(keys[place], verdict)
     return verdicts
 
 
@@ -70,8 +78,25 @@ class _Checker:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.has_searched = False
+        self.branch_doubts: dict[Hashable, Doubt | None] = {}
         index = checkout.work_tree and checkout.work_tree.git_folder / "index"
-        self.state = (checkout.top, checkout.head, index and checkout.disk.stamp(str(index)))
+        self.state = (str(checkout.top), checkout.head, index and checkout.disk.stamp(str(index)))
+
+    def key(self, record: Anchored) -> Hashable:
+        paths = (path for anchor in record.anchoring.anchors for path in anchor.paths)
+        return self.state, record, self._stamps(paths)
+
+    def remembered(self, key: Hashable) -> Verdict | None:
+        with _verdicts_lock:
+            verdict, paths, stamps = _verdicts.get(key) or (None, [], None)
+        return verdict if stamps == self._stamps(paths) else None
+
+    def remember(self, key: Hashable, verdict: Verdict) -> None:
+        # One that was made in a hurry lacks its details.
+        if not (verdict.doubts and self.checkout.is_short_of_time):
+            paths = list(self.checkout.disk.consulted)
+            with _verdicts_lock:
+                _verdicts[key] = verdict, paths, self._stamps(paths)
 
     def failing(self, anchoring: Anchoring) -> list[Anchor]:
         """The anchors that are false in their own files. Only those cost more than a read."""
@@ -81,7 +106,7 @@ class _Checker:
             if all(holds(self.checkout.disk, anchor, path) is False for path in anchor.paths)
         ]
 
-    def search_once(self, records: Sequence[Anchored], failing: list[list[Anchor]]) -> None:
+    def search_once(self, failing: Iterable[Anchor]) -> None:
         if self.has_searched:
             return
         self.has_searched = True
@@ -89,42 +114,32 @@ class _Checker:
         disk.search(
             {
                 anchor.name
-                for record, anchors in zip(records, failing, strict=True)
-                for anchor in anchors
+                for anchor in failing
                 if anchor.kind not in ("path", "dependency")
-                and self._key(record.anchoring, anchor) not in _findings
                 and not any(matching(disk, anchor, path) for path in anchor.paths)
             }
         )
 
     def verdict(self, record: Anchored, failing: list[Anchor]) -> Verdict:
         anchoring = record.anchoring
+        self.checkout.disk.consulted.clear()
         # What that branch added is bound to be missing here, which needs no saying.
-        if anchoring.work and (unlanded := self._remembered(anchoring, None)):
+        if unlanded := self._branch_doubt(anchoring):
             return Verdict([unlanded])
-        doubts = _without_repeats({each: self._remembered(anchoring, each) for each in failing})
+        doubts = _without_repeats({each: self._doubt(anchoring, each) for each in failing})
         if record.todo_label:
             doubts = [*self._fixing_commit(record), *map(_as_probably_done, doubts)]
         return Verdict(doubts[:MOST_DOUBTS], list(self._rewritten(anchoring)))
 
-    def _key(self, anchoring: Anchoring, anchor: Anchor | None) -> Hashable:
-        stamps = tuple(map(self.checkout.disk.stamp, anchor.paths)) if anchor else ()
-        written = (anchoring.commit, anchoring.branch, anchoring.checkout, anchoring.work)
-        return self.state, written, anchor, stamps
+    def _stamps(self, paths: Iterable[str]) -> Hashable:
+        return tuple(map(self.checkout.disk.stamp, paths))
 
-    def _remembered(self, anchoring: Anchoring, anchor: Anchor | None) -> Doubt | None:
-        """The doubt about one anchor, or with None, about the record's branch."""
-        key, stamp = self._key(anchoring, anchor), self.checkout.disk.stamp
-        with _findings_lock:
-            known = _findings.get(key)
-        if known and known[1] == (known[0] and known[0].path and stamp(known[0].path)):
-            return known[0]
-        doubt = self._doubt(anchoring, anchor) if anchor else branch_doubt(self.checkout, anchoring)
-        if self.checkout.is_short_of_time:
-            return doubt
-        with _findings_lock:
-            _findings[key] = doubt, doubt and doubt.path and stamp(doubt.path)
-        return doubt
+    def _branch_doubt(self, anchoring: Anchoring) -> Doubt | None:
+        """Found once for all the records that were written at one point of a branch."""
+        written = (anchoring.branch, anchoring.commit, anchoring.work)
+        if written not in self.branch_doubts:
+            self.branch_doubts[written] = branch_doubt(self.checkout, anchoring)
+        return self.branch_doubts[written]
 
     def _doubt(self, anchoring: Anchoring, anchor: Anchor) -> Doubt | None:
         if (change := Investigation(self.checkout, anchoring, anchor).change()) is None:
@@ -156,9 +171,11 @@ class _Checker:
         return False
 
     def _rewritten(self, anchoring: Anchoring) -> Iterator[str]:
-        for anchor in anchoring.anchors if anchoring.commit else ():
+        if not anchoring.commit or self.checkout.is_short_of_time:
+            return
+        for anchor in anchoring.anchors:
             if anchor.kind == "symbol" and anchor.value is None and len(anchor.paths) == 1:
-                trees = (self.checkout.at(anchoring.commit or ""), self.checkout.disk)
+                trees = (self.checkout.at(anchoring.commit), self.checkout.disk)
                 was, now = (matching(tree, anchor, anchor.paths[0]) or [] for tree in trees)
                 scores = [likeness(a, b) for a in was for b in now if len(a.words) > 10]
                 if scores and max(scores) < _REWRITTEN:
@@ -209,6 +226,7 @@ def _is_denied(match: re.Match[str]) -> bool:
     return bool(re.search(denial, before[-20:] + match[0], re.IGNORECASE))
 
 
+@lru_cache(maxsize=2000)
 def _stems(text: str) -> set[str]:
     words = set(re.findall(r"\d+(?:\.\d+)+|\w{3,}", text.casefold())) - _COMMON_WORDS
     return {re.sub(r"(ing|ied|ies|ed|es|s|e|y)$", "", word) for word in words}
@@ -240,7 +258,7 @@ def _without_repeats(found: dict[Anchor, Doubt | None]) -> list[Doubt]:
     doubts = [(anchor.kind == "path", doubt) for anchor, doubt in found.items() if doubt]
     gone = {doubt.path for is_path, doubt in doubts if is_path and _GONE.search(doubt.message)}
     kept = {
-        doubt.message: doubt
+        doubt.message.casefold(): doubt
         for is_path, doubt in doubts
         if is_path or doubt.path not in gone or not _GONE.search(doubt.message)
     }

@@ -40,7 +40,8 @@ def examine(
     """For each record's id and claims. Half of the time may go to those that have no anchors."""
     claims = {id_: Claims.model_validate(each) for id_, each in records.items()}
     checkout = Checkout(root, seconds)
-    new = _anchor_missing(Checkout(root, seconds and seconds / 2), claims)
+    missing = {id_: each for id_, each in claims.items() if each.anchoring is None}
+    new = _anchor_missing(Checkout(root, seconds and seconds / 2), missing) if missing else {}
     anchored = {
         id_: Anchored(anchoring, each.todo_label, each.text)
         for id_, each in claims.items()
@@ -55,7 +56,7 @@ def examine(
 def _anchor_missing(checkout: Checkout, claims: Mapping[str, Claims]) -> dict[str, Anchoring]:
     found = {}
     for id_, each in claims.items():
-        if each.anchoring is None and not checkout.is_between_states:
+        if not checkout.is_between_states:
             with suppress(*_TROUBLE):
                 checkout.time_left()
                 if anchoring := anchor_later(checkout, each):

@@ -216,6 +216,11 @@ class Tree:
 class DiskTree(Tree):
     """The files as they are now, with uncommitted work, and without what git ignores."""
 
+    def __init__(self, checkout: Checkout) -> None:
+        super().__init__(checkout)
+        # The paths that were looked at, on which a finding therefore depends.
+        self.consulted: set[str] = set()
+
     @cached_property
     def files(self) -> list[str]:
         if self.checkout.work_tree:
@@ -224,6 +229,7 @@ class DiskTree(Tree):
         return list(islice(self._walk(), _MOST_FILES_WITHOUT_GIT))
 
     def has(self, path: str) -> bool:
+        self.consulted.add(path)
         file = self.checkout.top / path
         if os.path.isdir(file) and not os.path.islink(file):  # noqa: PTH112, PTH114
             # A removed folder lingers while it holds ignored files.
@@ -231,6 +237,7 @@ class DiskTree(Tree):
         return os.path.lexists(file)
 
     def read(self, path: str) -> bytes | None:
+        self.consulted.add(path)
         file = self.checkout.top / path
         try:
             status = file.lstat()
@@ -245,10 +252,10 @@ class DiskTree(Tree):
     def stamp(self, path: str) -> tuple[int, int] | None:
         """Changes whenever the file does."""
         try:
-            status = (self.checkout.top / path).lstat()
+            status = os.lstat(os.path.join(self.checkout.top, path))  # noqa: PTH118 (far quicker)
         except OSError:
             return None
-        return status.st_mtime_ns, status.st_size
+        return status.st_ctime_ns, status.st_size
 
     def is_left_out(self, path: str) -> bool:
         """Whether a sparse checkout keeps this path off the disk."""
