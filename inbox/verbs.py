@@ -1,8 +1,5 @@
-import json
-from typing import Any, Literal
+from typing import Literal
 from uuid import UUID
-
-from pydantic import field_validator
 
 from inbox import selectors, services
 from inbox.schemas import ItemOut
@@ -10,22 +7,10 @@ from memory.namespaces import PERSONAL, Namespace
 from memory.schemas import Stored
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
-from prism_core.schemas import Name, Page, PageArguments, Tags
-from prism_host.protocol import limits
-from prism_host.protocol.arguments import Arguments, JsonObject
+from prism_core.schemas import Name, Page, PageArguments
+from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.writes import CaptureArguments
 from projects.selectors import get_project
-
-
-class CaptureArguments(Arguments):
-    text: str
-    session_context: JsonObject | None = None
-    tags: Tags = []
-
-    @field_validator("session_context", mode="before")
-    @classmethod
-    def _keep_prose(cls, context: Any) -> Any:
-        limits.CAPTURE_CONTEXT.check(len(json.dumps(context, ensure_ascii=False)))
-        return context if isinstance(context, dict) else {"note": context}
 
 
 @verb(Role.AGENT, toolset="core")

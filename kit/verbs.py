@@ -11,11 +11,10 @@ from pydantic.json_schema import SkipJsonSchema
 from kit import selectors, services, sessions
 from kit.models import Document, DocumentStatus
 from kit.schemas import DocumentOut, DocumentRef, FoundDocument, InjectedDocument, ReviewedDocument
-from memory.schemas import Title
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Page, PageArguments, Result
-from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.arguments import Arguments, Title
 from prism_host.protocol.kit import DocType, Settings
 from recall import excerpts
 from recall.verbs import check_query

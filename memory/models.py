@@ -13,6 +13,7 @@ from pgvector.django import HalfVectorField
 
 from memory.statuses import EFFECTIVE, IN_FORCE, UNDECIDED, Status, statuses_of
 from prism_core.models import AuthoredRow, Row, new_id
+from prism_host.protocol.statuses import Priority
 from projects.models import Project
 
 
@@ -42,23 +43,6 @@ class Kind(models.TextChoices):
     def _missing_(cls, value: object) -> "Kind | None":
         spelling = str(value).upper()
         return next((kind for kind in cls if spelling in (kind.name, kind.prefix)), None)
-
-
-class TodoStatus(models.TextChoices):
-    OPEN = "open"
-    IN_PROGRESS = "in_progress"
-    BLOCKED = "blocked"
-    DONE = "done"
-    DROPPED = "dropped"
-
-
-class Priority(models.TextChoices):
-    """From the most pressing down."""
-
-    CRITICAL = "critical"
-    IMPORTANT = "important"
-    NORMAL = "normal"
-    LOW = "low"
 
 
 # On the day that a record's successor starts, these read as `superseded`.
@@ -116,7 +100,7 @@ class Record(AuthoredRow):
         blank=True, help_text="The words that were stored as its status, if they are not one."
     )
     closing_remark = models.TextField(blank=True, help_text="What was said on completing a todo.")
-    priority = models.CharField(choices=Priority, blank=True)
+    priority = models.CharField(choices={each.value: each.title() for each in Priority}, blank=True)
     tags = ArrayField(models.CharField(), default=list, blank=True)
     thread = models.CharField(blank=True, help_text="Records that are read in order share one.")
     fingerprint = models.CharField(editable=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Self
 from uuid import UUID
 
-from pydantic import Field, StringConstraints
+from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from memory.labels import label_for, labels_for
@@ -15,7 +15,6 @@ from prism_core.caller import Caller
 from prism_core.schemas import Moment, Result
 from prism_host.protocol.arguments import JsonObject
 
-Title = Annotated[str, StringConstraints(max_length=1000)]
 # Few records have these, so the rest do not spend an agent's tokens on them.
 Seldom = Annotated[str | None, Field(exclude_if=lambda value: value is None)]
 

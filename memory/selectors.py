@@ -4,11 +4,12 @@ from django.db.models import Count, Q
 
 from memory import hooks
 from memory.labels import Label, ending_of
-from memory.models import Kind, Record, RecordQuerySet, TodoStatus
+from memory.models import Kind, Record, RecordQuerySet
 from memory.namespaces import INBOX, PERSONAL, Namespace
 from memory.statuses import Status, status_named
 from prism_core.caller import Caller
 from prism_host.protocol.errors import ConflictError, InvalidError, NotFoundError
+from prism_host.protocol.statuses import TodoStatus
 from projects.models import Project
 from projects.selectors import get_project, visible_projects
 
@@ -111,7 +112,7 @@ def list_records(
 
 def with_status(records: RecordQuerySet, words: str) -> RecordQuerySet:
     """A status means itself. A synonym means whatever it names for each kind."""
-    if words in Status.values:
+    if words in list(Status):
         return records.with_status(words)
     found = records.none()
     for kind in Kind:

@@ -11,9 +11,8 @@ from prism_core.caller import Caller, Role
 from prism_core.database import refusal_in
 from prism_core.models import Job
 from prism_core.registry import Verb, get_verb
-from prism_core.schemas import CallOptions
 from prism_core.services import receipts
-from prism_host.protocol.arguments import Arguments, JsonObject
+from prism_host.protocol.arguments import Arguments, CallOptions, JsonObject
 from prism_host.protocol.errors import PrismError, UnavailableError, internal_error
 
 logger = logging.getLogger(__name__)
@@ -28,7 +27,8 @@ def call_verb(caller: Caller, name: str, raw: object) -> JsonObject:
 def _call(caller: Caller, name: str, raw: object) -> JsonObject:
     verb = get_verb(name)
     caller.require(verb.roles[0], name)
-    options, arguments = _parse(verb, raw)
+    options, own = CallOptions.split(raw)
+    arguments = verb.arguments.parse(own)
     role = verb.role_for(arguments)
     caller.require(role, f"This action of {name}")
     if verb.head_start:
@@ -68,14 +68,6 @@ def as_prism_error(error: Exception) -> PrismError:
             "Try again in a moment, with the same request_id. `prism doctor` checks the services.",
         )
     return internal_error()
-
-
-def _parse(verb: Verb, raw: object) -> tuple[CallOptions, Arguments]:
-    options = {}
-    if isinstance(raw, dict):
-        options = {name: raw[name] for name in CallOptions.model_fields if name in raw}
-        raw = {name: value for name, value in raw.items() if name not in options}
-    return CallOptions.parse(options), verb.arguments.parse(raw)
 
 
 @transaction.atomic

@@ -10,27 +10,22 @@ from uuid import UUID
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 from pydantic import (
-    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
-    Field,
     PlainSerializer,
-    StringConstraints,
 )
 
 from prism_core.models import Job
-from prism_host.protocol.arguments import Arguments, JsonObject, storable
+from prism_host.protocol.arguments import JsonObject, Paging, read_moment
 from prism_host.protocol.arguments import Name as Name
+from prism_host.protocol.arguments import Number as Number
+from prism_host.protocol.arguments import Tags as Tags
 
 
 def parse_moment(value: Any) -> datetime:
     """An ISO 8601 time or date. Without an offset, it is in the caller's time zone."""
-    try:
-        moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip())
-    except (AttributeError, ValueError):
-        raise ValueError("give an ISO 8601 time, such as 2026-03-01 or 2026-03-01T09:30Z") from None
-    return storable(moment if timezone.is_aware(moment) else timezone.make_aware(moment))
+    return read_moment(value, timezone.get_current_timezone())
 
 
 def parse_as_of(text: str) -> datetime:
@@ -40,20 +35,12 @@ def parse_as_of(text: str) -> datetime:
     return parse_moment(text)
 
 
-def _distinct(tags: list[str]) -> list[str]:
-    return list(dict.fromkeys(tag for tag in tags if tag))
-
-
 # Shown in the caller's time zone, so that a bare date reads back as the same day.
 Moment = Annotated[
     datetime,
     BeforeValidator(parse_moment),
     PlainSerializer(timezone.localtime, return_type=datetime, when_used="json"),
 ]
-Tag = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
-Tags = Annotated[list[Tag], Field(max_length=100), AfterValidator(_distinct)]
-# The largest that PostgreSQL's integer holds.
-Number = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Result(BaseModel):
@@ -74,24 +61,12 @@ class Page(Result, Generic[Item]):
     total: int
 
 
-class PageArguments(Arguments):
-    limit: int = Field(50, ge=1, le=1000)
-    offset: Number = 0
-
+class PageArguments(Paging):
     def page(self, rows: QuerySet[Stored], present: Callable[[Stored], Item]) -> Page[Item]:
         return Page(items=[present(row) for row in self.window(rows)], total=rows.count())
 
     def window(self, rows: QuerySet[Stored] | Sequence[Stored]) -> list[Stored]:
         return list(rows[self.offset : self.offset + self.limit])
-
-
-class CallOptions(Arguments):
-    """Arguments that every verb takes, and that the dispatcher handles."""
-
-    request_id: Name | None = Field(
-        None, description="A retry with the same id gets the first result."
-    )
-    wait: float = Field(45, ge=0, le=600, description="Seconds until it answers with a job_id.")
 
 
 class Progress(Result):

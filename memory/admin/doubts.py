@@ -12,7 +12,7 @@ from django.http import HttpRequest
 
 from memory import anchors, selectors
 from memory.admin.diff import Block, compare
-from memory.models import Anchors, Kind, Record, TodoStatus
+from memory.models import Anchors, Kind, Record
 from memory.services import change, supersession
 from prism_core.admin_base import Menu
 from prism_core.admin_queue import Decision, QueueAdmin
@@ -21,6 +21,7 @@ from prism_host.local.home import machine_name
 from prism_host.protocol.anchors import Doubt
 from prism_host.protocol.errors import InvalidError
 from prism_host.protocol.masking import mask_secrets
+from prism_host.protocol.statuses import TodoStatus
 from projects.models import Checkout
 from projects.selectors import project_choices
 

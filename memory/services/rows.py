@@ -8,7 +8,7 @@ from django.db import connection
 
 from memory import hooks, selectors
 from memory.index import writer
-from memory.models import Kind, Priority, Record
+from memory.models import Kind, Record
 from memory.namespaces import Namespace
 from memory.statuses import status_if_unknown, status_named, statuses_of
 from prism_core.caller import Caller
@@ -18,14 +18,14 @@ from prism_host.protocol.arguments import suggest
 from prism_host.protocol.errors import InvalidError, NotFoundError
 from prism_host.protocol.hashing import digest
 from prism_host.protocol.masking import mask_secrets
+from prism_host.protocol.statuses import Priority
 from prism_host.protocol.text import plain
+from prism_host.protocol.writes import require_text
 
 
 def prepare(caller: Caller, namespace: Namespace, record: Record) -> list[str]:
     """Check an unsaved record and fill in all but its number. Returns warnings."""
-    if not record.text.strip():
-        raise InvalidError("blank_text", "The text is blank.", "Send something to remember.")
-    limits.RECORD_BYTES.check(len(record.text.encode()))
+    require_text(record.text)
     limits.RECORD_BYTES.check(len(record.closing_remark.encode()))
     record.text, text_warnings = mask_secrets(record.text)
     record.title, title_warnings = mask_secrets(record.title.strip())

@@ -6,11 +6,12 @@ from pydantic import Field
 from memory import anchors, selectors
 from memory.models import Kind, Record
 from memory.namespaces import Namespace
-from memory.schemas import CheckedRecord, NewRecord, RecordOut, Title, WrittenRecord
+from memory.schemas import CheckedRecord, NewRecord, RecordOut, WrittenRecord
 from memory.services import change, create, forget, rows, supersession
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments, Result, Tags
+from prism_host.protocol.arguments import Title
 from prism_host.protocol.errors import InvalidError
 from projects.selectors import get_project
 

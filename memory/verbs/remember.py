@@ -1,38 +1,40 @@
 """The verbs that write: notes, decisions, todos and wraps."""
 
-import re
-from typing import Annotated, Any, Literal, Self
+from datetime import datetime
+from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator
+from django.utils import timezone
+from pydantic import Field, StringConstraints, field_validator
 
 from memory import anchors, selectors, wraps
 from memory.index import writer
-from memory.models import Kind, Priority, Record, TodoStatus
+from memory.models import Kind, Record
 from memory.namespaces import PERSONAL, Namespace
-from memory.schemas import CheckedRecord, NewRecord, Stored, Title, WrittenRecord
+from memory.schemas import CheckedRecord, NewRecord, Stored, WrittenRecord
 from memory.services import change, create
 from memory.services.create import Entry, create_record, create_records
-from memory.statuses import status_named
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
-from prism_core.schemas import Moment, Name, Number, Page, PageArguments, Result, Tags
-from prism_host.protocol import limits
-from prism_host.protocol.arguments import Arguments, as_number, as_priority, with_labels_project
+from prism_core.schemas import Moment, Name, Page, PageArguments, Result, parse_moment
+from prism_host.protocol import limits, writes
+from prism_host.protocol.arguments import Arguments
 from prism_host.protocol.errors import InvalidError
+from prism_host.protocol.statuses import TodoStatus
+from prism_host.protocol.writes import DeltaArguments, Scope, WrapArguments
 from projects.selectors import get_project
 
-Scope = Literal["project", "personal"]
+
+class InCallersZone(Arguments):
+    """Only the server knows the zone in which to read a time that has no offset."""
+
+    @field_validator("occurred_at", mode="before", check_fields=False)
+    @classmethod
+    def _in_zone(cls, value: Any) -> datetime:
+        return timezone.localtime(parse_moment(value))
 
 
-class Note(Arguments):
-    text: str
-    title: Title = ""
-    tags: Tags = []
-    thread: Name | None = None
-    occurred_at: Moment | None = Field(None, description="ISO 8601, if not now")
-    supersedes: list[Name] = Field([], max_length=100, description="Ids of records it replaces")
-
+class RememberArguments(writes.RememberArguments, InCallersZone):
     def entry(self, caller: Caller, namespace: Namespace) -> Entry:
         record = Record(
             text=self.text,
@@ -43,11 +45,6 @@ class Note(Arguments):
         )
         replaced = [selectors.get_record(caller, old, pid=namespace.pid) for old in self.supersedes]
         return Entry(record, replaced)
-
-
-class RememberArguments(Note):
-    pid: Name | None = None
-    scope: Scope | None = None
 
 
 @verb(Role.AGENT, toolset="core", head_start=lambda args: writer.anticipate(args.title, args.text))
@@ -100,11 +97,6 @@ def prism_remember_many(caller: Caller, args: RememberManyArguments) -> StoredMa
     )
 
 
-class DeltaArguments(Arguments):
-    text: str
-    pid: Name | None = None
-
-
 @verb(Role.AGENT)
 def store_session_delta(caller: Caller, args: DeltaArguments) -> Stored:
     """Log what just changed in the project, partway through a conversation."""
@@ -125,28 +117,8 @@ def _destination(caller: Caller, pid: str | None, scope: Scope | None) -> Namesp
     )
 
 
-def _as_bullets(value: Any) -> Any:
-    return "\n".join(f"- {item}" for item in value) if isinstance(value, list) else value
-
-
-class DecideArguments(Arguments):
-    title: Title
-    decision: str
-    rationale: str = ""
-    # Prose, so that its commas do not split it; a list is welcome too.
-    alternatives: Annotated[str, BeforeValidator(_as_bullets)] = ""
-    status: Name = Field("accepted", description="Or proposed, rejected, deprecated")
-    supersedes: list[Name] = Field([], max_length=100, description="Ids or labels, as ADR-7")
-    occurred_at: Moment | None = None
-    pid: Name | None = None
-
-    @property
-    def text(self) -> str:
-        if not self.decision.strip():
-            raise InvalidError("blank_text", "The decision is blank.", "Say what was decided.")
-        sections = {"Rationale": self.rationale, "Alternatives": self.alternatives}
-        filled = [f"## {heading}\n\n{body}" for heading, body in sections.items() if body.strip()]
-        return "\n\n".join([self.decision, *filled])
+class DecideArguments(writes.DecideArguments, InCallersZone):
+    pass
 
 
 @verb(Role.AGENT, toolset="core")
@@ -171,23 +143,8 @@ def prism_decide(caller: Caller, args: DecideArguments) -> NewRecord:
 ROLES = {"add": Role.AGENT, "list": Role.READER, "update": Role.AGENT, "complete": Role.AGENT}
 
 
-def _as_status(words: object) -> object:
-    status = status_named(Kind.TODO, words) if isinstance(words, str) else None
-    return status.value if status else words
-
-
-class TodoArguments(PageArguments):
-    action: Literal["add", "list", "update", "complete"]
-    pid: Name | None = None
-    number: Annotated[Number, BeforeValidator(as_number)] | None = None
-    text: str | None = None
-    status: Annotated[TodoStatus, BeforeValidator(_as_status)] | None = None
-    priority: Annotated[Priority, BeforeValidator(as_priority)] | None = None
-    status_filter: Literal["open", "all", "in_progress", "blocked", "done", "dropped"] = "open"
-
-    @classmethod
-    def parse(cls, raw: object) -> Self:
-        return super().parse(with_labels_project(raw) if isinstance(raw, dict) else raw)
+class TodoArguments(writes.TodoArguments, PageArguments):
+    pass
 
 
 @verb(ROLES, toolset="core")
@@ -205,36 +162,19 @@ def prism_todo(
     namespace = Namespace.of(project)
     details = args.model_dump(include={"text", "status", "priority"}, exclude_none=True)
     if args.action == "add":
-        todo = Record(kind=Kind.TODO, **details | {"text": args.required("text")})
+        todo = Record(kind=Kind.TODO, **details)
         return NewRecord.written(caller, create.create_record(caller, namespace, todo))
 
     if args.action == "complete":
         details |= {"status": TodoStatus.DONE, "closing_remark": details.pop("text", None)}
     # A number means whichever revision is newest when this call's turn comes.
     namespace.lock()
-    todo = selectors.get_record(caller, f"TODO-{args.required('number')}", pid=project.pid)
+    todo = selectors.get_record(caller, f"TODO-{args.number}", pid=project.pid)
     revision, warnings = change.revise_record(caller, todo, **details)
     return WrittenRecord.of(revision, warnings=warnings)
 
 
-_JSON = re.compile(r'null|\s*\[\s*+(".*"\s*)?\]\s*', re.DOTALL)
-
 Lines = Annotated[list[Annotated[str, StringConstraints(max_length=5000)]], Field(max_length=100)]
-
-
-class WrapArguments(Arguments):
-    pid: Name | None = None
-    summary: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-    next_steps: list[str] = []
-
-    @classmethod
-    def parse(cls, raw: object) -> Self:
-        """Steps sent as prose are its lines: a list's usual commas would cut sentences apart."""
-        if isinstance(raw, dict):
-            steps = raw.get("next_steps")
-            if isinstance(steps, str) and not _JSON.fullmatch(steps):
-                raw = raw | {"next_steps": steps.splitlines()}
-        return super().parse(raw)
 
 
 @verb(Role.AGENT, toolset="core")

@@ -2,11 +2,12 @@
 
 import re
 
-from memory.models import Kind, Priority
+from memory.models import Kind
 from memory.statuses import IN_FORCE, Status, status_named
 from migration.readers.dates import find_date
 from migration.readers.drafts import Dated, Draft
 from migration.readers.outline import Outline, says_nothing
+from prism_host.protocol.statuses import Priority
 
 _BOX = re.compile(
     r"(?P<struck>~~)?(?:\[ *+(?P<mark>[^\]\s]?)\ufe0f? *\](?![(\[:])|(?P<sign>[☐☑☒])\ufe0f?)\s*"
@@ -55,7 +56,7 @@ def _read_todo(mark: str, text: str, warnings: list[str]) -> Draft:
         Kind.TODO,
         text=(own + "".join(subtasks)).strip(),
         status=_status(mark, tagged, own.strip()),
-        priority=next((each for each in priorities if each in Priority.values), Priority.NORMAL),
+        priority=next((each for each in priorities if each in list(Priority)), Priority.NORMAL),
         tags=tags,
         date=Dated(moment, "entry") if moment else None,
         is_entry=True,

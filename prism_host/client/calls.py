@@ -91,9 +91,9 @@ def _write(
 
 def _spool(connection: Connection, write: Write, outage: PrismError) -> dict[str, Any]:
     # Loaded here, so that a write that gets through does not wait for Pydantic.
-    from prism_host.client.validation import screen
+    from prism_host.protocol.writes import check_write
 
-    screen(write.verb, write.arguments)
+    check_write(write.verb, write.arguments)
     try:
         path = Spool(connection.config).keep(write)
     except OSError as error:

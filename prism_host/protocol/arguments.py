@@ -5,13 +5,21 @@ import math
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from difflib import get_close_matches
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from prism_host.protocol import UNSET, limits
@@ -19,6 +27,15 @@ from prism_host.protocol.errors import InvalidError
 
 JsonObject = dict[str, Any]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Title = Annotated[str, StringConstraints(max_length=1000)]
+Tag = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
+Tags = Annotated[
+    list[Tag],
+    Field(max_length=100),
+    AfterValidator(lambda tags: list(dict.fromkeys(filter(None, tags)))),
+]
+# The largest that PostgreSQL's integer holds.
+Number = Annotated[int, Field(ge=0, lt=2**31)]
 
 # PostgreSQL stores neither NUL nor half of a surrogate pair.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -73,6 +90,28 @@ class Arguments(BaseModel):
                 "invalid_arguments", f"This action needs {name!r}.", f"Call again with {name!r}."
             )
         return value
+
+
+class CallOptions(Arguments):
+    """Arguments that every verb takes, and that the dispatcher handles."""
+
+    request_id: Name | None = Field(
+        None, description="A retry with the same id gets the first result."
+    )
+    wait: float = Field(45, ge=0, le=600, description="Seconds until it answers with a job_id.")
+
+    @classmethod
+    def split(cls, raw: object) -> tuple[Self, object]:
+        """The options, and what is left for the verb."""
+        if not isinstance(raw, dict):
+            return cls(), raw
+        options = {name: raw[name] for name in cls.model_fields if name in raw}
+        return cls.parse(options), {name: raw[name] for name in raw if name not in options}
+
+
+class Paging(Arguments):
+    limit: int = Field(50, ge=1, le=1000)
+    offset: Number = 0
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:
@@ -166,6 +205,15 @@ def _describe(problem: ErrorDetails) -> str:
 _WIDEST_OFFSET = timedelta(hours=16)
 
 
+def read_moment(value: Any, zone: tzinfo = UTC) -> datetime:
+    """An ISO 8601 time or date. Without an offset, it is in `zone`."""
+    try:
+        moment = value if isinstance(value, datetime) else datetime.fromisoformat(value.strip())
+    except (AttributeError, ValueError):
+        raise ValueError("give an ISO 8601 time, such as 2026-03-01 or 2026-03-01T09:30Z") from None
+    return storable(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+
+
 def storable(moment: datetime) -> datetime:
     """The aware time itself, or a `ValueError` if it could not be stored and shown again."""
     # Nearer to the calendar's ends, a change of time zone overflows. The bounds are instants, so
@@ -175,25 +223,3 @@ def storable(moment: datetime) -> datetime:
     if abs(moment.utcoffset() or timedelta()) >= _WIDEST_OFFSET:
         raise ValueError("give an offset from UTC of under 16 hours")
     return moment
-
-
-_OTHER_PRIORITIES = {"urgent": "critical", "high": "important", "medium": "normal"}
-_LABEL = re.compile(
-    r"(?:(?P<place>[^/]++)/)?(?:todo[ #-]*+|#)?(?P<number>[0-9]++)(?: \[[a-z_]++\])*+",
-    re.IGNORECASE,
-)
-
-
-def as_priority(word: Any) -> Any:
-    return _OTHER_PRIORITIES.get(word.lower(), word.lower()) if isinstance(word, str) else word
-
-
-def as_number(label: Any) -> Any:
-    found = _LABEL.fullmatch(label.strip()) if isinstance(label, str) else None
-    return found["number"] if found else label
-
-
-def with_labels_project(arguments: dict[str, Any]) -> dict[str, Any]:
-    """A number given as PID-7K2MQ/TODO-3 is that project's, whichever project is open."""
-    found = _LABEL.fullmatch(str(arguments.get("number")).strip())
-    return arguments | {"pid": found["place"]} if found and found["place"] else arguments

@@ -15,7 +15,8 @@ from prism_core.authentication import BearerAuthentication, caller_of
 from prism_core.dispatch import call_verb
 from prism_core.openapi import Schema, answers
 from prism_core.registry import Verb, all_verbs, get_verb
-from prism_core.schemas import CallOptions, StillWorking
+from prism_core.schemas import StillWorking
+from prism_host.protocol.arguments import CallOptions
 from prism_host.protocol.headers import FORGETTING_HEADER
 
 

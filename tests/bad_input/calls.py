@@ -9,7 +9,7 @@ from memory.index.embedding import embed_passages
 from prism_core.jobs import run_job
 from prism_core.models import Job
 from prism_core.registry import all_verbs
-from prism_core.schemas import CallOptions
+from prism_host.protocol.arguments import CallOptions
 from tests.bad_input.values import BAD_VALUES, Bad
 from tests.migration.support import commit
 from tests.site.doors import VERBS, arguments_of, name_and_action, undone

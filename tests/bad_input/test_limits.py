@@ -19,9 +19,10 @@ from prism_core.caller import Role
 from prism_core.dispatch import call_verb
 from prism_core.jobs import run_job
 from prism_core.registry import all_verbs
-from prism_core.schemas import CallOptions, PageArguments
+from prism_core.schemas import PageArguments
 from prism_host.local.snapshots.history import Commit, History, take_history
 from prism_host.protocol import limits
+from prism_host.protocol.arguments import CallOptions
 from prism_host.protocol.errors import InvalidError, PrismError, TooLargeError
 from prism_host.protocol.limits import MEGABYTE
 from prism_host.protocol.snapshots import Snapshot, SourceFile, Tree

@@ -64,6 +64,7 @@ def test_writes_arrive_in_order_before_a_live_one_and_as_they_were_made(
         call(connection, "prism_remember", text="One", tags="a,b"),
         call(connection, "prism_decide", title="Two", decision="Two", alternatives=["x", "y"]),
         call(connection, "prism_todo", action="add", text="Three", priority="High"),
+        call(connection, "prism_todo", action="update", number=1, status="In progress"),
         call(connection, "prism_todo", action="complete", number="TODO-1"),
         call(connection, "store_session_delta", text="Four"),
         call(connection, "prism_wrap", summary="Five", next_steps="Rest, then go on"),
@@ -138,6 +139,9 @@ def test_bad_arguments_are_refused_at_once(connection, gateway, spool, tmp_path)
         ("prism_todo", {"action": "finish"}, "invalid_arguments"),
         ("prism_todo", {"action": "add", "text": "x", "priority": "soon"}, "invalid_arguments"),
         ("prism_todo", {"action": "complete"}, "invalid_arguments"),
+        ("prism_remember", {"text": "x", "occurred_at": "0001-01-01"}, "invalid_arguments"),
+        ("prism_remember", {"text": "x", "title": "x" * 1001}, "invalid_arguments"),
+        ("prism_capture", {"text": "x", "session_context": "x" * 5000}, "limit_exceeded"),
     ]:
         with pytest.raises(PrismError) as refused:
             call(connection, verb, **arguments)
