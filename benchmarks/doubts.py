@@ -106,7 +106,7 @@ def main() -> None:
     total: Counter[str] = Counter()
     for repository in options.repositories:
         counts = replay(repository, options.months, print_misses=options.misses)
-        print(_row(repository.resolve().name, counts), flush=True)
+        print(_row(repository.absolute().name, counts), flush=True)
         total += counts
     print(_row("All", total))
 

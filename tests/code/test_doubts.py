@@ -219,3 +219,9 @@ def test_a_value_is_watched_in_the_file_that_it_moved_to(repo):
     assert repo.doubts(note) == []
     repo.write({"src/pool.py": "POOL_SIZE = 30\n"})
     assert repo.doubts(note) == ["POOL_SIZE is now 30 (src/pool.py, not committed yet)."]
+
+
+def test_a_file_at_the_top_is_named_whole_by_its_name(repo):
+    note = repo.note("Releases go out with deploy.rb")
+    repo.git("mv", "deploy.rb", "config")
+    assert repo.doubts(note) == ["deploy.rb moved to config/deploy.rb (not committed yet)."]

@@ -104,12 +104,12 @@ class Investigation:
 
     def _of_path(self, moves: dict[str, str]) -> Change | None:
         name, path = self.anchor.name, self.anchor.paths[0]
-        # "cache.py" is still true after a move to another folder. "src/cache.py" is not.
-        if name != path or "/" not in name:
+        # The end of a path may still be true after a move to another folder. A whole one is not.
+        if name != path:
             known = self._before.ending_with(name) if self._before else []
             now = [each for each in self.disk.files if f"/{name}/" in f"/{each}/"]
             if any(f"/{each}".endswith(f"/{name}") for each in moves.values()) or (
-                name != path and any(not each.startswith(tuple(known)) for each in now)
+                any(not each.startswith(tuple(known)) for each in now)
             ):
                 return None
         return self._dated(Change(path, moved_to=moves[path]))
