@@ -111,7 +111,8 @@ def _fit(writes: Sequence[Write]) -> Fit:
         fitted += step / max(1, np.abs(step).max())
     weights = fitted[:-1] / spread
     plain = [write.evidence @ weights for write in writes if not write.note.follows]
-    bar = np.quantile([scores.max(initial=-99) for scores in plain], 1 - PLAIN_OFFERED)
+    joint = [pairing.joint_score(sorted(scores, reverse=True)) for scores in plain]
+    bar = np.quantile(joint, 1 - PLAIN_OFFERED, method="higher")
     return Fit(weights, -float(bar))
 
 

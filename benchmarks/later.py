@@ -88,10 +88,7 @@ class Project:
                 name = "Hits that nothing follows up, yet carry a later"
                 yield name, bool(_later(hit))
                 if rank < READ:
-                    yield (
-                        f"{name}, of the top five",
-                        bool(_later(hit)),
-                    )
+                    yield f"{name}, of the top five", bool(_later(hit))
 
     def _ids_of(self, set_ids: Sequence[str | None]) -> set[str]:
         return {self._ids[each] for each in set_ids if each in self._ids}

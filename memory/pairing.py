@@ -32,10 +32,11 @@ from prism_core.prepared import prepared
 from prism_host.protocol.errors import UnavailableError
 
 # On the scale of `neighbours.scores`. A weak pair is kept, as a query may yet speak for it.
-WEAK = -3.5
-NEARLY_LIKELY = -1.0
+WEAK = -3.0
+POSSIBLE = -2.0
 LIKELY = 0.0
 STRONG = 1.0
+CERTAIN = 2.5
 
 MOST_KEPT = 5
 MOST_OFFERED = 3
@@ -128,10 +129,15 @@ def offers(pairs: Sequence[Pair], replaced: Iterable[Record]) -> list[Excerpt]:
 
 
 def count_offered(scores: Sequence[float]) -> int:
-    """Given the scores, best first. Beside a likely pair, one that is nearly so is offered too."""
-    if not scores or scores[0] <= LIKELY:
+    """Given the scores, best first. Those that are possible are offered if together likely."""
+    if joint_score(scores) <= LIKELY:
         return 0
-    return sum(score > NEARLY_LIKELY for score in scores[:MOST_OFFERED])
+    return sum(score > POSSIBLE for score in scores[:MOST_OFFERED])
+
+
+def joint_score(scores: Sequence[float]) -> float:
+    """Of the best three, given best first. Scores are logarithms of odds, and the odds add up."""
+    return float(np.logaddexp.reduce(scores[:MOST_OFFERED]))
 
 
 @jobs.every(timedelta(seconds=2))

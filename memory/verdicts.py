@@ -1,5 +1,7 @@
 """The pairs that wait for a verdict, and what each verdict does."""
 
+from uuid import UUID
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -16,23 +18,20 @@ from prism_host.protocol.errors import ConflictError, InvalidError
 MOST_WAITING = 50
 
 
+def open_pairs() -> QuerySet[Pair]:
+    """All but those of which somebody has said that both hold."""
+    ends = OuterRef("earlier__first_revision_id"), OuterRef("later__first_revision_id")
+    return Pair.objects.filter(~Exists(_saying_both_hold(*ends)))
+
+
+def both_hold(one: Record, other: Record) -> bool:
+    return _saying_both_hold(one.first_revision_id, other.first_revision_id).exists()
+
+
 def unsettled_pairs(caller: Caller) -> QuerySet[Pair]:
-    """The strong pairs of which both records are in force, and nobody has said that both hold."""
+    """The strong, open pairs of which both records are in force."""
     standing = selectors.visible_records(caller).filter(superseded_at=None, document=None)
-    both_hold = Verdict.objects.filter(
-        Q(
-            earlier=OuterRef("earlier__first_revision_id"),
-            later=OuterRef("later__first_revision_id"),
-        )
-        | Q(
-            earlier=OuterRef("later__first_revision_id"),
-            later=OuterRef("earlier__first_revision_id"),
-        ),
-        choice=Verdict.Choice.BOTH_HOLD,
-        undone_at=None,
-    )
-    return Pair.objects.filter(
-        ~Exists(both_hold),
+    return open_pairs().filter(
         score__gt=pairing.STRONG,
         earlier__in=standing.in_force(IN_FORCE).exclude(kind__in=pairing.LOGS),
         later__in=standing.in_force(EFFECTIVE).exclude(kind__in=pairing.LOGS),
@@ -96,6 +95,11 @@ def undo_verdict(caller: Caller, earlier: Record, later: Record) -> None:
         )
     for verdict in verdicts:
         _undo(caller, verdict)
+
+
+def _saying_both_hold(one: UUID | OuterRef, other: UUID | OuterRef) -> QuerySet[Verdict]:
+    either_way = Q(earlier=one, later=other) | Q(earlier=other, later=one)
+    return Verdict.objects.filter(either_way, choice=Verdict.Choice.BOTH_HOLD, undone_at=None)
 
 
 def _verdicts_on(one: Record, other: Record) -> list[Verdict]:

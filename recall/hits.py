@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from memory.models import Record
+from memory.pairing import Excerpt
 
 Temporal = Literal["current", "historical", "wip", "future"]
 
@@ -34,3 +35,5 @@ class Hit:
     # Its own status at the moment asked about, whatever has replaced it.
     status: str = ""
     notes: list[str] = field(default_factory=list)
+    # Later records that seem to be on its subject.
+    later: list[Excerpt] = field(default_factory=list)

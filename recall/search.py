@@ -15,6 +15,7 @@ from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import UnavailableError
 from recall import ranking, relevance, reranker
 from recall.candidates import Candidates, Eligible
+from recall.follow_ups import add_follow_ups
 from recall.graph.matches import GraphMatches
 from recall.hits import Hit, Question
 from recall.legs import Legs
@@ -111,7 +112,9 @@ def recall(
     relevance.judge(hits, corpus, legs)
     time_marks.mark(hits)
     graph.mark(hits)
-    return outcome.answering(time_marks.ordered(hits, graph), question, graph, limit)
+    outcome.answering(time_marks.ordered(hits, graph), question, graph, limit)
+    add_follow_ups(outcome.hits, question, corpus, legs)
+    return outcome
 
 
 class _QueryVector:

@@ -47,7 +47,7 @@ class TimeMarks:
 
     def successors(self) -> set[UUID]:
         """The records that stand in place of the superseded hits."""
-        return {self._in_force(each) for each in self._superseded} - set(self._superseded)
+        return {self.in_force(each) for each in self._superseded} - set(self._superseded)
 
     def mark(self, hits: Sequence[Hit]) -> None:
         past = (
@@ -70,7 +70,7 @@ class TimeMarks:
         for hit in (hit for hit in hits if hit.temporal == "current"):
             hit.temporal = self._standing(hit)
         for hit in hits:
-            if successor := known.get(self._in_force(hit.record.id)):
+            if successor := known.get(self.in_force(hit.record.id)):
                 successor.score = max(successor.score, hit.score)
         best_outdated = max((hit.score for hit in hits if hit.temporal == "historical"), default=0)
         for hit in (hit for hit in hits if hit.temporal == "current"):
@@ -99,7 +99,7 @@ class TimeMarks:
     def _has_passed(self, moment: datetime) -> bool:
         return moment <= self._moment
 
-    def _in_force(self, record_id: UUID) -> UUID:
+    def in_force(self, record_id: UUID) -> UUID:
         """The last in its line that had taken over by then."""
         for successor in self._later(record_id):
             if not self._has_passed(self._successions[record_id].at):

@@ -1,14 +1,15 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
-from typing import Self
+from itertools import repeat
+from typing import Annotated, Self
 
 from django.utils import timezone
 from pydantic import Field
 
 from memory import anchors, selectors
 from memory.labels import labels_for
-from memory.models import Kind
-from memory.schemas import CheckedRecord
+from memory.models import Kind, Record
+from memory.schemas import CheckedRecord, RecordExcerpt, Seldom
 from memory.statuses import PLAIN, Status
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
@@ -23,6 +24,13 @@ from trigraph.selectors import find_tag
 # With their other fields, twenty hits then stay under 8,000 tokens.
 USUAL_CHARACTERS = 8_000
 USUAL_CHARACTERS_A_HIT = 400
+# What an entry of `later` takes up beside its text.
+_CHARACTERS_A_FOLLOW_UP = 120
+
+LATER_HINT = (
+    "`later` is a guess: newer records that seem to be on that hit's subject. Where one outdates "
+    'the hit, go by it, and call prism_record(action="supersede", id=the hit, by=it).'
+)
 
 # Whatever is superseded is marked [historical].
 _GO_WITHOUT_SAYING = ("current", *PLAIN, Status.SUPERSEDED)
@@ -47,9 +55,11 @@ class RecallHit(CheckedRecord):
     temporal: Temporal
     legs: list[str]
     notes: list[str]
+    later: Annotated[list[RecordExcerpt], Field(exclude_if=lambda value: not value)]
 
     @classmethod
-    def found(cls, hit: Hit, text: str, label: str, doubts: JsonObject) -> Self:
+    def found(cls, hit: Hit, text: str, labels: Mapping[Record, str], doubts: JsonObject) -> Self:
+        label = labels[hit.record]
         marks = [mark for mark in (hit.temporal, hit.status) if mark not in _GO_WITHOUT_SAYING]
         return cls.of(
             hit.record,
@@ -60,6 +70,7 @@ class RecallHit(CheckedRecord):
             temporal=hit.temporal,
             legs=hit.legs,
             notes=hit.notes,
+            later=[RecordExcerpt.of(each, labels[each.record]) for each in hit.later],
             **doubts,
         )
 
@@ -76,14 +87,15 @@ class RecallOut(Result):
     wip_visibility: search.WipVisibility
     provenance: RecallProvenance
     warnings: list[str]
+    hint: Seldom
 
 
 @verb(Role.READER, toolset="core")
 def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
     """Search memory by meaning or exact text before you decide, ask or redo anything.
 
-    Trust `facts` and current hits over [historical] or [doubted] ones.
-    prism_record gets a truncated hit whole.
+    Trust `facts` and current hits over [historical] or [doubted] ones. A hit's `later` may outdate
+    it. prism_record gets a truncated hit whole.
     """
     check_query(args.query)
     namespaces = selectors.recall_namespaces(caller, pid=args.pid, namespace=args.namespace)
@@ -96,20 +108,24 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
         fusion=args.fusion,
         effort=args.effort,
     )
-    budget = args.max_chars or max(USUAL_CHARACTERS, USUAL_CHARACTERS_A_HIT * args.limit)
+    later = [each for hit in recalled.hits for each in hit.later]
+    usual = max(USUAL_CHARACTERS, USUAL_CHARACTERS_A_HIT * args.limit)
+    budget = args.max_chars or usual - sum(len(e.text) + _CHARACTERS_A_FOLLOW_UP for e in later)
     texts = excerpts.fit([hit.passage for hit in recalled.hits], args.query, budget)
     home = _home(caller, args, namespaces)
     records = [hit.record for hit in recalled.hits]
-    labels = labels_for(caller, records, home)
+    named = [*records, *(each.record for each in later)]
+    labels = dict(zip(named, labels_for(caller, named, home), strict=True))
     # Today's code says nothing about what was true at an earlier time.
     is_past = as_of is not None and as_of < timezone.now()
     doubts = [{}] * len(records) if is_past else anchors.doubt_fields(caller, records)
     return RecallOut(
-        results=list(map(RecallHit.found, recalled.hits, texts, labels, doubts)),
+        results=list(map(RecallHit.found, recalled.hits, texts, repeat(labels), doubts)),
         facts=recalled.facts,
         wip_visibility=recalled.wip_visibility,
         provenance=RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded),
         warnings=recalled.warnings,
+        hint=LATER_HINT if later else None,
     )
 
 

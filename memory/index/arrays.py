@@ -34,12 +34,19 @@ class Postings:
             run = np.sort(np.concatenate([runs.pop(), run]), kind="stable")
         return type(self)((*runs, run))
 
-    def count(self, terms: NDArray[np.uint32]) -> Indexes:
-        """How often each term occurs."""
+    def lacks(self, terms: NDArray[np.uint32]) -> NDArray[np.bool_]:
+        """For each term, whether no row has it."""
         lowest = terms.astype(np.uint64) << _ROW_BITS
-        counts = np.zeros(len(terms), np.int64)
+        is_missing = np.ones(len(terms), bool)
         for run in self.runs:
-            counts += run.searchsorted(lowest | _LAST_ROW) - run.searchsorted(lowest)
+            is_missing &= run.searchsorted(lowest) == run.searchsorted(lowest | _LAST_ROW)
+        return is_missing
+
+    def count_rows(self, terms: NDArray[np.uint32]) -> Indexes:
+        """How many rows have each term."""
+        counts = np.zeros(len(terms), np.int64)
+        for place, rows in self.find(terms):
+            counts[place] += 1 + np.count_nonzero(rows[1:] != rows[:-1])
         return counts
 
     def holds(self, terms: NDArray[np.uint32], rows: Indexes) -> NDArray[np.bool_]:

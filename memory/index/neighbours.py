@@ -23,9 +23,15 @@ class Evidence(NamedTuple):
     """What speaks for a pair of passages. The last three are of the later one alone."""
 
     cosine: float
+    # The logarithm of its place among the nearest passages.
+    place: float
     # How much of the earlier passage the later one repeats, with rare terms counting most.
     coverage: float
+    # What they share, against the most that any of the nearest passages shares.
+    lead: float
     rarest_shared_term: float
+    # The logarithm of the project's size. The more it holds, the likelier a note is a follow-up.
+    size: float
     has_word_of_change: float
     has_negation: float
     # How far its vector leans towards sentences that tell of a change.
@@ -34,8 +40,8 @@ class Evidence(NamedTuple):
 
 # A logistic regression, fitted by `python -m benchmarks.fit_pairs`. A score of 0 is the bar at
 # which a write is told of an earlier record.
-WEIGHTS = Evidence(5.51, 2.63, 6.62, 1.46, 0.32, 4.09)
-BIAS = -8.9
+WEIGHTS = Evidence(1.76, -0.61, 2.37, 3.1, 3.51, 1.76, 1.39, 0.37, 3.81)
+BIAS = -17.53
 
 # Terms are compared for this many passages, the nearest by cosine.
 SHORTLIST = 40
@@ -45,6 +51,8 @@ _UNRELATED_COSINE = 0.25
 MOST_PROBES = 50
 # In a young project every term is rare, so rarity is taken as if it had this many more passages.
 _UNRELATED_PASSAGES = 100
+# The sizes that the weights were fitted on. Beyond them, size is no further evidence.
+_FITTED_SIZES = 200, 500
 # The index keeps a passage's length and not its terms, so each counts as this rare.
 _USUAL_RARITY = 0.55
 
@@ -145,15 +153,19 @@ def evidence_for(
     shard: Shard, probe: Probe, passages: Indexes, cosines: Floats, *, is_stored: bool = False
 ) -> Floats:
     """A row of `Evidence` for each of these passages, whose cosines with the probe are given."""
-    terms, own_uses = np.unique(np.frombuffer(probe.terms, "<u4"), return_counts=True)
-    uses = shard.postings.count(terms) - own_uses * is_stored
+    terms = np.unique(np.frombuffer(probe.terms, "<u4"))
+    holders = shard.postings.count_rows(terms) - is_stored
     size = len(shard.owners) + _UNRELATED_PASSAGES
-    rarities = np.log(size / (uses.clip(0, size - 1) + 0.5)) / np.log(size / 0.5)
+    rarities = np.log(size / (holders.clip(0) + 0.5)) / np.log(size / 0.5)
     shared = shard.postings.holds(terms, passages) * rarities[:, None]
+    in_common = shared.sum(axis=0)
     columns = np.broadcast_arrays(
         cosines,
-        np.minimum(shared.sum(axis=0) / (_USUAL_RARITY * shard.lengths[passages] + 1), 1),
+        np.log1p((cosines > cosines[:, None]).sum(axis=1)),
+        np.minimum(in_common / (_USUAL_RARITY * shard.lengths[passages] + 1), 1),
+        in_common / in_common.max(initial=0.01),
         shared.max(axis=0, initial=0),
+        np.log(np.clip(size, *_FITTED_SIZES)),
         *probe.signs_of_change,
     )
     return np.stack(columns, axis=1, dtype=np.float32)

@@ -99,7 +99,7 @@ class Shard:
         holders = np.repeat(numbers, lengths)
         self.owners = appended(self.owners, [self.record_numbers[row.record_id] for row in rows])
         distinct, firsts = np.unique(terms, return_index=True)
-        bringers = self.owners[holders[firsts[self.postings.count(distinct) == 0]]]
+        bringers = self.owners[holders[firsts[self.postings.lacks(distinct)]]]
         self.new_terms = self.new_terms + np.bincount(bringers, minlength=len(self.new_terms))
         self.postings = self.postings.plus(terms, holders)
         self.lengths = appended(self.lengths, lengths)

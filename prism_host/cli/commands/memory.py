@@ -121,6 +121,9 @@ def print_recall(answer: dict[str, Any]) -> None:
         _print_doubts(hit)
         for note in hit["notes"]:
             say(f"   {note}", "yellow")
+        for later in hit.get("later", []):
+            when = f" ({later['occurred_at'][:10]})" if later["occurred_at"] else ""
+            say(f"   May be outdated by {later['label']}{when}: {later['text']}", "yellow")
         say(f"   {_source(hit)}\n", "dim")
     if not answer["results"]:
         say("Nothing was found.")
