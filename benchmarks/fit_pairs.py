@@ -49,7 +49,7 @@ class Fit:
     bias: float
 
     def offered(self, write: Write) -> list[int]:
-        scores = write.evidence @ self.weights + self.bias
+        scores = neighbours.scores(write.evidence, self.weights.tolist(), self.bias)
         best_first: list[int] = np.argsort(-scores).tolist()
         return best_first[: pairing.count_offered(scores[best_first].tolist())]
 

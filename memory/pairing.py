@@ -19,6 +19,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from memory import selectors
 from memory.index import cache, embedder, embedding, neighbours, passages
 from memory.index.neighbours import Neighbour, Probe
 from memory.index.shard import Shard
@@ -76,7 +77,11 @@ class Comparison:
     def of(cls, record: Record, probes: Sequence[Probe], shard: Shard) -> Self:
         if not is_paired(record):
             return cls(record)
-        earlier, later = neighbours.around(shard, record.id, record.happened_at, probes)
+        is_revised = record.revision > 1 or not record.is_newest
+        revisions = (
+            selectors.revisions_of(record).values_list("id", flat=True) if is_revised else ()
+        )
+        earlier, later = neighbours.around(shard, record.id, record.happened_at, probes, revisions)
         return cls(record, [each for each in earlier if each.score > WEAK], later)
 
 
@@ -215,7 +220,7 @@ def _compare_stored(record_ids: Iterable[UUID], shard: Shard) -> list[Comparison
 
 def _can_follow(earlier: Record, later: Record) -> bool:
     is_todo = [record.kind == Kind.TODO for record in (earlier, later)]
-    if earlier.first_revision_id == later.first_revision_id or is_todo[0] != is_todo[1]:
+    if is_todo[0] != is_todo[1]:
         return False
     if any(end and end < later.effective_at for end in (earlier.superseded_at, earlier.retired_at)):
         return False

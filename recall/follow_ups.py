@@ -84,7 +84,7 @@ class _Chains:
 
     def follow_ups(self, record: Record, pairs: Sequence[Pair]) -> list[Excerpt]:
         """The likeliest pair's later record, with the end of its chain or else the next pair's."""
-        direct = [found for pair in pairs if (found := self._excerpt(pair))]
+        direct = list(filter(None, map(self._excerpt, pairs)))
         if not direct:
             return []
         end = self._end_of_chain(direct[0])

@@ -4,7 +4,7 @@ It cannot tell whether the text outdates them, repeats them or adds to them. Not
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -40,8 +40,13 @@ class Evidence(NamedTuple):
 
 # A logistic regression, fitted by `python -m benchmarks.fit_pairs`. A score of 0 is the bar at
 # which a write is told of an earlier record.
-WEIGHTS = Evidence(1.76, -0.61, 2.37, 3.1, 3.51, 1.76, 1.39, 0.37, 3.81)
-BIAS = -17.53
+WEIGHTS = Evidence(0.15, -0.74, 2.52, 3.13, 3.38, 1.63, 1.41, 0.4, 3.69)
+BIAS = -15.64
+
+# "It listens on 9090" after "It listens on 8080" tells of no change, and the labels count no
+# repeat as a pair. So what nearly restates a passage scores at least this, by its cosine.
+_RESTATING_COSINE, _RESTATING_COVERAGE = 0.7, 0.3
+_RESTATING_SCORES = 1.0, 3.0
 
 # Terms are compared for this many passages, the nearest by cosine.
 SHORTLIST = 40
@@ -52,7 +57,9 @@ MOST_PROBES = 50
 # In a young project every term is rare, so rarity is taken as if it had this many more passages.
 _UNRELATED_PASSAGES = 100
 # The sizes that the weights were fitted on. Beyond them, size is no further evidence.
-_FITTED_SIZES = 200, 500
+_FITTED_SIZES = 300, 500
+# This share of a project's passages is above the unrelated cosine. It falls by e with each step.
+_SHARE_ABOVE, _COSINE_STEP = 0.2, 0.075
 # The index keeps a passage's length and not its terms, so each counts as this rare.
 _USUAL_RARITY = 0.55
 
@@ -107,11 +114,16 @@ class Neighbour(NamedTuple):
 
 
 def around(
-    shard: Shard, record_id: UUID, happened_at: datetime | None, probes: Sequence[Probe]
+    shard: Shard,
+    record_id: UUID,
+    happened_at: datetime | None,
+    probes: Sequence[Probe],
+    revisions: Iterable[UUID] = (),
 ) -> tuple[list[Neighbour], set[UUID]]:
     """A record's earlier neighbours, best first, and the nearest of the later records.
 
-    Of two that happened in one second, the first to be stored is the earlier.
+    Of two that happened in one second, the first to be stored is the earlier. Its own other
+    `revisions` are left out, since they would outdo every true neighbour.
     """
     count = len(shard.times)
     number = min(shard.record_numbers.get(record_id, count), count)
@@ -119,7 +131,8 @@ def around(
     is_earlier = shard.times < moment
     is_earlier[:number] |= shard.times[:number] == moment
     is_later = ~is_earlier & (shard.times != UNDATED)
-    is_later[number : number + 1] = False
+    for own in (number, *(shard.record_numbers.get(each, count) for each in revisions)):
+        is_earlier[own : own + 1] = is_later[own : own + 1] = False
     # A headline's passage has no terms to compare.
     before = is_earlier[shard.owners] & (shard.ends > 0) & (moment != UNDATED)
     after = is_later[shard.owners]
@@ -161,7 +174,7 @@ def evidence_for(
     in_common = shared.sum(axis=0)
     columns = np.broadcast_arrays(
         cosines,
-        np.log1p((cosines > cosines[:, None]).sum(axis=1)),
+        np.log1p((cosines > cosines[:, None]).sum(axis=1) + _nearer_by_chance(size, cosines)),
         np.minimum(in_common / (_USUAL_RARITY * shard.lengths[passages] + 1), 1),
         in_common / in_common.max(initial=0.01),
         shared.max(axis=0, initial=0),
@@ -171,8 +184,19 @@ def evidence_for(
     return np.stack(columns, axis=1, dtype=np.float32)
 
 
-def scores(evidence: Floats) -> Floats:
-    return evidence @ np.array(WEIGHTS, np.float32) + BIAS
+def _nearer_by_chance(size: int, cosines: Floats) -> Floats:
+    """Being nearest among few says little, so a young project is counted as if it had grown."""
+    missing = max(_FITTED_SIZES[1] - size, 0)
+    return missing * _SHARE_ABOVE * np.exp((_UNRELATED_COSINE - cosines) / _COSINE_STEP)
+
+
+def scores(evidence: Floats, weights: Sequence[float] = WEIGHTS, bias: float = BIAS) -> Floats:
+    fitted = evidence @ np.array(weights, np.float32) + bias
+    columns = Evidence(*evidence.T)
+    restates = (columns.cosine > _RESTATING_COSINE) & (columns.coverage > _RESTATING_COVERAGE)
+    least = np.interp(columns.cosine, (_RESTATING_COSINE, 1), _RESTATING_SCORES)
+    raised: Floats = np.where(restates, np.maximum(fitted, least), fitted)
+    return raised
 
 
 @lru_cache(maxsize=1)

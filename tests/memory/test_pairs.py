@@ -45,6 +45,12 @@ def test_a_write_names_what_it_may_replace_and_the_call_that_settles_it(memory):
     assert status(memory, old) == "active"
 
 
+def test_a_new_value_is_paired_though_no_word_tells_of_a_change(memory):
+    old = memory.store("The API listens on port 8080.")
+    new = memory.store("The API listens on port 9090.")
+    assert waiting(memory) == [(old, new)]
+
+
 def test_a_write_on_a_new_subject_is_offered_nothing(memory):
     for text in [ON_REDIS, "Tests run with pytest.", "The logo is blue.", *FILLER[2:]]:
         answer = memory.call("prism_remember", pid=memory.pid, text=text)
@@ -204,7 +210,8 @@ def test_a_verdict_needs_two_records_of_one_project_and_leaves_one_standing(memo
 def test_the_queue_is_bounded_and_best_first(memory, monkeypatch):
     old = memory.store(ON_REDIS)
     repeat = memory.store("Our job queue runs on Redis.")
-    memory.store("The job queue on Redis is watched by a dashboard that pages us at night.")
+    memory.store_all(["The API listens on port 8080.", "The API listens on port 9090."])
+    memory.catch_up()
     assert len(waiting(memory)) > 1
 
     monkeypatch.setattr(verdicts, "MOST_WAITING", 1)
