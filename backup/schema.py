@@ -1,13 +1,13 @@
 """The tables as they stand, even before an upgrade, and scratch copies of them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from copy import deepcopy
+from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, OperationalError, ProgrammingError, connection, connections
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.migrations.state import ProjectState
 from psycopg.errors import DiskFull
 
 from prism_core.database import execute, read_snapshot
@@ -17,6 +17,9 @@ APPS = ("prism_core", "projects", "memory", "trigraph", "inbox", "migration")
 
 # An app's label and a migration's name.
 Step = tuple[str, str]
+
+# What these steps send to an empty database, with its parameters.
+_creating_statements: dict[tuple[Step, ...], list[tuple[str, Any]]] = {}
 
 
 def applied_steps() -> set[Step]:
@@ -69,8 +72,7 @@ class Scratch:
         # A migration changes what a prepared statement would answer.
         options["OPTIONS"]["prepare_threshold"] = None
         self.connection = type(live)(options, DEFAULT_DB_ALIAS)
-        self._state = ProjectState()
-        self._applied: set[Step] = set()
+        self._applied: list[Step] = []
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -84,17 +86,42 @@ class Scratch:
 
     def migrate(self, only: Collection[Step] | None = None) -> None:
         """Apply these migrations, or all. Afterwards it can write to no table but its own."""
-        graph = MigrationLoader(None).graph
-        targets = [step for step in graph.nodes if only is None or step in only]
+        loader = MigrationLoader(None)
+        graph = loader.graph
+        targets = sorted(step for step in graph.nodes if only is None or step in only)
+        needed = (step for each in targets if each[0] in APPS for step in graph.forwards_plan(each))
+        plan = tuple(step for step in dict.fromkeys(needed) if step not in self._applied)
         with self.in_use():
             execute("SET default_transaction_read_only = off")
-            for target in sorted(step for step in targets if step[0] in APPS):
-                for step in graph.forwards_plan(target):
-                    if step not in self._applied:
-                        with connection.schema_editor() as editor:
-                            self._state = graph.nodes[step].apply(self._state, editor)
-                        self._applied.add(step)
+            if self._applied:
+                self._apply(loader, plan)
+            else:
+                self._create_tables(loader, plan)
             execute("SET default_transaction_read_only = on")
+        self._applied += plan
+
+    def _apply(self, loader: MigrationLoader, plan: tuple[Step, ...]) -> None:
+        state = loader.graph.make_state(self._applied)
+        for step in plan:
+            with connection.schema_editor() as editor:
+                state = loader.get_migration(*step).apply(state, editor)
+
+    def _create_tables(self, loader: MigrationLoader, plan: tuple[Step, ...]) -> None:
+        """Django takes over a second to work out the statements, so a process does that once."""
+        if plan in _creating_statements:
+            with connection.cursor() as cursor:
+                for sql, params in _creating_statements[plan]:
+                    cursor.execute(sql, params)
+            return
+        statements = []
+
+        def record(run: Callable[..., Any], sql: str, params: Any, *rest: Any) -> Any:
+            statements.append((sql, params))
+            return run(sql, params, *rest)
+
+        with connection.execute_wrapper(record):
+            self._apply(loader, plan)
+        _creating_statements[plan] = statements
 
     def tables(self) -> list[str]:
         with self.connection.cursor() as cursor:
