@@ -100,9 +100,11 @@ def _named(module, tree, source, everything):
     for statement in tree.body:
         if isinstance(statement, ast.Assign) and isinstance(statement.targets[0], ast.Name):
             name = statement.targets[0].id
+            if not (patterns := list(_patterns_in(getattr(module, name)))):
+                continue
             uses = re.findall(rf"\b{name}\.(\w+)", source if name[0] == "_" else everything)
             is_anchored = bool(uses) and set(uses) <= {"match", "fullmatch"}
-            for pattern in _patterns_in(getattr(module, name)):
+            for pattern in patterns:
                 whole = _to_the_end(pattern) if is_anchored and "fullmatch" in uses else pattern
                 yield Expression(f"{module.__name__}:{name}", whole, is_anchored)
 
