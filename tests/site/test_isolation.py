@@ -161,6 +161,7 @@ def test_every_argument_that_takes_an_id_is_tried():
 
 
 @pytest.mark.usefixtures("own_disk", "no_time_passes")
+@pytest.mark.slow
 def test_no_answer_to_a_tied_token_depends_on_anything_outside(api, call):
     own = furnish_project(call, "orchard", "Samarkand")
     # An operator's, so that only the tie stands in its way.
@@ -171,15 +172,17 @@ def test_no_answer_to_a_tied_token_depends_on_anything_outside(api, call):
     names = {name for targets in POINTERS.values() for name in re.findall(r"\$(\w+)", str(targets))}
     nothing = {name: str(uuid4()) for name in names | own.keys()}
     nothing |= {"pid": "PID-00000", "destroyed": "PID-00001", "tag": "v1-harbor", "name": "harbor"}
-    nothing |= {"folder": str(Path(own["folder"]).with_name("harbor")), "snapshot": own["snapshot"]}
-    alone = list(interview(tied, own, nothing))
+    nothing |= {"folder": str(Path(own["folder"]).with_name("harbor"))}
+    # No id can stand in for these, so both interviews send the project's own.
+    structures = {name: value for name, value in own.items() if not isinstance(value, str)}
+    alone = list(interview(tied, own, nothing | structures))
 
     outside = furnish_project(call, "harbor", "Zanzibar") | furnish_server(call, "Zanzibar")
     for request_id in ("r1", "unique:r1"):
         call.by(namesake)("prism_capture", text=f"Zanzibar {request_id}", request_id=request_id)
     outside["servers_job"] = str(jobs.enqueue(OPERATOR, sync_bios).id)
     jobs.enqueue(AGENT, sync_bios, pid=outside["pid"])
-    beside_others = list(interview(tied, own, outside | {"snapshot": own["snapshot"]}))
+    beside_others = list(interview(tied, own, outside | structures))
 
     assert [pair for pair in zip(alone, beside_others, strict=True) if pair[0] != pair[1]] == []
     assert [each for each in alone if each[1] >= 500] == []
