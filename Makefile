@@ -1,13 +1,22 @@
 PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
+QUICK := tests/core tests/inbox tests/memory tests/recall tests/trigraph $(wildcard tests/test_*.py)
 
-.PHONY: run test faults lint reference constraints
+# The tests start many processes, each of which would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test quick faults lint reference constraints
 
 run: .venv/installed
 	$(BIN)/prism up
 
 test: .venv/installed
-	$(BIN)/pytest --numprocesses=2 --dist=loadscope
+	$(PYTEST)
+
+# About a minute: records, recall, the graph and the docs, with no server, browser or Neo4j.
+quick: .venv/installed
+	$(PYTEST) -m 'not slow' $(QUICK)
 
 # Five minutes of clients at work while the server's processes are killed. See CONTRIBUTING.md.
 faults: .venv/installed
@@ -33,5 +42,5 @@ constraints:
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Prism needs Python 3.11 or later: make PYTHON=/path/to/python")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	touch $@

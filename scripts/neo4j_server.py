@@ -23,8 +23,11 @@ from prism_host.local.home import Home, cache_folder
 from prism_host.protocol.errors import PrismError, UnavailableError
 
 VERSION = "5.26.30"
-# Less compiling, at the price of slower queries in a long run.
-QUICK_START = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+# Less compiling and checking of classes, at the price of slower queries in a long run.
+QUICK_START = (
+    *("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"),
+    *("-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"),
+)
 
 _POM = f"""
 <project>

@@ -1,14 +1,35 @@
+import gc
 import signal
 from contextlib import ExitStack
+from functools import cache
+from unittest import mock
 
 import pytest
 
-from memory.index.embedder import fetch_model
+from memory.index.embedder import Embedder, fetch_model
 from prism_host.launcher.stores import embedded_stores
 from prism_host.local.home import Home
+from tests.support.cluster import copy_cluster
 from tests.support.live_server import LiveServer
 
 pytest_plugins = ["tests.fixtures"]
+
+# By default the collector runs after every 700 new objects, which takes much of a run.
+gc.set_threshold(50_000, 20)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a server go to one worker. They go first, so that short tests end a run."""
+    for item in items:
+        if "server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("server"))
+        if item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.slow)
+    yield
+    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+    # What is imported by now lives to the end, so the collector need not visit it again.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -16,8 +37,10 @@ def stores():
     """A real PostgreSQL and Redis, at the addresses that the settings name."""
     # A run that is told to end still tears down, and so leaves no process behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    home = Home.from_environment()
+    copy_cluster(home, durable=False)
     with ExitStack() as running:
-        for store in embedded_stores(Home.from_environment(), durable=False):
+        for store in embedded_stores(home, durable=False):
             running.callback(store.stop)
             store.start()
             store.wait_until_ready()
@@ -25,8 +48,19 @@ def stores():
 
 
 @pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """No test cuts the power, which is the only thing that `fsync` guards against."""
+    with mock.patch("os.fsync"):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def embedding_model():
+    """The real model. Tests write the same texts again and again, and it reads each once."""
     fetch_model()
+    embed = cache(Embedder.embed)
+    with mock.patch.object(Embedder, "embed", lambda model, text: embed(model, text).copy()):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -37,5 +71,7 @@ def django_db_modify_db_settings(stores):
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """The running server that end-to-end tests share. Each makes its own projects in it."""
-    with LiveServer(tmp_path_factory.mktemp("server")) as running:
-        yield running
+    shared = LiveServer(tmp_path_factory.mktemp("server"))
+    copy_cluster(shared.home, durable=False)
+    with shared:
+        yield shared

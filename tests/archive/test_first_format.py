@@ -131,6 +131,7 @@ def old_home(store):
         yield server
 
 
+@pytest.mark.slow
 def test_a_whole_home_opens_and_its_secrets_can_be_masked(old_home, store):
     def call(verb, token=old_home.operator_token, **arguments):
         return Client(Access(old_home.url, token), folder=store).call(verb, arguments)

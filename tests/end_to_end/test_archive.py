@@ -1,11 +1,14 @@
 import json
 import subprocess
 
+import pytest
+
 from prism_host.local.upgrades import ExportStep
 from tests.archive.support import FIRST_FORMAT, files_in
 from tests.support.live_server import PRISM, LiveServer, eventually
 
 
+@pytest.mark.slow
 def test_a_restore_under_a_running_server_then_a_kill_during_apply(tmp_path):
     with LiveServer(tmp_path) as server:
 

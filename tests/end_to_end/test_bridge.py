@@ -2,6 +2,7 @@ import json
 import stat
 from pathlib import Path
 
+import pytest
 from mcp.types import ListRootsResult, Root
 
 from tests.support.bridge import bridge
@@ -106,6 +107,7 @@ def test_an_unknown_token_is_replaced_and_a_revoked_one_is_not(server):
         assert str(file) in refusal["hint"]
 
 
+@pytest.mark.slow
 def test_it_starts_the_server_and_follows_it_through_a_restart_that_empties_the_spool(tmp_path):
     own = LiveServer(tmp_path)
     try:

@@ -8,13 +8,13 @@ from prism_host.cli.commands import COMMANDS
 
 def test_help_lists_every_command_and_version_is_printed(server):
     assert set(COMMANDS) <= set(server.prism("--help").stdout.split())
-    assert server.prism("--version").stdout == f"prism {__version__}\n"
+    assert server.prism_process("--version").stdout == f"prism {__version__}\n"
 
 
 def test_a_piped_note_is_recalled_readably_and_counted(server, checkout):
     note = "\ufeffDeploys go out on [bold]Fridays.\r\nNever later.\r\n"
 
-    kept = server.prism("remember", "--tag", "ops", input=note, cwd=checkout.folder)
+    kept = server.prism_process("remember", "--tag", "ops", input=note, cwd=checkout.folder)
     shown = server.prism("recall", "when", "do we release", cwd=checkout.folder)
     listed = server.prism("status", cwd=checkout.folder)
 
@@ -25,7 +25,7 @@ def test_a_piped_note_is_recalled_readably_and_counted(server, checkout):
 
 
 def test_an_error_goes_to_people_on_stderr_and_to_scripts_as_json(server):
-    for_people = server.prism("remember", "Hello")
+    for_people = server.prism_process("remember", "Hello")
     for_scripts = server.prism("remember", "Hello", "--json")
 
     assert (for_people.returncode, for_people.stdout) == (1, "")
@@ -59,7 +59,7 @@ def test_a_token_is_printed_alone_listed_without_its_secret_and_revoked(server, 
 
 
 def test_open_hands_the_browser_the_link_that_it_prints(server):
-    printed, opened = server.prism("open", env={"BROWSER": "echo"}).stdout.splitlines()
+    printed, opened = server.prism_process("open", env={"BROWSER": "echo"}).stdout.splitlines()
 
     assert printed == opened
     assert httpx.get(printed, trust_env=False).status_code < 400

@@ -6,7 +6,10 @@ import pytest
 
 from tests.projects.repositories import make_remote
 from tests.support.bridge import bridge
+from tests.support.cluster import copy_cluster
 from tests.support.live_server import LiveServer
+
+pytestmark = pytest.mark.xdist_group("broken_model")
 
 
 @pytest.fixture(scope="module")
@@ -14,6 +17,7 @@ def broken(tmp_path_factory):
     model = tmp_path_factory.mktemp("model")
     (model / "tokenizer.json").write_text("Half a download")
     server = LiveServer(tmp_path_factory.mktemp("faults"), PRISM_EMBEDDING_MODEL=str(model))
+    copy_cluster(server.home)
     try:
         assert failing(server) == ["Server"]
         assert failing(server, "--fix") == ["Model"]

@@ -8,6 +8,8 @@ from tests.faults.ledger import ASSERTIONS, Write
 from tests.faults.trial import Trial
 from tests.support.live_server import LiveServer
 
+pytestmark = pytest.mark.xdist_group("trial")
+
 
 @pytest.fixture(scope="module")
 def trial(tmp_path_factory):

@@ -16,6 +16,8 @@ from prism_host.local.home import Home
 from tests.support.isolation import another_application
 from tests.support.live_server import PRISM, LiveServer, eventually
 
+pytestmark = pytest.mark.xdist_group("own_server")
+
 CHILDREN = ["postgres", "redis", "worker", "web"]
 
 

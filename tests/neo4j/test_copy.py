@@ -18,10 +18,13 @@ from trigraph.neo4j import connection, cypher, operations, outbox, ownership, re
 from trigraph.profiles import load_profiles
 
 missing = neo4j_server.missing_programs()
-pytestmark = pytest.mark.skipif(
-    bool(missing) and os.environ.get("CI") != "true",
-    reason=f"Neo4j needs Java 17 and Maven, and there is no {' or '.join(missing)}",
-)
+pytestmark = [
+    pytest.mark.xdist_group("neo4j"),
+    pytest.mark.skipif(
+        bool(missing) and os.environ.get("CI") != "true",
+        reason=f"Neo4j needs Java 17 and Maven, and there is no {' or '.join(missing)}",
+    ),
+]
 
 
 @pytest.fixture(scope="module")

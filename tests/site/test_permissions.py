@@ -106,6 +106,7 @@ def test_every_admin_action_has_an_expectation():
     }
 
 
+@pytest.mark.slow
 def test_each_caller_gets_what_the_tables_say(clients, world):
     expected = {entry: statuses for entry, (statuses, _) in VERBS.items()} | ROUTES
     surprises, leaks = {}, []

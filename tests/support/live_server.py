@@ -9,9 +9,13 @@ from pathlib import Path
 
 from prism_host.launcher import running_url
 from prism_host.local.home import Home
+from tests.support.cluster import copy_cluster
+from tests.support.command import run_in_process
 from tests.support.isolation import private_folders
 
 PRISM = [sys.executable, "-P", "-m", "prism_host"]
+# These take over their process: they handle its signals, replace it, or end it.
+_NEED_A_PROCESS = {"up", "serve", "hook", "mcp"}
 
 
 class LiveServer:
@@ -36,6 +40,15 @@ class LiveServer:
 
     def prism(self, *args, cwd=None, input=None, env=None):  # noqa: A002
         """Run the `prism` command to its end. `env` adds to the server's environment."""
+        words = [*map(str, args)]
+        if _NEED_A_PROCESS.intersection(words[:1]):
+            return self.prism_process(*words, cwd=cwd, input=input, env=env)
+        return run_in_process(
+            words, cwd=cwd or self.env["HOME"], input=input or "", env=self.env | (env or {})
+        )
+
+    def prism_process(self, *args, cwd=None, input=None, env=None):  # noqa: A002
+        """The same in a new process, for tests of what it imports, inherits or starts."""
         return subprocess.run(
             [*PRISM, *map(str, args)],
             cwd=cwd or self.env["HOME"],
@@ -48,6 +61,8 @@ class LiveServer:
         )
 
     def start(self):
+        if not self.home.embedded_database.exists() and "PRISM_DATABASE_URL" not in self.env:
+            copy_cluster(self.home)
         started = self.prism("up", "--detach", "--port", self.port)
         assert started.returncode == 0, started.stderr
         return started
@@ -75,5 +90,5 @@ def eventually(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
-        time.sleep(0.1)
+        time.sleep(0.05)
     return result

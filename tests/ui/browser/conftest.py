@@ -16,7 +16,8 @@ expect.set_options(timeout=30_000)
 # Not for the whole session: while Playwright's event loop runs, Django refuses to make queries.
 @pytest.fixture(scope="package")
 def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The first has no window of its own to draw, and needs far less processor time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
