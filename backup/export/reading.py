@@ -11,13 +11,13 @@ from backup.export.notation import Entries, MalformedError, row_of
 from backup.export.tables import FORMAT, PAGES, PROJECTS, RECORDS, TABLES, Table
 from memory.models import Record
 from memory.services.rows import fingerprint
-from prism_host.protocol import limits
+from prism_host.protocol import PID_PATTERN, limits
 from prism_host.protocol.exports import LEDGER, MANIFEST, Manifest, digest_of
 from prism_host.protocol.frontmatter import split_frontmatter
 from prism_host.protocol.masking import mask_secrets
 
 _MARK = re.compile(rb"^prism_format:", re.MULTILINE)
-_NAMESPACE = re.compile(r"project:PID-[A-Z0-9]{5}|global:personal|inbox:personal")
+_NAMESPACE = re.compile(rf"project:{PID_PATTERN}|global:personal|inbox:personal")
 _PAGES_BY_NAME = {table.name: table for table in PAGES}
 # What Prism adds for the reader, and what Obsidian adds by itself.
 _DECORATIONS = ("links", "aliases", "cssclasses")

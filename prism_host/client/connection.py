@@ -69,8 +69,7 @@ Answer = TypeVar("Answer")
 
 # Longer than a verb waits for its job, and shorter than the minute that editors give a tool.
 EDITOR_SECONDS = 50.0
-# Pauses between attempts, which together outlast a restart of the server.
-_RETRY_SECONDS = (0.1, 0.5, 1, 2, 4)
+_RESTART_SECONDS = 7
 # After this long a silence, a server elsewhere is pinged before a call waits on it.
 _AWAKE_SECONDS = 30
 
@@ -106,15 +105,21 @@ class Connection:
         return self.starts_server and self.config.url is None
 
     def _persist(self, attempt: Callable[[], Answer]) -> Answer:
-        give_up_at = time.monotonic() + sum(_RETRY_SECONDS)
-        for pause in _RETRY_SECONDS if self._may_start else ():
-            try:
-                return attempt()
-            except PrismError as error:
-                if error.code != "server_unreachable" or time.monotonic() > give_up_at:
-                    raise
-            time.sleep(pause)
-        return attempt()
+        """Outlast a restart of this home's server."""
+        try:
+            return attempt()
+        except PrismError as error:
+            if not (self._may_start and _is_unreachable(error)):
+                raise
+        # Loaded here, since nearly every call succeeds at once.
+        from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_exponential
+
+        return Retrying(
+            retry=retry_if_exception(_is_unreachable),
+            wait=wait_exponential(multiplier=0.1, max=2),
+            stop=stop_after_delay(_RESTART_SECONDS),
+            reraise=True,
+        )(attempt)
 
     def _attempt(self, verb: str, arguments: dict[str, Any], origin: Origin) -> dict[str, Any]:
         def send(access: Access) -> dict[str, Any]:
@@ -149,6 +154,10 @@ class Connection:
     def _client(self, access: Access, origin: Origin | None) -> Client:
         agent = agent_name(self.editor, origin.machine) if self.editor and origin else None
         return _shared_client(access, self.folder, agent)
+
+
+def _is_unreachable(error: BaseException) -> bool:
+    return isinstance(error, PrismError) and error.code == "server_unreachable"
 
 
 @cache

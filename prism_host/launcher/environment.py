@@ -26,14 +26,15 @@ _FOREIGN = re.compile(
 _NO_TELEMETRY = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 _LASTING = (
     *("PRISM_ALLOWED_HOSTS", "PRISM_REQUIRE_TLS", "PRISM_RATE_LIMIT", "PRISM_BACKUP_KEEP"),
-    *("PRISM_EMBEDDING_MODEL", "PRISM_GRAPH", "TZ"),
+    *("PRISM_EMBEDDING_MODEL", "PRISM_GRAPH", "PRISM_NEO4J_URL", "TZ"),
 )
 
 
 def lasting_settings() -> dict[str, str]:
-    """What a server that an editor starts must share with the last one. None holds a secret.
+    """What a server that an editor starts must share with the last one.
 
-    Without them it would delete backups that were to be kept, or embed everything anew.
+    Without them it would delete backups that were to be kept, embed everything anew, or let Neo4j
+    fall behind. Neo4j's address holds a password, so only the home's owner can read their file.
     """
     settings = {name: value for name in _LASTING if (value := os.environ.get(name))}
     if os.environ.get("PRISM_BACKUP_DIR"):
@@ -43,7 +44,9 @@ def lasting_settings() -> dict[str, str]:
 
 def server_environment(defaults: dict[str, str] | None = None) -> dict[str, str]:
     """This process's environment, as a process of the server should inherit it."""
-    given = (defaults or {}) | dict(os.environ)
+    # An editor may pass on a variable that is not set as an empty one.
+    unset = {name: value for name, value in (defaults or {}).items() if not os.environ.get(name)}
+    given = dict(os.environ) | unset
     own = {name: value for name, value in given.items() if not _FOREIGN.fullmatch(name)}
     if not own.get("PRISM_EMBEDDING_MODEL"):
         # The usual model is public, so its download need not say whose machine this is.

@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ from typing import Any, BinaryIO, ClassVar, Self
 import psutil
 
 from prism_host.local.home import Home
+from prism_host.local.polling import poll
 from prism_host.protocol.errors import UnavailableError
 
 POLL_SECONDS = 0.05
@@ -59,9 +59,7 @@ class ProcessRef:
 
 
 def _wait_for_exit(processes: list[psutil.Process], patience: float) -> None:
-    deadline = time.monotonic() + patience
-    while any(map(_is_alive, processes)) and time.monotonic() < deadline:
-        time.sleep(POLL_SECONDS)
+    poll(lambda: not any(map(_is_alive, processes)), every=POLL_SECONDS, for_seconds=patience)
 
 
 def _is_alive(process: psutil.Process) -> bool:
@@ -117,11 +115,13 @@ class Service(ABC):
         self.process = ProcessRef.of(self._child.pid, self.stop_signal)
 
     def wait_until_ready(self) -> None:
-        deadline = time.monotonic() + _START_SECONDS
-        while not self.is_ready():
-            if not self.is_running() or time.monotonic() > deadline:
-                raise self.failure()
-            time.sleep(POLL_SECONDS)
+        if not poll(
+            self.is_ready,
+            until=lambda is_ready: is_ready or not self.is_running(),
+            every=POLL_SECONDS,
+            for_seconds=_START_SECONDS,
+        ):
+            raise self.failure()
 
     def stop(self) -> None:
         if self._child is None:

@@ -19,6 +19,7 @@ from prism_host.launcher.processes import POLL_SECONDS, ProcessRef, Service
 from prism_host.launcher.state import SUPERVISOR, State, running_url
 from prism_host.launcher.stores import embedded_stores
 from prism_host.local.home import Home
+from prism_host.local.polling import poll
 from prism_host.protocol.errors import PrismError, UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -68,14 +69,15 @@ class Supervisor:
 
     def _claim(self, lock: FileLock) -> str | None:
         """Become the home's one supervisor, or return the address of the one that got there."""
-        while True:
+
+        def try_to_claim() -> str | None:
             try:
-                lock.acquire(timeout=POLL_SECONDS)
+                lock.acquire(blocking=False)
             except Timeout:
-                if url := running_url(self.home):
-                    return url
-            else:
-                return None
+                return running_url(self.home)
+            return None
+
+        return poll(try_to_claim, until=lambda url: url or lock.is_locked, every=POLL_SECONDS)
 
     def _start(self, running: ExitStack) -> tuple[list[Service], str]:
         clear_orphans(self.home)

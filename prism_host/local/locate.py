@@ -6,13 +6,14 @@ from pathlib import Path
 
 from prism_host.local.git import Head, read_head, work_tree_at
 from prism_host.local.home import project_root
+from prism_host.protocol import PID_PATTERN
 from prism_host.protocol.frontmatter import split_frontmatter
 
 KIT_CONFIG_FILE = "prism.config.json"
 
-_PID = re.compile(r"""^pid:[ \t]*["']?(PID-[A-Z0-9]{5})\b""", re.IGNORECASE | re.MULTILINE)
+_PID = re.compile(rf"""^pid:[ \t]*["']?({PID_PATTERN})\b""", re.IGNORECASE | re.MULTILINE)
 _REMOTE_LINE = re.compile(r"^[ \t]*(?:\[remote .*|url[ \t]*=.*)", re.IGNORECASE | re.MULTILINE)
-_PRIVATE_PID = re.compile(r"^\[prism\]\s+pid\s*=\s*(PID-[A-Z0-9]{5})\b", re.MULTILINE)
+_PRIVATE_PID = re.compile(rf"^\[prism\]\s+pid\s*=\s*({PID_PATTERN})\b", re.MULTILINE)
 
 
 def find_pid(folder: Path) -> str | None:

@@ -5,3 +5,5 @@ UNSET = (None, "", "null")
 
 # Ends the label of a record that the code disagrees with.
 DOUBTED = " [doubted]"
+
+PID_PATTERN = "PID-[A-Z0-9]{5}"

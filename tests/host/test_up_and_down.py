@@ -3,6 +3,7 @@
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx
 import psutil
@@ -14,7 +15,7 @@ from prism_host.launcher import start_detached
 from prism_host.launcher.state import SUPERVISOR, State
 from prism_host.local.home import Home
 from tests.support.isolation import another_application
-from tests.support.live_server import PRISM, LiveServer, eventually
+from tests.support.live_server import PRISM, LiveServer, eventually, free_port
 
 pytestmark = pytest.mark.xdist_group("own_server")
 
@@ -23,7 +24,10 @@ CHILDREN = ["postgres", "redis", "worker", "web"]
 
 @pytest.fixture(scope="module")
 def shared(tmp_path_factory):
-    server = LiveServer(tmp_path_factory.mktemp("up"), PRISM_BACKUP_KEEP="30")
+    neo4j = f"bolt://neo4j:password@127.0.0.1:{free_port()}"
+    server = LiveServer(
+        tmp_path_factory.mktemp("up"), PRISM_BACKUP_KEEP="30", PRISM_NEO4J_URL=neo4j
+    )
     yield server
     server.stop()
 
@@ -67,7 +71,13 @@ def test_up_prints_a_link_that_signs_in_and_the_next_command(own_server):
 
 def test_secrets_and_logs_are_private(own_server):
     home = own_server.home
-    private = [home.operator_token_file, home.secret_key_file, home.logs, home.sockets]
+    private = [
+        home.operator_token_file,
+        home.secret_key_file,
+        home.state_file,
+        home.logs,
+        home.sockets,
+    ]
     assert [path for path in private if path.stat().st_mode & 0o077] == []
 
 
@@ -93,13 +103,15 @@ def test_bridges_starting_at_once_replace_a_killed_supervisor_once(own_server, m
     for variable, value in own_server.env.items():
         monkeypatch.setenv(variable, value)
     monkeypatch.delenv("PRISM_BACKUP_KEEP")
+    monkeypatch.setenv("PRISM_NEO4J_URL", "")
 
     with ThreadPoolExecutor() as bridges:
         assert set(bridges.map(start_detached, [own_server.home] * 3)) == {url}
 
     assert survivors(family) == []
     assert own_server.operator_token == token
-    assert process_of(own_server, "worker").environ()["PRISM_BACKUP_KEEP"] == "30"
+    for name in ("PRISM_BACKUP_KEEP", "PRISM_NEO4J_URL"):
+        assert process_of(own_server, "worker").environ()[name] == own_server.env[name]
     assert answers(own_server)
 
 
@@ -110,6 +122,22 @@ def test_down_clears_what_a_killed_supervisor_left(own_server):
     assert "stopped" in own_server.stop().stdout
     assert survivors(family) == []
     assert "not running" in own_server.stop().stdout
+
+
+def test_only_up_embedded_takes_a_home_back_from_an_outside_database(shared):
+    shared.stop()
+    replace(State.read(shared.home), external_database=True).write(shared.home)
+    refused = shared.prism("up", "--detach")
+    assert (refused.returncode, shared.url) == (1, None)
+    assert "--embedded" in refused.stderr
+
+    outside = {"PRISM_DATABASE_URL": f"postgresql://prism@127.0.0.1:{free_port()}/gone"}
+    started = shared.prism("up", "--detach", "--embedded", env=outside)
+
+    assert started.returncode == 0, started.stderr
+    assert process_of(shared, "postgres")
+    assert answers(shared)
+    assert not State.read(shared.home).external_database
 
 
 def test_external_stores_replace_the_embedded_ones_and_ctrl_c_ends_it_all(tmp_path):

@@ -2,7 +2,6 @@
 
 import json
 import sys
-import time
 from textwrap import indent, shorten
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from rich.text import Text
 
 from prism_host.cli.commands.calling import call_verb, open_client, write_or_spool
 from prism_host.local.calls import WorkingFolder
+from prism_host.local.polling import poll
 from prism_host.local.terminal import JsonFlag, PidOption, console, notify, plain, print_json, say
 from prism_host.local.verbs import anchors
 from prism_host.local.verbs.dispatch import dispatch
@@ -276,9 +276,11 @@ def demo(as_json: JsonFlag = False) -> None:
 
 def _await_reading(pid: str) -> None:
     """Its notes are read in the background, and that is what fills the queues."""
-    deadline = time.monotonic() + _MOST_SECONDS_TO_SETTLE
-    while call_verb("prism_status", pid=pid)["pending_index"] and time.monotonic() < deadline:
-        time.sleep(0.2)
+    poll(
+        lambda: not call_verb("prism_status", pid=pid)["pending_index"],
+        every=0.2,
+        for_seconds=_MOST_SECONDS_TO_SETTLE,
+    )
 
 
 def call(

@@ -10,13 +10,14 @@ from typing import Any, Self
 import yaml
 
 from prism_host.local.home import TEMPLATES
+from prism_host.protocol import PID_PATTERN
 from prism_host.protocol.frontmatter import split_frontmatter
 from prism_host.protocol.projects import KnownProject
 
 _SEAL = "<!-- Written by Prism ({}). Put your own rules in AGENTS.md. -->"
 _COMMENT = re.compile(r"""^(?:[^'"\n]*[ \t])?#""", re.MULTILINE)
 _PERSONA_LINE = re.compile(r"^persona[ \t]*:.*\n", re.IGNORECASE | re.MULTILINE)
-_PID_VALUE = re.compile(r"""^(pid:[ \t]*["']?)PID-[A-Z0-9]{5}""", re.IGNORECASE | re.MULTILINE)
+_PID_VALUE = re.compile(rf"""^(pid:[ \t]*["']?){PID_PATTERN}""", re.IGNORECASE | re.MULTILINE)
 _PROJECT_LINES = re.compile(r"^project[ \t]*:.*\n(?:[ \t].*\n|\r?\n)*+", re.MULTILINE)
 # The end of a sentence, markup, and the @ with which Claude Code imports a file.
 _NOT_PLAIN = re.compile(r"[.!?;]\s|[<>`@/\\]")
