@@ -20,6 +20,7 @@ from prism_core.models import Job
 from prism_host.local.checkouts.five_facts import check
 from prism_host.local.checkouts.identity import folders_of
 from prism_host.local.home import machine_name, project_root
+from prism_host.local.verbs import upkeep
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.projects import (
@@ -30,7 +31,7 @@ from prism_host.protocol.projects import (
     ProjectType,
     SyncArguments,
 )
-from projects import hooks, presence, services, tasks
+from projects import hooks, presence, tasks
 from projects.models import Project
 from projects.places import on_server
 from projects.schemas import ProjectWithCheckouts, contents_of
@@ -228,7 +229,9 @@ class ProjectAdmin(ReadOnlyAdmin):
         return _follow(request, lambda: disk.destroy(reviewer(request), arguments))
 
     def restore(self, request: HttpRequest, project: Project) -> None:
-        services.restore_project(reviewer(request), project)
+        answer = upkeep.restore(*on_server(reviewer(request)), {"pid": project.pid})
+        for warning in answer["warnings"]:
+            messages.warning(request, warning)
         messages.success(request, f"Restored {project.name}, with its records.")
 
 

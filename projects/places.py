@@ -20,6 +20,8 @@ def on_server(caller: Caller) -> tuple[InProcessServer, WorkingFolder]:
 
 
 def _working_folder(caller: Caller) -> Path:
-    own = Checkout.objects.filter(project__pid=caller.tied_to, machine=machine_name())
+    own = Checkout.objects.filter(
+        project__pid=caller.tied_to, project__archived_at=None, machine=machine_name()
+    )
     checkout = own.first() if caller.tied_to else None
     return Path(checkout.project_dir) if checkout else project_root()

@@ -7,9 +7,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
+from prism_host.protocol import PID_PATTERN
 from prism_host.protocol.arguments import Arguments, Name
 
-PID = re.compile(r"PID-[A-Z0-9]{5}", re.IGNORECASE)
+PID = re.compile(PID_PATTERN, re.IGNORECASE)
 DEFAULT_PERSONA = "Bot"
 HEARTBEAT_SECONDS = 30
 
@@ -96,6 +97,10 @@ class DestroyArguments(Arguments):
     force: bool = False
 
 
+class RestoreArguments(Arguments):
+    pid: Name
+
+
 class StartArguments(Arguments):
     pid: Name | None = Field(None, description="A PID or a project's name.")
     project_dir: Folder | None = None
@@ -107,7 +112,7 @@ class Survey(Arguments):
 
     name: Name
     project_dir: Folder
-    claimed_pid: Annotated[str, Field(pattern=r"^PID-[A-Z0-9]{5}$")] | None = None
+    claimed_pid: Annotated[str, Field(pattern=rf"^{PID_PATTERN}$")] | None = None
     remote: Folder | None = None
     # What git's and ssh's settings on that machine turn `remote` into.
     remote_spellings: list[Folder] = Field([], max_length=5)

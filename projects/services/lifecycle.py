@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from prism_core.caller import Caller, Role
@@ -14,7 +15,7 @@ from prism_host.local.home import machine_name, project_root
 from prism_host.protocol.errors import ConflictError, InvalidError
 from prism_host.protocol.projects import BootstrapArguments, CloneArguments, check_project_name
 from projects import hooks, selectors
-from projects.models import Project
+from projects.models import Checkout, Project
 from projects.places import on_server
 from projects.schemas import ProjectWithCheckouts
 from projects.services import disk
@@ -62,9 +63,8 @@ def rename_project(
 
 @transaction.atomic
 def archive_project(caller: Caller, project: Project) -> Project:
-    """Hide the project and its records, and forget where it was checked out."""
+    """Hide the project and its records. Its checkouts stay known, for a restore."""
     caller.require_untied("Destroying a project")
-    project.checkouts.all().delete()
     project.checkpoints.all().delete()
     return change_project(caller, project, "project.archive", archived_at=timezone.now())
 
@@ -72,6 +72,13 @@ def archive_project(caller: Caller, project: Project) -> Project:
 @transaction.atomic
 def restore_project(caller: Caller, project: Project) -> Project:
     caller.require(Role.OPERATOR, "Restoring a project")
+    lock_projects()
+    taken = Checkout.objects.filter(
+        machine=OuterRef("machine"),
+        project_dir=OuterRef("project_dir"),
+        project__archived_at=None,
+    )
+    project.checkouts.filter(Exists(taken)).delete()
     return change_project(caller, project, "project.restore", archived_at=None)
 
 

@@ -4,13 +4,13 @@ from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments
-from prism_host.protocol.arguments import Arguments
 from prism_host.protocol.projects import (
     BootstrapArguments,
     CloneArguments,
     CreateArguments,
     DestroyArguments,
     PathsArguments,
+    RestoreArguments,
     SyncArguments,
 )
 from projects import selectors, services
@@ -61,13 +61,9 @@ def prism_destroy(caller: Caller, args: DestroyArguments) -> DestroyedOut | Job:
     return disk.destroy(caller, args)
 
 
-class RestoreArguments(Arguments):
-    pid: Name
-
-
 @verb(Role.OPERATOR, toolset=None)
 def prism_restore_project(caller: Caller, args: RestoreArguments) -> ProjectOut:
-    """Bring back a destroyed project and its records. bootstrap_project gives it a folder again."""
+    """Bring back a destroyed project and its records. `prism call` restores its folders too."""
     project = selectors.get_archived_project(caller, args.pid)
     return ProjectOut.of(services.restore_project(caller, project))
 

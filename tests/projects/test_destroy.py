@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from prism_host.local.checkouts.allowlist import allowed_folders
+from prism_host.local.locate import private_pid
 from tests.fixtures import OPERATOR
 from tests.projects.repositories import WHOLE, commit_all, contents
 from tests.support.git import git
@@ -24,6 +25,38 @@ def test_the_folder_is_as_it_was_and_an_operator_can_restore_the_rest(
 
     assert agent("prism_clone", name="harbor")["pid"] == pid
     assert agent("prism_start", pid=pid)["todos"][0]["text"] == "Paint the hull"
+
+
+@pytest.mark.parametrize("delete_dir", [False, True])
+@pytest.mark.parametrize("has_commit", [False, True])
+def test_a_private_project_comes_back_private_in_its_old_folder(
+    person, tmp_path, has_commit, delete_dir
+):
+    folder = tmp_path / "clients" / "acme"
+    folder.mkdir(parents=True)
+    git(folder, "init", "-q")
+    if has_commit:
+        git(folder, "commit", "-q", "--allow-empty", "-m", "Begin")
+    pid = person("prism_clone", name="harbor", project_dir=str(folder), private=True)["pid"]
+    before = contents(folder)
+    person("prism_destroy", pid=pid, delete_dir=delete_dir, force=True)
+
+    restored = person("prism_restore_project", pid=pid)
+
+    assert (restored["restored_folders"], contents(folder)) == ([str(folder)], before)
+    assert (git(folder, "status", "--porcelain"), private_pid(folder)) == ("", pid)
+    assert person("prism_status", pid=pid)["invariant"] == WHOLE
+
+
+def test_a_restore_leaves_a_folder_to_the_project_that_has_it_now(person, cloned, folder):
+    person("prism_destroy", pid="harbor")
+    successor = person("bootstrap_project", project_dir=str(folder))["pid"]
+
+    restored = person("prism_restore_project", pid=cloned["pid"])
+
+    assert (restored["restored_folders"], len(restored["warnings"])) == ([], 1)
+    assert person("prism_checkouts", pid=cloned["pid"])["checkouts"] == []
+    assert person.at(folder)("prism_start")["pid"] == successor
 
 
 def test_a_hand_edited_methodology_stays(agent, folder):

@@ -48,6 +48,8 @@ def find_local_verb(verb: str) -> LocalVerb | None:  # noqa: C901 (a flat table)
             from prism_host.local.verbs.upkeep import status as found
         case "prism_destroy":
             from prism_host.local.verbs.upkeep import destroy as found
+        case "prism_restore_project":
+            from prism_host.local.verbs.upkeep import restore as found
         case "prism_start":
             from prism_host.local.verbs.briefing import start as found
         case "prism_ingest":

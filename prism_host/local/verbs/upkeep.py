@@ -1,22 +1,26 @@
 """Keeping a project whole on this machine, and taking it away again without erasing anything."""
 
+import json
+import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from prism_host.local.calls import Server, WorkingFolder
 from prism_host.local.checkouts import allowlist, instructions
 from prism_host.local.checkouts.allowlist import confine, confine_project
-from prism_host.local.checkouts.five_facts import describe_here
+from prism_host.local.checkouts.five_facts import converge, describe_here
 from prism_host.local.checkouts.flow import Call, flow, folder_lock
 from prism_host.local.checkouts.identity import (
     checkout_of,
     folder_of,
     folders_of,
+    is_replaced,
     look_up,
     may_be_copy,
 )
 from prism_host.local.checkouts.repository import unsaved_work
-from prism_host.local.files import timestamp
+from prism_host.local.files import timestamp, write_atomically
 from prism_host.local.home import Home, machine_name
 from prism_host.local.locate import find_root, is_folder, pid_of
 from prism_host.protocol.arguments import JsonObject
@@ -27,6 +31,7 @@ from prism_host.protocol.projects import (
     Destroyed,
     KnownProject,
     PathsArguments,
+    RestoreArguments,
     SyncArguments,
     Synced,
 )
@@ -89,6 +94,7 @@ def destroy(call: Call, args: DestroyArguments) -> Destroyed:
                 outcome.warnings += warnings
             outcome.changed_files += map(str, allowlist.disallow(folder))
             outcome.removed_from_allowlist.append(str(folder))
+            _note_unwound(project.pid, folder, outcome.trashed.get(str(folder)))
     outcome.warnings += [
         f"{each.project_dir} on {each.machine} was not touched."
         for each in project.checkouts
@@ -97,6 +103,54 @@ def destroy(call: Call, args: DestroyArguments) -> Destroyed:
     # Last, so that an interrupted call can be repeated.
     call.server.call("prism_archive", {"pid": project.pid})
     return outcome
+
+
+@flow(RestoreArguments)
+def restore(call: Call, args: RestoreArguments) -> JsonObject:
+    """Undo `destroy` on this machine: only the folders that it unwound here are touched."""
+    answer = call.server.call("prism_restore_project", {"pid": args.pid})
+    project = look_up(call.server, answer["pid"])
+    restored, warnings = [], []
+    for name, in_trash in _unwound(project.pid).items():
+        folder = Path(name)
+        with folder_lock(folder):
+            if in_trash and is_folder(Path(in_trash)) and not os.path.lexists(folder):
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(in_trash, folder)
+            elif in_trash or not _is_still_its(project, folder):
+                kept = f" Prism moved the folder to {in_trash}." if in_trash else ""
+                warnings.append(f"{folder} is gone, or holds something else now.{kept}")
+                continue
+            warnings += converge(project, folder).warnings
+            restored.append(name)
+    _unwound_file(project.pid).unlink(missing_ok=True)
+    return answer | {"restored_folders": restored, "warnings": warnings}
+
+
+def _is_still_its(project: KnownProject, folder: Path) -> bool:
+    checkout = project.checkout_at(machine_name(), str(folder))
+    if not (checkout and is_folder(folder) and pid_of(folder) in (project.pid, None)):
+        return False
+    # Without a commit or a remote, only the files that `destroy` took out told it from another.
+    return not (checkout.commit or project.remotes) or not is_replaced(project, folder)
+
+
+def _note_unwound(pid: str, folder: Path, in_trash: str | None) -> None:
+    unwound = _unwound(pid)
+    # A repeated call finds the folder gone.
+    unwound[str(folder)] = in_trash or unwound.get(str(folder))
+    write_atomically(_unwound_file(pid), json.dumps(unwound).encode(), private=True)
+
+
+def _unwound(pid: str) -> dict[str, str | None]:
+    """The folders that `destroy` took from a project, each with its place in the trash, if any."""
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads(_unwound_file(pid).read_bytes()))
+    return {}
+
+
+def _unwound_file(pid: str) -> Path:
+    return Home.from_environment().path / "destroyed" / f"{pid}.json"
 
 
 def _require_known(project: KnownProject, working_folder: WorkingFolder) -> None:
