@@ -16,7 +16,8 @@ from prism_core.caller import Caller, Role
 from prism_core.prepared import prepared
 from prism_core.services import receipts
 from prism_core.services.audit import audit
-from prism_host.client import briefings
+from prism_host.client import briefings, spool
+from projects.selectors import get_project
 
 
 @transaction.atomic(savepoint=False)
@@ -34,6 +35,8 @@ def forget_record(caller: Caller, record: Record) -> int:
     erase_rows(caller, namespace, revisions)
     # No client on this machine need call before the server stops.
     transaction.on_commit(partial(briefings.erase_all, settings.PRISM_HOME), robust=True)
+    erase_refused = partial(spool.erase_refused, settings.PRISM_HOME, forgotten.is_quoted_in)
+    transaction.on_commit(erase_refused, robust=True)
     return len(revisions)
 
 
@@ -53,6 +56,14 @@ def erase_rows(caller: Caller, namespace: Namespace, records: Sequence[Record]) 
 
 def forgotten_in(namespace: str) -> Forgotten:
     return Forgotten(Tombstone.objects.filter(namespace=namespace))
+
+
+def quotes_forgotten(caller: Caller, texts: Sequence[str]) -> bool:
+    """Whether any of them holds words that were forgotten in a place that the caller can read."""
+    tombstones = Tombstone.objects.all()
+    if caller.tied_to:
+        tombstones = tombstones.filter(namespace=get_project(caller, None).namespace)
+    return any(map(Forgotten(tombstones).is_quoted_in, texts))
 
 
 def last_forgetting() -> str | None:

@@ -11,7 +11,7 @@ from memory.services import change, create, forget, rows, supersession
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments, Result, Tags
-from prism_host.protocol.arguments import Title
+from prism_host.protocol.arguments import Arguments, Title
 from prism_host.protocol.errors import InvalidError
 from projects.selectors import get_project
 
@@ -121,3 +121,17 @@ def _list(caller: Caller, args: RecordArguments) -> Page[CheckedRecord]:
     records = selectors.records_in(caller, args.pid)
     records = selectors.list_records(records, kind=args.kind, status=args.status, tags=args.tags)
     return anchors.page_of(caller, records, args)
+
+
+class TextsArguments(Arguments):
+    texts: list[str] = []
+
+
+class IsForgotten(Result):
+    forgotten: bool
+
+
+@verb(Role.AGENT, toolset=None)
+def prism_is_forgotten(caller: Caller, args: TextsArguments) -> IsForgotten:
+    """Tell whether any of these texts holds forgotten words. A client asks about its spool."""
+    return IsForgotten(forgotten=forget.quotes_forgotten(caller, args.texts))

@@ -9,8 +9,7 @@ from typing import Any
 
 from prism_host.client.connection import Connection
 from prism_host.client.http import Client
-from prism_host.client.spool import Spool
-from prism_host.client.spool_sender import deliver
+from prism_host.client.spool import Spool, deliver
 from prism_host.launcher import start_detached
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.editors import check_wiring

@@ -3,7 +3,6 @@
 import json
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -18,7 +17,7 @@ _UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timede
 class Briefings:
     def __init__(self, config: ServerConfig) -> None:
         self._spool = Spool(config)
-        self._folder = _folder_in(config.home) / config.key
+        self._folder = config.home.briefings / config.key
 
     def keep(self, briefing: dict[str, Any]) -> None:
         if not briefing["pid"]:
@@ -51,22 +50,18 @@ class Briefings:
 
 
 def erase_all(home: Home) -> None:
-    for path in _folder_in(home).glob("*/*"):
+    for path in home.briefings.glob("*/*"):
         path.unlink(missing_ok=True)
 
 
 def erase_once(home: Home, forgetting: str) -> None:
     """A server names its last forgetting in every answer. Any briefing from before may quote it."""
-    seen = _folder_in(home) / f"after-{digest(forgetting)[:16]}"
+    seen = home.briefings / f"after-{digest(forgetting)[:16]}"
     with suppress(OSError):
         if not seen.exists():
             erase_all(home)
             home.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(seen, b"")
-
-
-def _folder_in(home: Home) -> Path:
-    return home.path / "briefings"
 
 
 def _in_words(age: timedelta) -> str:

@@ -5,12 +5,10 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from prism_host.client import spool_sender
 from prism_host.client.briefings import Briefings
 from prism_host.client.connection import Connection
 from prism_host.client.http import with_request_id
-from prism_host.client.spool import Spool, Write
-from prism_host.client.spool_sender import PATIENCE_SECONDS, deliver
+from prism_host.client.spool import PATIENCE_SECONDS, Spool, Write, deliver, summon
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.checkouts.allowlist import confine
 from prism_host.local.checkouts.copies import require_no_copy
@@ -48,7 +46,10 @@ def call_or_spool(
     else:
         catch_up(connection)
         answer = dispatch(connection, working_folder, verb, arguments)
-    if notices := Spool(connection.config).take_notices():
+    spool = Spool(connection.config)
+    if not answer.get("spooled") and not answer.get("stale"):
+        spool.erase_forgotten(connection)
+    if notices := spool.take_notices():
         return answer | {"warnings": [*answer.get("warnings", []), *notices]}
     return answer
 
@@ -58,7 +59,7 @@ def catch_up(connection: Connection) -> int:
     try:
         return deliver(connection)
     except UnavailableError:
-        spool_sender.summon(connection.config)
+        summon(connection.config)
         raise
 
 
@@ -102,7 +103,7 @@ def _spool(connection: Connection, write: Write, outage: PrismError) -> dict[str
             f"{outage.message} The local spool cannot keep the write either: {error}.",
             "Check PRISM_HOME's permissions and free space, and send it again.",
         ) from None
-    spool_sender.summon(connection.config)
+    summon(connection.config)
     return {
         "spooled": True,
         "message": _SPOOLED,

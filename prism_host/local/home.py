@@ -52,6 +52,10 @@ class Home:
         return _folder("PRISM_BACKUP_DIR", str(self.path / "backups"))
 
     @property
+    def briefings(self) -> Path:
+        return self.path / "briefings"
+
+    @property
     def secret_key_file(self) -> Path:
         return self.path / "secret-key"
 

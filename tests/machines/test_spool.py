@@ -2,17 +2,17 @@
 
 import json
 import stat
-from dataclasses import replace
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
 
 from prism_host.cli.commands.backup import mask_files
-from prism_host.client import calls, http, spool_sender
+from prism_host.cli.commands.calling import call_verb
+from prism_host.client import calls, http
 from prism_host.client.connection import Connection
-from prism_host.client.spool import Spool, Write
-from prism_host.client.spool_sender import deliver
+from prism_host.client.spool import Spool, Write, deliver
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.home import ServerConfig
 from prism_host.protocol.errors import PrismError
@@ -23,7 +23,7 @@ from tests.support.git import commit, git
 @pytest.fixture(autouse=True)
 def no_background_sender(monkeypatch):
     """These tests choose the moment of delivery."""
-    monkeypatch.setattr(spool_sender, "summon", lambda _: None)
+    monkeypatch.setattr(calls, "summon", lambda _: None)
 
 
 @pytest.fixture
@@ -224,6 +224,47 @@ def test_a_forgetting_elsewhere_clears_the_last_briefing(connection, gateway, ho
     call(connection, "prism_todo", action="list")
     gateway.state = "down"
     assert call(connection, "prism_start")["last_wrap"] is None
+
+
+@pytest.mark.parametrize("is_here", [False, True])
+def test_a_forgetting_takes_the_refused_writes_that_hold_its_words(
+    connection, gateway, home, spool, operator, is_here
+):
+    # The server is shared, and remembers what the other case forgot.
+    words = (
+        "Zanzibar's locker opens with a brass key." if is_here else "We move to Zanzibar in May."
+    )
+    gateway.state = "down"
+    call(connection, "prism_decide", title="Keys", decision=f"Note: {words}", supersedes="ADR-9")
+    call(connection, "prism_remember", text="Ferries leave at noon.", supersedes="NOTE-9")
+    gateway.state = "awake"
+    note = call(connection, "prism_remember", text=words)
+    assert len(spool.refused()) == 2
+
+    if is_here:
+        call_verb("prism_record", action="forget", id=note["id"])
+    else:
+        operator("prism_record", action="forget", id=note["id"])
+        assert "was deleted" in call(connection, "prism_todo", action="list")["warnings"][0]
+
+    (kept,) = spool.refused()
+    assert "Ferries" in kept.read_text()
+    files = [path for path in home.path.rglob("*") if path.is_file()]
+    assert [path for path in files if b"Zanzibar" in path.read_bytes()] == []
+
+
+def test_a_server_clears_its_own_machines_refused_writes_at_once(server, operator, shared_pid):
+    words = "The safe behind the Mombasa desk opens with the iron key."
+    own = Spool(ServerConfig(server.home))
+    write = Write("prism_remember", {"text": words}, Origin(), None, "")
+    own.folder.mkdir(parents=True, exist_ok=True)
+    (own.folder / "1-whole.refused").write_text(json.dumps(asdict(write)))
+    (own.folder / "2-damaged.refused").write_text(json.dumps(asdict(write))[1:])
+    note = operator("prism_remember", pid=shared_pid, text=words)
+
+    operator("prism_record", action="forget", id=note["id"])
+
+    assert (own.refused(), len(own.take_notices())) == ([], 2)
 
 
 def test_secrets_are_masked_before_they_reach_the_spool(connection, gateway, spool, records):

@@ -52,6 +52,7 @@ VERBS = {
     "prism_sign_in_link": (OPERATE_ALL, {}),
     "prism_whoami": (ANY_TOKEN, {}),
     "prism_require_role": (ANY_TOKEN._replace(reader=403), {"role": "agent"}),
+    "prism_is_forgotten": (ANY_TOKEN._replace(reader=403), {"texts": ["Words"]}),
     "prism_health": (ANY_TOKEN, {}),
     "prism_job": (READ, {"job_id": "$job"}),
     "prism_demo": (OPERATE_ALL, {}),

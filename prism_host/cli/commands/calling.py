@@ -25,6 +25,8 @@ def open_client(*, deliver: bool = True) -> Iterator[Client]:
         if client.is_remote:
             client.ping()
         yield client
+        if deliver:
+            Spool(connection.config).erase_forgotten(client)
 
 
 def deliver_spool(connection: Connection) -> None:

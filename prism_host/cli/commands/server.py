@@ -10,7 +10,7 @@ import typer
 from prism_host.cli.doctor import examine, repair
 from prism_host.client.connection import Connection
 from prism_host.client.http import Access, Client
-from prism_host.client.spool_sender import deliver
+from prism_host.client.spool import deliver
 from prism_host.launcher import application, running_url, stop
 from prism_host.launcher.address import DEFAULT_HOST, DEFAULT_PORT, listen
 from prism_host.launcher.autostart import disable, enable
