@@ -314,10 +314,30 @@ class Anchors(Row):
 
     class Meta:
         verbose_name_plural = "anchors"
-        indexes = [models.Index(fields=["record"], condition=~Q(doubts=[]), name="anchors_doubted")]
+        indexes = [
+            models.Index(fields=["record"], condition=~Q(doubts=[]), name="anchors_doubted"),
+            GinIndex(fields=["anchoring"], opclasses=["jsonb_path_ops"], name="anchors_paths"),
+        ]
 
     def __str__(self) -> str:
         return f"The anchors of {self.record.label}"
+
+
+class HookOutput(AuthoredRow):
+    """That a hook gave a conversation these records. It holds no words of theirs or the user's."""
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="+")
+    conversation = models.CharField(blank=True, help_text="The editor's id for it.")
+    editor = models.CharField()
+    hook = models.CharField()
+    characters = models.PositiveIntegerField()
+    records = models.ManyToManyField(Record, related_name="+")
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return f"The {self.hook} hook in {self.editor}"
 
 
 class NumberSequence(models.Model):

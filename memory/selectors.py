@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import Count, Q
@@ -42,6 +43,10 @@ def recall_namespaces(caller: Caller, *, pid: str | None, namespace: str | None)
     if namespace and namespace != "*":
         return [get_namespace(caller, namespace).name]
     projects = [get_project(caller, pid)] if pid and not namespace else visible_projects(caller)
+    return recall_namespaces_of(caller, projects)
+
+
+def recall_namespaces_of(caller: Caller, projects: Iterable[Project]) -> list[str]:
     personal = [] if caller.tied_to else [PERSONAL.name]
     return [project.namespace for project in projects] + personal
 

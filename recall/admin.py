@@ -1,19 +1,25 @@
-"""The recall page: the answer that an agent would get, laid out for a person."""
+"""The answer that an agent would get from recall, and what the hooks have given unasked."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.contrib import admin
+from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils.html import format_html
 
-from memory.models import Kind
+from memory.models import HookOutput, Kind, Record
 from memory.namespaces import INBOX, PERSONAL
-from prism_core.admin_base import page
+from prism_core.admin_base import Menu, ReadOnlyAdmin, page
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
+from projects.admin import ProjectFilter
 from projects.selectors import project_choices
+from recall import unasked
 
 MOST_HITS = 20
 
@@ -70,3 +76,31 @@ def _sealed_beside_tried(fact: JsonObject) -> JsonObject:
         if prop != "name" or held.get(prop) != tried.get(prop)
     ]
     return fact | {"sealed": sealed, "props": props}
+
+
+@admin.register(HookOutput)
+class HookOutputAdmin(ReadOnlyAdmin):
+    menu = Menu("Memory", "forum", "Given by hooks", position=90)
+    when_empty = (
+        "When an editor's hook gives its agent a briefing or a record, that is listed here for "
+        "30 days. `prism connect` installs the hooks, and `prism doctor` says when each last ran."
+    )
+    list_display = ["given", "hook", "in_conversation", "project", "characters", "created"]
+    list_display_links = None
+    list_filter = [ProjectFilter, "editor", "hook"]
+    search_fields = ["conversation"]
+    search_help_text = "Filter by a conversation's id"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[HookOutput]:
+        records = Prefetch("records", Record.objects.order_by("kind", "number"))
+        outputs = unasked.visible_outputs(reviewer(request))
+        return outputs.select_related("project").prefetch_related(records)
+
+    def given(self, output: HookOutput) -> str:
+        return render_to_string("recall/given.html", {"output": output})
+
+    @admin.display(description="Conversation")
+    def in_conversation(self, output: HookOutput) -> str:
+        link = '<a class="link" href="{}?q={}">{}</a> {} on {}'
+        name = output.conversation
+        return format_html(link, self.list_url, name, name[-8:], output.editor, output.machine)

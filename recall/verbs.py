@@ -111,22 +111,34 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
     later = [each for hit in recalled.hits for each in hit.later]
     usual = max(USUAL_CHARACTERS, USUAL_CHARACTERS_A_HIT * args.limit)
     budget = args.max_chars or usual - sum(len(e.text) + _CHARACTERS_A_FOLLOW_UP for e in later)
-    texts = excerpts.fit([hit.passage for hit in recalled.hits], args.query, budget)
     home = _home(caller, args, namespaces)
-    records = [hit.record for hit in recalled.hits]
-    named = [*records, *(each.record for each in later)]
-    labels = dict(zip(named, labels_for(caller, named, home), strict=True))
-    # Today's code says nothing about what was true at an earlier time.
-    is_past = as_of is not None and as_of < timezone.now()
-    doubts = [{}] * len(records) if is_past else anchors.doubt_fields(caller, records)
     return RecallOut(
-        results=list(map(RecallHit.found, recalled.hits, texts, repeat(labels), doubts)),
+        results=present_hits(caller, recalled.hits, args.query, budget, home, as_of),
         facts=recalled.facts,
         wip_visibility=recalled.wip_visibility,
         provenance=RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded),
         warnings=recalled.warnings,
         hint=LATER_HINT if later else None,
     )
+
+
+def present_hits(
+    caller: Caller,
+    hits: Sequence[Hit],
+    query: str,
+    budget: int,
+    home: str | None,
+    as_of: datetime | None = None,
+) -> list[RecallHit]:
+    """With labels as they are known in the project `home`, and texts that fit the budget."""
+    texts = excerpts.fit([hit.passage for hit in hits], query, budget)
+    records = [hit.record for hit in hits]
+    named = [*records, *(each.record for hit in hits for each in hit.later)]
+    labels = dict(zip(named, labels_for(caller, named, home), strict=True))
+    # Today's code says nothing about what was true at an earlier time.
+    is_past = as_of is not None and as_of < timezone.now()
+    doubts = [{}] * len(records) if is_past else anchors.doubt_fields(caller, records)
+    return list(map(RecallHit.found, hits, texts, repeat(labels), doubts))
 
 
 def _home(caller: Caller, args: RecallArguments, namespaces: Sequence[str]) -> str | None:

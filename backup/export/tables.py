@@ -185,6 +185,7 @@ NOT_EXPORTED = {
     "memory.Pair": "Derived from the index.",
     "memory.Passage": "Derived from records.",
     "memory.Lookup": "The state of a session, kept for some hours.",
+    "memory.HookOutput": "A log of what the hooks gave, kept for a month.",
     "memory.Erasure": "A signal between running processes.",
     "trigraph.State": "Derived from assertions. An entity's file shows them, for reading.",
     "trigraph.Term": "Derived from entities, aliases and assertions.",

@@ -116,7 +116,7 @@ class Client:
         self._timeout = timeout
         self._credentials = {"Authorization": f"Bearer {quote(access.token, errors='replace')}"}
         if agent:
-            self._credentials |= {ROLE_LIMIT_HEADER: "agent", AUTHOR_HEADER: quote(agent)}
+            self._credentials |= agent_headers(agent)
         is_tls = address.scheme == "https"
         # Loading the certificate store takes longer than a call, and plain HTTP needs none.
         verify = is_tls and httpx.create_ssl_context()
@@ -236,6 +236,10 @@ class Client:
             if self.is_remote
             else "Start it with `prism up --detach`, or check PRISM_URL.",
         )
+
+
+def agent_headers(name: str) -> dict[str, str]:
+    return {ROLE_LIMIT_HEADER: "agent", AUTHOR_HEADER: quote(name)}
 
 
 def current_origin(folder: Path, identity: str | None = None) -> Origin:

@@ -105,6 +105,7 @@ class StartArguments(Arguments):
     pid: Name | None = Field(None, description="A PID or a project's name.")
     project_dir: Folder | None = None
     identity: Name | None = Field(None, description="The name that the person gave you.")
+    full: bool = Field(False, description="Repeat what a hook gave.")
 
 
 class Survey(Arguments):

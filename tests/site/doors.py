@@ -42,6 +42,7 @@ _SURVEY = {"survey": {"name": "new", "project_dir": "/elsewhere/new", "claimed_p
 _WIP = {"entity_uuid": "$entity", "props": {"port": 1}}
 _LINK = {"source_uuid": "$entity", "relation": "DEPENDS_ON", "target_uuid": "$other_entity"}
 _PAIR = {"id": "$earlier", "by": "$later"}
+_OUTPUT = {"editor": "codex", "hook": "start", "characters": 9}
 _DRAFT = {"content": "Words", "metadata": {"doc_type": "spec", "slug": "words"}}
 
 # "verb", "verb action", or either with a remark in brackets.
@@ -87,6 +88,9 @@ VERBS = {
     "semantic_recall": (READ, _HERE | {"query": "gauge"}),
     "semantic_recall (personal)": (READ_ALL, {"namespace": "global:personal", "query": "dream"}),
     "semantic_recall (inbox)": (READ_ALL, {"namespace": "inbox:personal", "query": "orchard"}),
+    "prism_hook prompt": (READ, _HERE | {"prompt": "Where is the gauge?"}),
+    "prism_hook file": (READ, _HERE | {"paths": ["gauge.py"]}),
+    "prism_hook report": (WRITE, _HERE | {"output": _OUTPUT}),
     "prism_record create": (WRITE, _TEXT),
     "prism_record get": (READ, {"id": "$record"}),
     "prism_record get (personal)": (READ, {"id": "$personal"}),

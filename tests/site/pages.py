@@ -28,6 +28,7 @@ PAGES = {
     **_pages_of("memory/record", "$record"),
     **_pages_of("trigraph/entity", "$entity"),
     **_pages_of("migration/plan", "$preview"),
+    **_pages_of("memory/hookoutput", "$hook_output"),
     # A queue's rows have no page of their own.
     **_pages_of("memory/anchors", "$doubt", change=302),
     **_pages_of("memory/document", "$draft", change=302),

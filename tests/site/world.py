@@ -4,7 +4,7 @@ from base64 import b64encode
 from pathlib import Path
 from uuid import uuid4
 
-from memory.models import Anchors, Pair, Verdict
+from memory.models import Anchors, HookOutput, Pair, Verdict
 from migration.models import Source
 from prism_core.models import AuditEvent, Job
 from projects.services import archive_project, create_project
@@ -76,6 +76,8 @@ def furnish_project(call, name, word):
         )
     )
     here("prism_review_pairs", action="both_hold", id=held, by=also_held)
+    output = {"editor": "codex", "hook": "prompt", "characters": 99, "record_ids": [record]}
+    here("prism_hook", action="report", output=output | {"conversation": lower})
     return {
         "pid": pid,
         "name": name,
@@ -89,6 +91,7 @@ def furnish_project(call, name, word):
         "also_held": also_held,
         "verdict": str(Verdict.objects.get(earlier=held).id),
         "findings": findings,
+        "hook_output": str(HookOutput.objects.get(project__pid=pid).id),
         "doubt": str(Anchors.objects.get(record=doubted).id),
         "entity": gauge["uuid"],
         "other_entity": pump["uuid"],

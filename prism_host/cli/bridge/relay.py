@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from prism_host.cli.hooks.handover import without_what_was_given
 from prism_host.client.calls import call_or_spool
 from prism_host.client.connection import Connection
 from prism_host.local.calls import Server, WorkingFolder
@@ -68,6 +69,8 @@ class Relay:
                 # A heartbeat must not bring back a server that the person has stopped.
                 quiet = replace(connection, identity=self._identity, starts_server=False)
                 self._heartbeat.keep_online(quiet, answer["pid"], answer["identity"])
+        if name == "prism_start" and (arguments or {}).get("full") not in (True, "true"):
+            return without_what_was_given(answer)
         return answer
 
     def _connection(self, folder: Path) -> Connection:

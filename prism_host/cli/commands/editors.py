@@ -118,13 +118,31 @@ def _carry_out(
     say(done)
 
 
-hook = typer.Typer(help="Claude Code's hooks; `prism connect claude-code` installs them.")
+hook = typer.Typer(help="What editors run by themselves. `prism connect` installs these.")
 
 
 @hook.command()
 def start() -> None:
-    """Print this project's briefing."""
+    """Give this project's briefing."""
     run_hook(["start"])
+
+
+@hook.command()
+def prompt() -> None:
+    """Give the few records that bear on what the user typed."""
+    run_hook(["prompt"])
+
+
+@hook.command()
+def tool() -> None:
+    """Give the decisions and warnings about the file that the agent reads or edits."""
+    run_hook(["tool"])
+
+
+@hook.command()
+def compact() -> None:
+    """Let a conversation that was compacted be given everything again."""
+    run_hook(["compact"])
 
 
 @hook.command()

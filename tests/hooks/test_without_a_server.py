@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import pytest
 
@@ -25,9 +26,21 @@ def folder(machine):
     return folder
 
 
-@pytest.mark.parametrize("event", ["", "{", "[]", '{"cwd": 7}', '{"cwd": "\\u0000"}'])
-def test_outside_a_project_a_hook_is_quiet_whatever_it_is_sent(machine, event):
-    ended = machine.prism("hook", "start", input=event)
+@pytest.mark.parametrize(
+    ("hook", "event"),
+    [
+        ("start", ""),
+        ("start", "{"),
+        ("start", '{"cwd": "\\u0000"}'),
+        ("prompt", "[]"),
+        ("prompt", '{"cwd": 7, "prompt": {}}'),
+        ("tool", '{"tool_input": {"file_path": "\\u0000", "replacements": [7]}}'),
+        ("compact", "[" * 2000),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_hook_is_quiet_about_input_that_it_does_not_know(machine, hook, event):
+    ended = machine.prism("hook", hook, input=event)
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "", "")
 
 
@@ -38,8 +51,9 @@ def test_outside_a_project_a_hook_loads_next_to_nothing(machine):
 
 
 @pytest.mark.parametrize("words", [[], ["begin"], ["stop", "--newer-option"]])
-def test_a_hook_never_exits_with_the_status_that_blocks_claude_code(machine, words):
-    assert machine.prism("hook", *words).returncode in (0, 1)
+def test_a_hook_that_this_release_lacks_fails_no_editor(machine, words):
+    ended = machine.prism("hook", *words)
+    assert (ended.returncode, ended.stdout) == (0, "")
 
 
 def test_a_hook_gives_up_on_input_that_never_ends(machine):
@@ -47,8 +61,9 @@ def test_a_hook_gives_up_on_input_that_never_ends(machine):
         assert hook.wait(timeout=60) == 0
 
 
-def test_a_hook_starts_no_server(machine, folder):
-    ended = machine.prism("hook", "start", input=json.dumps({"cwd": str(folder)}))
+@pytest.mark.parametrize("hook", ["start", "prompt"])
+def test_a_hook_starts_no_server(machine, folder, hook):
+    ended = machine.prism("hook", hook, input=json.dumps({"cwd": str(folder), "prompt": "Gauge?"}))
 
     assert (ended.returncode, ended.stdout, ended.stderr) == (0, "", "")
     assert not machine.home.state_file.exists()
@@ -66,7 +81,7 @@ def test_a_conversation_is_briefed_once_though_two_settings_name_the_hook(machin
             return "harbor" in machine.prism("hook", "start", input=event, env=env).stdout
 
         def each_is_briefed_once():
-            one, twin, other = pool.map(briefed, ["one", "one", "other"])
+            one, twin, other = pool.map(briefed, [first := uuid4().hex, first, uuid4().hex])
             return one != twin and other
 
         # On a busy machine a hook gives up, as it must.

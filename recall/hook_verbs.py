@@ -1,0 +1,94 @@
+"""What `prism hook` asks of the server."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
+from uuid import UUID
+
+from pydantic import Field
+
+from memory import selectors
+from memory.models import Record
+from prism_core.caller import Caller, Role
+from prism_core.registry import verb
+from prism_core.schemas import Moment, Name, Result
+from prism_host.protocol.anchors import CheckoutPath
+from prism_host.protocol.arguments import Arguments, JsonObject
+from projects.selectors import get_project
+from recall import unasked
+from recall.hits import Hit
+from recall.verbs import RecallHit, present_hits
+
+# For the texts of all the records, as much as `prism hook` has room for beside their labels.
+_PROMPT_CHARACTERS = 1100
+_CHARACTERS_A_WARNING = 330
+
+Word = Annotated[str, Field(max_length=150, pattern=r"^[A-Za-z0-9_-]*$")]
+
+
+class Output(Arguments):
+    conversation: Word = ""
+    editor: Word
+    hook: Literal["start", "prompt", "tool"]
+    characters: int = Field(ge=0, le=1_000_000)
+    record_ids: list[UUID] = Field([], max_length=200)
+
+
+class HookArguments(Arguments):
+    action: Literal["prompt", "file", "report"]
+    pid: Name | None = None
+    prompt: str | None = Field(None, max_length=25_000, description="It is not stored.")
+    paths: list[CheckoutPath] | None = Field(None, max_length=20)
+    output: Output | None = None
+
+
+class HookRecord(Result):
+    id: UUID
+    pid: str | None
+    label: str
+    title: str | None
+    text: str
+    occurred_at: Moment | None
+    doubts: list[JsonObject] = []
+    later: list[JsonObject] = []
+    # As in a recall's hit, for the client that checks the record against its files.
+    checked: Annotated[JsonObject | None, Field(exclude_if=lambda value: not value)] = None
+    claims: Annotated[JsonObject | None, Field(exclude_if=lambda value: not value)] = None
+    # It names the file, but no checkout has yet said that it means this one.
+    is_unanchored: bool
+
+    @classmethod
+    def of(cls, hit: RecallHit, record: Record, *, is_unanchored: bool) -> Self:
+        fields = hit.model_dump(mode="json", include=set(cls.model_fields))
+        return cls(**fields, occurred_at=record.happened_at, is_unanchored=is_unanchored)
+
+
+class HookRecords(Result):
+    results: list[HookRecord]
+
+
+class HookReported(Result):
+    id: UUID
+
+
+@verb({"prompt": Role.READER, "file": Role.READER, "report": Role.AGENT}, toolset=None)
+def prism_hook(caller: Caller, args: HookArguments) -> HookRecords | HookReported:
+    """Find what a hook should give for a prompt or for files, or report what it gave."""
+    project = get_project(caller, args.pid)
+    if args.action == "report":
+        fields = args.required("output").model_dump()
+        return HookReported(id=unasked.keep_output(caller, project, **fields).id)
+    unanchored: Sequence[Hit] = ()
+    if args.action == "prompt":
+        query, budget = args.required("prompt"), _PROMPT_CHARACTERS
+        hits = unasked.for_prompt(query, selectors.recall_namespaces_of(caller, [project]))
+    else:
+        hits, unanchored = unasked.for_files(project, args.required("paths"))
+        hits = [*hits, *unanchored]
+        query, budget = " ".join(args.required("paths")), _CHARACTERS_A_WARNING * len(hits)
+    shown = present_hits(caller, hits, query, budget, project.pid) if hits else []
+    return HookRecords(
+        results=[
+            HookRecord.of(each, hit.record, is_unanchored=hit in unanchored)
+            for each, hit in zip(shown, hits, strict=True)
+        ]
+    )
