@@ -18,7 +18,7 @@ register.filter("markdown", render_markdown)
 
 _TONES = {
     "good": ("current", "accepted", "done", "succeeded", "promoted"),
-    "caution": ("historical", "superseded", "blocked", "deprecated", "dropped"),
+    "caution": ("historical", "superseded", "blocked", "deprecated", "dropped", "doubted"),
     "bad": ("failed", "revoked", "destroyed", "rejected"),
     "accent": ("wip", "running", "in_progress"),
     "info": ("future", "queued", "open", "proposed", "draft"),

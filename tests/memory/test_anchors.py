@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from memory.models import Anchors
+from prism_core.services.sign_in import user_for
 from tests.fixtures import AGENT, OPERATOR
 
 DOUBT = {"reason": "code", "message": "MAX_RETRIES is now 8 (net.py)."}
@@ -65,3 +66,9 @@ def test_a_report_reaches_only_its_own_projects_records(call, pid, other_pid, no
     tied = call.by(replace(AGENT, tied_to=other_pid))
     assert tied.refused("prism_anchors", action="list", pid=pid)
     assert hit(call, pid)["doubts"] == [DOUBT]
+
+
+def test_the_browsers_recall_shows_the_doubt(client, note):
+    client.force_login(user_for(OPERATOR))
+    page = client.get("/admin/recall/", {"query": "MAX_RETRIES"}).text
+    assert DOUBT["message"] in page
