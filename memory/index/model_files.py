@@ -1,8 +1,11 @@
 """Finds a model's files: in a folder, in the cache, or on the hub."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
+
+from filelock import FileLock
 
 from prism_host.local.home import cache_folder
 from prism_host.protocol.errors import UnavailableError
@@ -25,9 +28,15 @@ def opened(open_model: Callable[[], Model], model: str, *files: Sequence[str]) -
     except UnavailableError:
         if _is_folder(model):
             raise
-    for choices in files:
-        _download_first(model, choices)
-    return open_model()
+    # One process at a time, since a download first removes the file that another may be opening.
+    with ExitStack() as turn:
+        with suppress(OSError):  # Then the download fails too, and says why.
+            turn.enter_context(FileLock(f"{_folder(model)}.lock"))
+        with suppress(UnavailableError):
+            return open_model()
+        for choices in files:
+            _download_first(model, choices)
+        return open_model()
 
 
 def cause_of(error: BaseException) -> str:

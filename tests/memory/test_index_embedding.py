@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from unittest.mock import Mock
 from uuid import uuid4
@@ -120,6 +121,12 @@ def test_a_cached_model_needs_no_network_and_a_damaged_one_is_fetched_again(hub)
         embedder.load()
     embedder.fetch_model()
     assert embedder.load().embed("whole again").shape == (384,)
+
+
+def test_those_who_need_a_model_at_once_download_it_once(hub):
+    with ThreadPoolExecutor() as starters:
+        signatures = set(starters.map(lambda _: embedder.fetch_model().signature, range(3)))
+    assert (len(signatures), len(hub)) == (1, 2)
 
 
 def test_a_failed_download_names_its_cause(hub, monkeypatch):
