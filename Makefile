@@ -1,6 +1,6 @@
 PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadgroup --no-loadscope-reorder
+PYTEST := $(BIN)/pytest --dist=loadgroup --no-loadscope-reorder
 QUICK := tests/core tests/inbox tests/memory tests/recall tests/trigraph $(wildcard tests/test_*.py)
 
 # The tests start many processes, each of which would compile its imports again.
@@ -11,12 +11,13 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/installed
 	$(BIN)/prism up
 
+# A worker often waits for a server, so two cores keep three busy.
 test: .venv/installed
-	$(PYTEST)
+	$(PYTEST) --numprocesses=3
 
 # About a minute: records, recall, the graph and the docs, with no server, browser or Neo4j.
 quick: .venv/installed
-	$(PYTEST) -m 'not slow' $(QUICK)
+	$(PYTEST) --numprocesses=2 -m 'not slow' $(QUICK)
 
 # Five minutes of clients at work while the server's processes are killed. See CONTRIBUTING.md.
 faults: .venv/installed
