@@ -187,7 +187,8 @@ def evidence_for(
 def _nearer_by_chance(size: int, cosines: Floats) -> Floats:
     """Being nearest among few says little, so a young project is counted as if it had grown."""
     missing = max(_FITTED_SIZES[1] - size, 0)
-    return missing * _SHARE_ABOVE * np.exp((_UNRELATED_COSINE - cosines) / _COSINE_STEP)
+    nearer: Floats = missing * _SHARE_ABOVE * np.exp((_UNRELATED_COSINE - cosines) / _COSINE_STEP)
+    return nearer
 
 
 def scores(evidence: Floats, weights: Sequence[float] = WEIGHTS, bias: float = BIAS) -> Floats:
