@@ -34,6 +34,23 @@ def test_text_is_read_as_it_was_saved_and_a_guess_is_named(encoding, samples, gu
         assert [guess in warning for warning in decoded.warnings] == ([True] if guess else [])
 
 
+@pytest.mark.parametrize(
+    ("encoding", "guess", "text"),
+    [
+        ("shift_jis", "Shift JIS", "# 設計\n\nサーバーは地下にあります。"),
+        ("euc_jp", "EUC-JP", "# 設計\n\nサーバーは地下にあります。"),
+        ("gbk", "GB 18030", "# 设计\n\n我们的服务器在地下室。数据库每天晚上都会备份。"),
+        ("big5", "Big5", "# 設計\n\n我們的伺服器在地下室。資料庫每天晚上都會備份。"),
+        ("euc_kr", "EUC-KR", "# 설계\n\n서버는 지하에 있습니다. 매일 밤 백업됩니다."),
+        ("koi8_r", "KOI8-R", "# Схема\n\nСервер стоит в подвале. Данные копируются каждую ночь."),
+    ],
+)
+def test_a_sentence_is_enough_to_tell_a_rarer_encoding(encoding, guess, text):
+    decoded, (warning,) = decode_with_warnings(text.encode(encoding))
+    assert decoded == text
+    assert guess in warning
+
+
 @pytest.mark.parametrize("words", ["Café", "Привет, мир", "日本語 🙂"])
 def test_a_stray_byte_spoils_only_itself(words):
     text, (warning,) = decode_with_warnings(f"{words}\nit".encode() + b"\x92s here")
