@@ -1,6 +1,5 @@
 """Putting a backup in the place of the live data, in one transaction, under a running server."""
 
-import time
 from pathlib import Path
 from uuid import UUID
 
@@ -26,6 +25,7 @@ from prism_core.database import execute
 from prism_core.models import AuditEvent, Job, Token
 from prism_core.schemas import Moment, Result
 from prism_core.services.audit import audit
+from prism_host.local.polling import poll
 from prism_host.protocol.errors import ConflictError
 from projects.models import Project
 from trigraph.services import extraction, terms
@@ -82,15 +82,16 @@ def _replace(run: jobs.Run, file: Path, *, force: bool) -> Restored:
             replaced_data=str(kept) if kept else None,
             faults=[],
         )
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not _replace_if_quiet(run, scratch, restored, force=force):
-            if time.monotonic() > deadline:
-                raise ConflictError(
-                    "server_busy",
-                    "Other work kept the database busy for a minute, so nothing was restored.",
-                    "Let the running jobs end (the review UI lists them), and try again.",
-                )
-            time.sleep(0.3)
+        if not poll(
+            lambda: _replace_if_quiet(run, scratch, restored, force=force),
+            every=0.3,
+            for_seconds=_PATIENCE_SECONDS,
+        ):
+            raise ConflictError(
+                "server_busy",
+                "Other work kept the database busy for a minute, so nothing was restored.",
+                "Let the running jobs end (the review UI lists them), and try again.",
+            )
     return restored
 
 

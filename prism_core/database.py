@@ -1,8 +1,7 @@
 """What Prism asks of PostgreSQL beyond the ORM: locks, consistent reads, long lists and limits."""
 
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from django.core.exceptions import EmptyResultSet
@@ -10,6 +9,7 @@ from django.db import connection, models, transaction
 from psycopg.errors import ProgramLimitExceeded
 
 from prism_core.prepared import Slot
+from prism_host.local.polling import poll
 from prism_host.protocol.errors import TooLargeError
 
 _POLL_SECONDS = 0.2
@@ -37,12 +37,14 @@ def try_lock(name: str) -> Iterator[bool]:
 @contextmanager
 def hold_lock(name: str) -> Iterator[None]:
     """Wait for that lock. It polls, since a waiting statement would hold up index builds."""
-    while True:
-        with try_lock(name) as acquired:
-            if acquired:
-                yield
-                return
-        time.sleep(_POLL_SECONDS)
+    with ExitStack() as held:
+
+        def take() -> bool:
+            held.close()
+            return held.enter_context(try_lock(name))
+
+        poll(take, every=_POLL_SECONDS)
+        yield
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from prism_core.models import Job
 from prism_core.schemas import JobOut, StillWorking
 from prism_core.selectors import unseen_failures
 from prism_core.services.audit import audit
+from prism_host.local.polling import poll
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError, UnavailableError, internal_error
 from prism_host.protocol.headers import Origin
@@ -143,11 +144,12 @@ def announce_stalled() -> None:
 
 def await_answer(caller: Caller, job_id: UUID | str, seconds: float) -> JsonObject:
     """The job's result, or its error raised, or else where to ask later."""
-    deadline = time.monotonic() + seconds
-    job = Job.objects.get(id=job_id)
-    while job.finished_at is None and time.monotonic() < deadline:
-        time.sleep(_POLL_SECONDS)
-        job.refresh_from_db()
+    job = poll(
+        lambda: Job.objects.get(id=job_id),
+        until=lambda job: job.finished_at,
+        every=_POLL_SECONDS,
+        for_seconds=seconds,
+    )
     if job.finished_at is None:
         return StillWorking.model_validate({"job_id": job.id, "status": job.status}).as_json()
     if job.error:

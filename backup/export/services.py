@@ -1,7 +1,6 @@
 """Exporting, and rebuilding with or without an export."""
 
 import re
-import time
 from collections.abc import Mapping, Sequence
 
 from django.db import transaction
@@ -21,6 +20,7 @@ from prism_core.caller import Caller
 from prism_core.database import execute, lock_until_commit
 from prism_core.schemas import Result
 from prism_core.services.audit import audit
+from prism_host.local.polling import poll
 from prism_host.protocol.exports import MANIFEST, Manifest
 from projects.models import Project
 from trigraph.services import extraction
@@ -46,10 +46,12 @@ def files_of(rows: contents.Contents) -> dict[str, bytes]:
 
 def await_extraction() -> None:
     """Records that are yet to be read would add mentions and candidates a moment later."""
-    deadline = time.monotonic() + _EXTRACTION_SECONDS
     projects = Project.objects.all()
-    while any(map(extraction.count_pending, projects)) and time.monotonic() < deadline:
-        time.sleep(0.1)
+    poll(
+        lambda: not any(map(extraction.count_pending, projects)),
+        every=0.1,
+        for_seconds=_EXTRACTION_SECONDS,
+    )
 
 
 def rebuild_from(run: jobs.Run, files: Mapping[str, bytes]) -> Rebuilt:
