@@ -1,19 +1,24 @@
 """Checking this machine's Prism from end to end, and repairing what is safe to repair."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
+from prism_host.cli.hooks import ledger
+from prism_host.client.briefings import in_words
 from prism_host.client.connection import Connection
 from prism_host.client.http import Client
 from prism_host.client.spool import Spool, deliver
 from prism_host.launcher import start_detached
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.editors import check_wiring
-from prism_host.local.editors.connection import plan_connection
+from prism_host.local.editors.connection import TRUST_IN_CODEX, plan_connection
+from prism_host.local.editors.hooks import DIALECTS
 from prism_host.local.editors.known import Target
 from prism_host.local.home import Home, ServerConfig
 from prism_host.local.verbs.dispatch import dispatch
@@ -111,6 +116,31 @@ def _editors(working_folder: WorkingFolder) -> Iterator[Finding]:
             yield Finding(check, partial(_reconnect, wiring.target))
         else:
             yield Finding(Check(name, False, wiring.problem, "Correct that file by hand."))
+    yield from _hooks({each.target.client for each in wirings if each.target.hooks_file})
+
+
+def _hooks(connected: set[str]) -> Iterator[Finding]:
+    """A hook that fails says nothing, so this is where that shows. It is no fault by itself."""
+    for editor, dialect in DIALECTS.items():
+        for hook, _ in dialect.events.values():
+            ran, gave, trouble = ledger.last_run(editor, hook)
+            if ran:
+                detail = f"Last ran {_ago(ran)}" + (
+                    f", and gave up: {trouble}." if trouble else "."
+                )
+                if hook not in ("compact", "stop"):
+                    given = f"Last gave something {_ago(gave)}." if gave else "Never gave anything."
+                    detail = f"{detail} {given}"
+            elif editor in connected:
+                is_untrusted = (editor, hook) == ("codex", "start")
+                detail = f"Never ran. {TRUST_IN_CODEX}" if is_untrusted else "Never ran."
+            else:
+                continue
+            yield Finding(Check(f"{editor} {hook} hook", True, detail))
+
+
+def _ago(moment: float) -> str:
+    return f"{in_words(timedelta(seconds=max(time.time() - moment, 0)))} ago"
 
 
 def _reconnect(target: Target) -> None:

@@ -42,7 +42,7 @@ class Briefings:
     def _marks(self, cached_at: str) -> dict[str, Any]:
         age = max(datetime.now(UTC) - datetime.fromisoformat(cached_at), timedelta())
         warning = (
-            f"The Prism server is out of reach. This briefing is {_in_words(age)} old, and may be "
+            f"The Prism server is out of reach. This briefing is {in_words(age)} old, and may be "
             "out of date. Notes, decisions, todos and wraps wait in the local spool until it is "
             f"back ({len(self._spool.waiting())} so far, not shown here)."
         )
@@ -64,7 +64,7 @@ def erase_once(home: Home, forgetting: str) -> None:
             write_atomically(seen, b"")
 
 
-def _in_words(age: timedelta) -> str:
+def in_words(age: timedelta) -> str:
     for name, unit in _UNITS.items():
         if count := age // unit:
             return f"{count} {name}{'s' if count > 1 else ''}"

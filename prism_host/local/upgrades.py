@@ -17,7 +17,7 @@ from prism_host.local.checkouts import instructions
 from prism_host.local.checkouts.flow import folder_lock
 from prism_host.local.checkouts.identity import folders_of
 from prism_host.local.editors import check_wiring
-from prism_host.local.editors.connection import plan_connection
+from prism_host.local.editors.connection import TRUST_IN_CODEX, plan_connection
 from prism_host.local.editors.known import Target
 from prism_host.local.export_folder import remove_export
 from prism_host.local.files import naming_disk_failures, write_atomically
@@ -195,7 +195,7 @@ def _survey_instructions(survey: Survey, server: Server, working_folder: Working
 
 
 def _reconnect(target: Target, options: Options) -> Outcome:
-    lines = []
+    lines = [TRUST_IN_CODEX] if target.client == "codex" and target.hooks_file else []
     for change in plan_connection(target):
         if options.dry_run:
             lines.append(f"Would edit {change.path}.")

@@ -15,7 +15,7 @@ from projects.places import on_server
 
 @verb(Role.READER, toolset="core")
 def prism_start(caller: Caller, args: StartArguments) -> Briefing:
-    """Call this first: it finds the project, and tells you where its work stands."""
+    """Call this first, unless a hook briefed you: it finds the project, and how it stands."""
     server, working_folder = on_server(caller)
     # The disk is the server's, but the agent is wherever it says that it is.
     if caller.origin.machine:

@@ -25,7 +25,10 @@ _BLOCK = Block(
 )
 # The checksum of each block that Prism has ever written. Any other holds a person's edit.
 # When a block's template changes, add the new checksums and keep the old.
-_OUR_BLOCKS = {"29ace42161be", "050e34d927f4", "f08974b5c3ec"}
+_OUR_BLOCKS = {
+    *("29ace42161be", "050e34d927f4", "f08974b5c3ec"),
+    *("5751ae0d3ce9", "297ae58adb69", "f1cc50166ff7"),
+}
 _EXCLUDES = Block("# prism:begin", "# prism:end")
 _EDITED = "It was edited by hand. With force, a sync overwrites it and keeps a copy."
 _BLOCK_EDITED = (

@@ -24,6 +24,8 @@ class Additions:
     # To Gemini's `context.fileName`, and what that was before.
     context_files: list[str] = field(default_factory=list)
     context_files_before: str | list[str] | None = None
+    # To the top of a file of hooks.
+    hook_keys: list[str] = field(default_factory=list)
 
 
 def read_additions(config: Path) -> Additions:

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from prism_host.local.editors import entries, filesystem, gemini, hooks
@@ -14,6 +15,8 @@ from prism_host.local.git import ask_git
 from prism_host.local.locate import find_root, private_pid
 from prism_host.local.program import launch_command, launch_environment
 from prism_host.protocol.errors import ConflictError, InvalidError
+
+TRUST_IN_CODEX = "Codex skips new or changed hooks until you trust them: type /hooks in Codex."
 
 
 def choose_target(client: str, folder: Path, scope: Scope | None) -> tuple[Target, str]:
@@ -45,17 +48,22 @@ def plan_connection(
         )
     config = ConfigFile.read(target.file)
 
+    def add_hooks(file: ConfigFile, settings: Settings, additions: Additions) -> None:
+        hooks.install(file, target.client, _hook_program(target), settings, additions)
+
     def connect(settings: Settings, additions: Additions) -> None:
         _add_entry(config, target, {"--as": persona, "--tools": toolset}, settings)
         if target.scope is Scope.USER:
             filesystem.add_folders(target, settings, additions, allowed_folders)
         if target.client == "gemini":
             gemini.add_instruction_files(config, settings, additions)
+        if target.hooks_file == target.file:
+            add_hooks(config, settings, additions)
 
     changes = [config.change_noting(connect)]
-    if target.hooks_file:
-        file, program = ConfigFile.read(target.hooks_file), _hook_program(target)
-        changes.append(file.change(lambda settings: hooks.install(file, settings, program)))
+    if target.hooks_file and target.hooks_file != target.file:
+        file = ConfigFile.read(target.hooks_file)
+        changes.append(file.change_noting(partial(add_hooks, file)))
     # For any scope, since a cloned project's entry takes the place of the person's own.
     has_projects = any(each.scope is Scope.PROJECT for each in targets_of(target.client, Path()))
     script = entries.plan_script() if has_projects else None
@@ -67,16 +75,19 @@ def plan_disconnection(target: Target) -> list[Change]:
         filesystem.remove_folders(target, settings, additions)
         gemini.remove_instruction_files(settings, additions)
         _remove_entry(target, settings)
+        if target.hooks_file == target.file:
+            hooks.uninstall(target.client, settings, additions)
 
     changes = [ConfigFile.read(target.file).change_noting(disconnect)]
-    if target.hooks_file:
-        changes.append(ConfigFile.read(target.hooks_file).change(hooks.uninstall))
+    if target.hooks_file and target.hooks_file != target.file:
+        file = ConfigFile.read(target.hooks_file)
+        changes.append(file.change_noting(partial(hooks.uninstall, target.client)))
     return _permitted(target, changes)
 
 
 def caveats(target: Target, folder: Path) -> list[str]:
     """What may still keep the editor from reaching Prism in `folder`."""
-    found = []
+    found = [TRUST_IN_CODEX] if target.client == "codex" and target.hooks_file else []
     if os.environ.get("PRISM_TOKEN"):
         found.append(
             "PRISM_TOKEN is not written to any editor's file. Start the editor with it set, "

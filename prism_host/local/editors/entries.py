@@ -77,7 +77,8 @@ _FOLDER = ".config/prism/bin"
 # No braces, which the editors would take for variables of their own.
 _SEARCH = f'PATH="$HOME/{_FOLDER}:$PATH:$HOME/.local/bin"'
 
-IN_SHELL = f"{_SEARCH} prism"
+# A colleague who has no Prism must not see an error at every prompt and every file.
+IN_SHELL = f"{_SEARCH}; command -v prism >/dev/null || exit 0; prism"
 COMMAND = ["sh", "-c", f'{_SEARCH}; exec prism "$@"', "prism"]
 
 

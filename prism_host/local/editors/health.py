@@ -104,7 +104,8 @@ def _hook_drift(target: Target) -> str:
         return ""
     settings = ConfigFile.read(target.hooks_file).settings
     program = shlex.join(launch_command()) if target.scope is Scope.USER else entries.IN_SHELL
-    for event, line in hooks.installed(settings).items():
+    for event, line in hooks.installed(target.client, settings).items():
         if f"{program} hook" not in line:
             return f"Its {event} hook {'runs another Prism' if line else 'is missing'}."
-    return "Its SessionStart hook misses forks." if hooks.misses_forks(settings) else ""
+    misses_forks = hooks.misses_forks(target.client, settings)
+    return "Its SessionStart hook misses forks." if misses_forks else ""

@@ -54,13 +54,50 @@ def targets(folder: Path) -> list[Target]:
             hooks_file=folder / ".claude" / "settings.json",
         ),
         Target("claude-desktop", Scope.USER, _claude_desktop() / "claude_desktop_config.json"),
-        Target("cursor", Scope.USER, home / ".cursor" / "mcp.json"),
-        Target("cursor", Scope.PROJECT, folder / ".cursor" / "mcp.json"),
-        Target("codex", Scope.USER, codex / "config.toml", "mcp_servers"),
-        Target("vscode", Scope.PROJECT, folder / ".vscode" / "mcp.json", "servers", typed=True),
-        Target("vscode", Scope.USER, _settings("Code") / "User/mcp.json", "servers", typed=True),
-        Target("gemini", Scope.USER, gemini / "settings.json"),
+        *(
+            Target(
+                "cursor",
+                scope,
+                top / ".cursor" / "mcp.json",
+                hooks_file=_with_sh(top / ".cursor" / "hooks.json"),
+            )
+            for scope, top in ((Scope.USER, home), (Scope.PROJECT, folder))
+        ),
+        Target(
+            "codex",
+            Scope.USER,
+            codex / "config.toml",
+            "mcp_servers",
+            hooks_file=_with_sh(codex / "hooks.json"),
+        ),
+        Target(
+            "vscode",
+            Scope.PROJECT,
+            folder / ".vscode" / "mcp.json",
+            "servers",
+            typed=True,
+            hooks_file=_with_sh(folder / ".github" / "hooks" / "prism.json"),
+        ),
+        Target(
+            "vscode",
+            Scope.USER,
+            _settings("Code") / "User/mcp.json",
+            "servers",
+            typed=True,
+            hooks_file=_with_sh(home / ".copilot" / "hooks" / "prism.json"),
+        ),
+        Target(
+            "gemini",
+            Scope.USER,
+            gemini / "settings.json",
+            hooks_file=_with_sh(gemini / "settings.json"),
+        ),
     ]
+
+
+def _with_sh(hooks_file: Path) -> Path | None:
+    """A hook's command is written for `sh`, which on Windows only Claude Code runs it with."""
+    return None if os.name == "nt" else hooks_file
 
 
 def targets_by_client(folder: Path) -> dict[str, list[Target]]:

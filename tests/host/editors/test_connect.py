@@ -157,7 +157,8 @@ def test_the_old_content_is_backed_up_privately_and_outside_the_project(prism):
     assert backup.read_text() == '{"inputs": []}'
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
     assert str(backup) in shown
-    assert [path for path in Path.cwd().rglob("*") if path.is_file()] == [file]
+    written = {path for path in Path.cwd().rglob("*") if path.is_file()}
+    assert written == {file, Path.cwd() / ".github/hooks/prism.json"}
 
 
 def test_a_linked_file_stays_a_link(prism, home):
