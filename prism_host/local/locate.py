@@ -9,8 +9,6 @@ from prism_host.local.home import project_root
 from prism_host.protocol import PID_PATTERN
 from prism_host.protocol.frontmatter import split_frontmatter
 
-KIT_CONFIG_FILE = "prism.config.json"
-
 _PID = re.compile(rf"""^pid:[ \t]*["']?({PID_PATTERN})\b""", re.IGNORECASE | re.MULTILINE)
 _REMOTE_LINE = re.compile(r"^[ \t]*(?:\[remote .*|url[ \t]*=.*)", re.IGNORECASE | re.MULTILINE)
 _PRIVATE_PID = re.compile(rf"^\[prism\]\s+pid\s*=\s*({PID_PATTERN})\b", re.MULTILINE)
@@ -60,14 +58,6 @@ def remote_settings(root: Path) -> list[str]:
     """The lines that name its remotes, as they are written. They change when the remotes do."""
     tree = work_tree_at(root)
     return _REMOTE_LINE.findall(_read(tree.shared_folder / "config")) if tree else []
-
-
-def find_kit(folder: Path) -> Path | None:
-    """The kit's folder at or above `folder`, which may be a service's own repository."""
-    holders = (
-        each for each in (folder, *folder.parents) if os.path.lexists(each / KIT_CONFIG_FILE)
-    )
-    return next(holders, None)
 
 
 def is_folder(path: Path) -> bool:

@@ -40,10 +40,3 @@ def launch_environment() -> dict[str, str]:
     }
     plain = {name: value for name in _PLAIN_SETTINGS if (value := os.environ.get(name))}
     return folders | paths | plain
-
-
-def drop_unfilled_variables() -> None:
-    """An editor that lacks a variable may pass on the reference to it, as if that were a value."""
-    for name, value in list(os.environ.items()):
-        if value in (f"${name}", f"${{{name}}}", f"${{env:{name}}}"):
-            del os.environ[name]

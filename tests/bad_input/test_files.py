@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from backup import archive as backups
 from backup import transfers
 from prism_core.services.sign_in import user_for
+from prism_host.local.kit import KIT_CONFIG_FILE
 from prism_host.local.kit.config import read_config
 from prism_host.local.kit.scaffold import KIT
-from prism_host.local.locate import KIT_CONFIG_FILE
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.limits import MEGABYTE
 from tests.archive.support import FIRST_FORMAT, another_prism, files_in

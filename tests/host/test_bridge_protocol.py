@@ -41,6 +41,7 @@ def test_tools_are_listed_with_the_server_down_and_nothing_heavy_loaded(down):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "prism_host.cli.bridge.session" in loaded
     assert not loaded & {"django", "onnxruntime", "mcp", "httpx", "pydantic", "typer"}
+    assert not loaded & {"prism_host.local.home", "prism_host.local.git"}
 
 
 def test_bad_messages_get_errors_and_the_session_goes_on(down):

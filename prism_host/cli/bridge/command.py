@@ -1,5 +1,6 @@
 """The command line of `prism mcp`."""
 
+import os
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,8 +8,7 @@ from enum import StrEnum
 
 from prism_host.cli.bridge.session import Channel, Session
 from prism_host.local.calls import WorkingFolder
-from prism_host.local.locate import find_kit
-from prism_host.local.program import drop_unfilled_variables
+from prism_host.local.kit import find_kit
 from prism_host.protocol.errors import PrismError
 
 
@@ -28,9 +28,16 @@ def serve(words: Sequence[str]) -> None:
         help="which tools to offer (default: all)",
     )
     options = parser.parse_args(words)
-    drop_unfilled_variables()
+    _drop_unfilled_variables()
     with suppress(KeyboardInterrupt):
         Session(Channel(), identity=options.persona, toolset=_widened(options.tools)).run()
+
+
+def _drop_unfilled_variables() -> None:
+    """An editor that lacks a variable may pass on the reference to it, as if that were a value."""
+    for name, value in list(os.environ.items()):
+        if value in (f"${name}", f"${{{name}}}", f"${{env:{name}}}"):
+            del os.environ[name]
 
 
 def _widened(toolset: str) -> str:

@@ -13,12 +13,11 @@ from prism_host.cli.commands.calling import call_verb, open_client
 from prism_host.client.http import Client
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.checkouts.flow import folder_lock
-from prism_host.local.kit import additions, checks
+from prism_host.local.kit import KIT_CONFIG_FILE, additions, checks
 from prism_host.local.kit.config import require_kit, task_of
 from prism_host.local.kit.project import choose_folder, make_whole
 from prism_host.local.kit.scaffold import BLANK, Scaffolded, scaffold
 from prism_host.local.kit.stack import Facts, detect_stack
-from prism_host.local.locate import KIT_CONFIG_FILE
 from prism_host.local.terminal import (
     JsonFlag,
     PidOption,

@@ -9,6 +9,7 @@ from prism_host.local.calls import Server
 from prism_host.local.checkouts import repository
 from prism_host.local.checkouts.flow import folder_lock
 from prism_host.local.editors.config import ConfigFile, Settings
+from prism_host.local.kit import KIT_CONFIG_FILE
 from prism_host.local.kit.checks import read_agents
 from prism_host.local.kit.config import Service, read_config
 from prism_host.local.kit.scaffold import (
@@ -20,7 +21,7 @@ from prism_host.local.kit.scaffold import (
     require_inside,
     write_new,
 )
-from prism_host.local.locate import KIT_CONFIG_FILE, find_pid, is_folder
+from prism_host.local.locate import find_pid, is_folder
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError, InvalidError
 from prism_host.protocol.kit import Task

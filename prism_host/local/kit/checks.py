@@ -9,9 +9,10 @@ from prism_host.local.checkouts.prism_md import Document
 from prism_host.local.editors.config import ConfigFile
 from prism_host.local.editors.entries import our_entry
 from prism_host.local.editors.health import project_drift
+from prism_host.local.kit import KIT_CONFIG_FILE
 from prism_host.local.kit.config import Config, read_config, unknown_keys
 from prism_host.local.kit.scaffold import AGENTS, BLANK, SKILLS, claude_code
-from prism_host.local.locate import KIT_CONFIG_FILE, find_pid, is_folder
+from prism_host.local.locate import find_pid, is_folder
 from prism_host.protocol.errors import NotFoundError, PrismError
 from prism_host.protocol.health import Check
 from prism_host.protocol.text import decode

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from prism_host.local.editors.config import ConfigFile, UnusableConfigError
-from prism_host.local.locate import KIT_CONFIG_FILE, find_kit
+from prism_host.local.kit import KIT_CONFIG_FILE, find_kit
 from prism_host.protocol.arguments import JsonObject, Name, describe_problems
 from prism_host.protocol.errors import NotFoundError
 from prism_host.protocol.kit import (

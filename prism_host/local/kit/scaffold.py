@@ -15,8 +15,8 @@ from prism_host.local.editors.entries import our_entry
 from prism_host.local.editors.known import Scope, Target, targets_of
 from prism_host.local.files import write_atomically
 from prism_host.local.home import TEMPLATES
+from prism_host.local.kit import KIT_CONFIG_FILE
 from prism_host.local.kit.config import SCHEMA_FILE, Config, json_schema
-from prism_host.local.locate import KIT_CONFIG_FILE
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError, PrismError
 

@@ -3,8 +3,9 @@
 from functools import partial
 
 from prism_host.local.calls import Server, WorkingFolder
+from prism_host.local.kit import find_kit
 from prism_host.local.kit.config import read_config
-from prism_host.local.locate import find_kit, find_pid
+from prism_host.local.locate import find_pid
 from prism_host.protocol import UNSET
 from prism_host.protocol.arguments import JsonObject
 
