@@ -29,8 +29,10 @@ class Hit:
     passage: str
     score: float
     legs: list[str]
-    # From 0 to 1, and unlike the score comparable between queries.
+    # Unlike the score, comparable between queries. Above 0, it more likely bears on its query.
     relevance: float = 0.0
+    # It holds the query's words, or is of the time or the kind that the query asks for.
+    is_outright_match: bool = False
     temporal: Temporal = "current"
     # Its own status at the moment asked about, whatever has replaced it.
     status: str = ""

@@ -30,6 +30,7 @@ _LEAST_COSINE = 0.001
 class Match(NamedTuple):
     """One of the query's terms: how much it tells, the passages that hold it, and how often."""
 
+    term: str
     weight: float
     passages: Indexes
     times: Indexes
@@ -44,7 +45,8 @@ class Legs:
     matches: list[Match]
     # The cosine that a passage has for no good reason.
     usual_cosine: float = 0.0
-    has_unembedded: bool = False
+    # The records that have a passage without a vector.
+    unembedded: Sequence[int] = ()
 
     @classmethod
     def search(
@@ -59,7 +61,7 @@ class Legs:
         spellings = [*graph.other_names, *map(terms.with_versions_respelled, versions)]
         other_names = terms.analyse(" ; ".join(spellings))
         weights = dict.fromkeys(other_names, OTHER_NAME_WEIGHT)
-        matches = _matches(corpus, weights | dict.fromkeys(terms.analyse(query), 1.0))
+        matches = matches_of(corpus, weights | dict.fromkeys(terms.analyse(query), 1.0))
         keyword = _keyword(corpus, matches)
         by_record = {"keyword": corpus.best_by_record(keyword)}
         if graph.records:
@@ -73,7 +75,7 @@ class Legs:
         # Until a passage has a vector, its words speak for both legs.
         cosines[unembedded] = np.where(keyword[unembedded] > 0, usual + keyword[unembedded], 0)
         by_record["vector"] = _vector(corpus, cosines)
-        return cls(by_record, keyword + cosines, matches, usual, bool(unembedded.any()))
+        return cls(by_record, keyword + cosines, matches, usual, corpus.owners[unembedded].tolist())
 
     def that_found(self, record: int) -> list[str]:
         return [
@@ -83,20 +85,22 @@ class Legs:
         ]
 
 
-def _matches(corpus: Corpus, weights: Mapping[str, float]) -> list[Match]:
+def matches_of(corpus: Corpus, weights: Mapping[str, float]) -> list[Match]:
     matches = []
-    for weight, found in zip(weights.values(), corpus.occurrences(list(weights)), strict=True):
+    for term, found in zip(weights, corpus.occurrences(list(weights)), strict=True):
         passages, times = np.unique(found, return_counts=True)
-        others = corpus.worded_passage_count - len(passages)
-        rarity = math.log1p((others + 0.5) / (len(passages) + 0.5))
-        matches.append(Match(weight * rarity, passages, times))
+        matches.append(Match(term, weights[term] * rarity(corpus, len(passages)), passages, times))
     return matches
+
+
+def rarity(corpus: Corpus, holders: int) -> float:
+    return math.log1p((corpus.worded_passage_count - holders + 0.5) / (holders + 0.5))
 
 
 def _keyword(corpus: Corpus, matches: Sequence[Match]) -> Floats:
     scores = np.zeros(corpus.passage_count, np.float32)
     usual_length = corpus.lengths.sum() / corpus.worded_passage_count
-    for weight, passages, times in matches:
+    for _, weight, passages, times in matches:
         saturation = K1 * (1 - B + B * corpus.lengths[passages] / usual_length)
         scores[passages] += weight * times / (times + saturation)
     best = float(scores.max())

@@ -104,8 +104,12 @@ def by_reciprocal_rank(corpus: Corpus, legs: Legs, named_times: NamedTimes) -> F
     return scores
 
 
+def asked_kinds(query: str) -> set[Kind]:
+    return {kind for kind, pattern in _ASKS_FOR_KIND.items() if pattern.search(query)}
+
+
 def lift_asked_kinds(hits: Sequence[Hit], query: str) -> None:
-    asked = {kind for kind, pattern in _ASKS_FOR_KIND.items() if pattern.search(query)}
+    asked = asked_kinds(query)
     for hit in hits:
         if hit.record.kind in asked:
             hit.score *= ASKED_KIND

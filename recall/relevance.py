@@ -3,45 +3,141 @@
 The ranking's score cannot say, since it is scaled to the best hit, however poor that is.
 """
 
+import math
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from memory.index import embedder, terms
 from memory.index.arrays import Floats
 from memory.index.corpus import Corpus
+from recall import ranking
+from recall.everyday import EVERYDAY_TERMS, subject_terms
 from recall.hits import Hit
-from recall.legs import Legs
-
-# The relevance that a hit needs to be shown to one who asked, and to one who did not.
-LENIENT = 0.1
-STRICT = 0.5
+from recall.legs import Legs, rarity
 
 
 class Evidence(NamedTuple):
     cosine: float
-    # The share of the query's terms that the hit holds, each weighed by its rarity.
-    held: float
+    # The query's terms that one passage holds. A term that only it holds counts as about 1.
+    rare_terms: float
+    # The best of many passages is nearer by chance.
+    log_passages: float
+    # 1 if the query has a name that no record has, which suggests another project.
+    unknown_name: float
 
 
-WEIGHTS = Evidence(cosine=12.0, held=6.0)
-BIAS = -7.0
+# By logistic regression; docs/benchmarks.md has the method.
+WEIGHTS = Evidence(cosine=16.6, rare_terms=1.9, log_passages=-1.0, unknown_name=-1.2)
+BIAS = -3.9
+# The weights were fitted within these bounds.
+MOST_RARE_TERMS = 4
+MOST_PASSAGES = 2000
+
+EVERYDAY_WEIGHT = 0.3
+# For holding a rare string as it was typed.
+LITERAL = 1.5
+# For the record whose label the query gives.
+LABELLED = 3.0
+# A hit matches outright if it holds this share of the query's terms, weighed by their rarity.
+MOST_TERMS = 0.75
+# A passage without a vector is taken to have this cosine, if it holds all of the query's terms.
+COSINE_OF_ALL_TERMS = 0.8
+# Beside a hit whose relevance is higher by this much, another is noise.
+GAP = 5.0
+
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
+_OUTRIGHT_LEGS = {"label", "literal"}
 
 
-def judge(hits: Sequence[Hit], corpus: Corpus, legs: Legs) -> None:
-    """Give each hit its relevance."""
-    numbers = [corpus.record_number(hit.record.id) or 0 for hit in hits]
-    chances = 1 / (1 + np.exp(-(evidence_for(numbers, corpus, legs) @ WEIGHTS + BIAS)))
-    for hit, chance in zip(hits, chances.tolist(), strict=True):
-        hit.relevance = 1.0 if "label" in hit.legs else chance
+@dataclass(frozen=True)
+class Level:
+    # Unless one hit reaches this, none bears on the query.
+    best: float
+    # Each other needs this relevance, or else this share of the best score, as a turn has that
+    # answers the question before it.
+    others: float
+    share_of_score: float
+    takes_outright_matches: bool
 
 
-def evidence_for(records: Sequence[int], corpus: Corpus, legs: Legs) -> Floats:
-    """A row of `Evidence` for each record."""
-    whole = sum(match.weight for match in legs.matches) or 1.0
-    by_passage = np.zeros(corpus.passage_count, np.float32)
+# For one who asked, and for one who did not.
+LENIENT = Level(best=-3.5, others=-3.5, share_of_score=0.5, takes_outright_matches=True)
+STRICT = Level(best=0.0, others=-3.0, share_of_score=0.65, takes_outright_matches=False)
+
+
+def sift(hits: Sequence[Hit], level: Level) -> list[Hit]:
+    """Those of one recall's hits that bear on its query, in their order."""
+    outright = [hit.is_outright_match and level.takes_outright_matches for hit in hits]
+    best = max((hit.relevance for hit in hits), default=-math.inf)
+    if best < level.best and not any(outright):
+        return []
+    least_relevance = max(level.others, best - GAP)
+    least_score = level.share_of_score * max(hit.score for hit in hits)
+    return [
+        hit
+        for hit, is_outright in zip(hits, outright, strict=True)
+        if is_outright or hit.relevance >= least_relevance or hit.score >= least_score
+    ]
+
+
+def judge(
+    hits: Sequence[Hit], query: str, corpus: Corpus, legs: Legs, named_times: ranking.NamedTimes
+) -> None:
+    """Set each hit's `relevance` and `is_outright_match`."""
+    records = [corpus.record_number(hit.record.id) or 0 for hit in hits]
+    shares = shares_held(query, corpus, legs)[records]
+    relevances = evidence_for(records, shares, query, corpus, legs) @ WEIGHTS + BIAS
+    is_of_that_time = np.isin(records, [*named_times.by_date, *named_times.by_relative_time])
+    # "What did we decide?" has no subject but a kind.
+    kinds = ranking.asked_kinds(query) if len(subject_terms(query)) <= 1 else set()
+    for place, hit in enumerate(hits):
+        hit.relevance = float(relevances[place]) + LITERAL * ("literal" in hit.legs)
+        if "label" in hit.legs:
+            hit.relevance = max(hit.relevance, LABELLED)
+        hit.is_outright_match = bool(
+            _OUTRIGHT_LEGS.intersection(hit.legs)
+            or shares[place] >= MOST_TERMS
+            or is_of_that_time[place]
+            or hit.record.kind in kinds
+            or ("graph" in hit.legs and legs.by_record["graph"][records[place]] >= 1)
+        )
+
+
+def evidence_for(
+    records: Sequence[int], shares: Floats, query: str, corpus: Corpus, legs: Legs
+) -> Floats:
+    """A row of `Evidence` for each record. `shares` are those of the query's terms in each."""
+    held = np.zeros(corpus.passage_count, np.float32)
     for match in legs.matches:
-        by_passage[match.passages] += match.weight / whole
-    held = corpus.best_by_record(by_passage)[records]
-    cosines = legs.by_record["vector"][records] if "vector" in legs.by_record else held
-    return np.column_stack([cosines, held])
+        held[match.passages] += match.weight * (
+            EVERYDAY_WEIGHT if match.term in EVERYDAY_TERMS else 1
+        )
+    rare_terms = corpus.best_by_record(held)[records] / rarity(corpus, holders=0)
+    cosines = COSINE_OF_ALL_TERMS * shares
+    if "vector" in legs.by_record:
+        measured = embedder.load().above_chance(legs.by_record["vector"][records])
+        cosines = np.where(np.isin(records, legs.unembedded), cosines, measured)
+    names = terms.analyse(" ".join([*terms.identifiers(query), *_NAME.findall(query)]))
+    unknown = {match.term for match in legs.matches if not len(match.passages)}
+    columns = np.broadcast_arrays(
+        cosines,
+        np.minimum(rare_terms, MOST_RARE_TERMS),
+        math.log(min(corpus.worded_passage_count, MOST_PASSAGES)),
+        not unknown.isdisjoint(names),
+    )
+    return np.column_stack(columns)
+
+
+def shares_held(query: str, corpus: Corpus, legs: Legs) -> Floats:
+    """By record. Other spellings and names, which the keyword leg adds, do not count."""
+    own = set(terms.analyse(query))
+    matches = [match for match in legs.matches if match.term in own]
+    whole = sum(match.weight for match in matches)
+    held = np.zeros(corpus.passage_count, np.float32)
+    for match in matches:
+        held[match.passages] += match.weight / whole
+    return corpus.best_by_record(held)

@@ -50,9 +50,9 @@ class Recalled:
 
     def describe(self, legs: Legs, corpus: Corpus) -> None:
         self.legs = list(legs.by_record)
-        if legs.has_unembedded and corpus.has_foreign_vectors:
+        if legs.unembedded and corpus.has_foreign_vectors:
             self.degrade(REBUILD_DUE)
-        elif legs.has_unembedded:
+        elif legs.unembedded:
             self.warnings.append(STILL_EMBEDDING)
 
     def answering(
@@ -109,7 +109,7 @@ def recall(
     # Bring in what replaced them, mark each against time, and put what holds first.
     time_marks = TimeMarks(hits, question)
     hits += candidates.successors(time_marks.successors())
-    relevance.judge(hits, corpus, legs)
+    relevance.judge(hits, question.text, corpus, legs, named_times)
     time_marks.mark(hits)
     graph.mark(hits)
     outcome.answering(time_marks.ordered(hits, graph), question, graph, limit)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from django.conf import settings
@@ -21,6 +21,12 @@ TOKENIZER = ("tokenizer.json",)
 # The int8 weights come first: they are about twice as fast as the full ones.
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 LONGEST_INPUT = 256
+_UNRELATED = (
+    "The invoice is rounded to whole cents.",
+    "Which font does the landing page use?",
+    "Restart the message broker after an upgrade.",
+    "She walked the dog along the river.",
+)
 
 # The model runs outside Python's lock, so a call can ask the database while it embeds on one of
 # these. There are as many as the web process has, so that no query waits behind other calls' texts.
@@ -91,6 +97,15 @@ class Embedder:
     def embed(self, text: str) -> Floats:
         vector: Floats = self._network.read(text).mean(axis=0)
         return vector / float(np.linalg.norm(vector))
+
+    def above_chance(self, cosines: Floats) -> Floats:
+        """On a scale where unrelated texts are at 0. Some models put those at 0.4 or more."""
+        return (cosines - self._chance) / (1 - self._chance)
+
+    @cached_property
+    def _chance(self) -> float:
+        vectors = np.array([self.embed(text) for text in _UNRELATED])
+        return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
 
 
 def model_name() -> str:
