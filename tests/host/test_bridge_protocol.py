@@ -37,7 +37,8 @@ def test_tools_are_listed_with_the_server_down_and_nothing_heavy_loaded(down):
     greeting, listing = (answer["result"] for answer in answers(done))
     assert greeting["protocolVersion"] == "2025-03-26"
     assert greeting["instructions"] == catalogue()["instructions"]
-    assert {tool["name"] for tool in listing["tools"]} == set(catalogue()["toolsets"]["core"])
+    listed = {tool["name"] for tool in listing["tools"]}
+    assert listed == {*catalogue()["toolsets"]["core"], "prism_call"}
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "prism_host.cli.bridge.session" in loaded
     assert not loaded & {"django", "onnxruntime", "mcp", "httpx", "pydantic", "typer"}

@@ -72,7 +72,6 @@ def test_a_name_that_claude_code_would_refuse_is_refused(kit, add, name):
         ("prism.config.json", '"name": "improvement"', '"name": "feature"', "Several", "Rename"),
         (".claude/agents/devops.md", "name: devops", "name: [", "devops", "frontmatter"),
         (".mcp.json", '"prism": {', '"other": {', "prism mcp", "prism connect"),
-        (".mcp.json", '"mcp"', '"mcp", "--tools", "core"', "core", "--tools kit"),
     ],
 )
 def test_each_failure_says_how_to_mend_it(kit, file, old, new, detail, hint):

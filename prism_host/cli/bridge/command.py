@@ -7,6 +7,7 @@ from contextlib import suppress
 from enum import StrEnum
 
 from prism_host.cli.bridge.session import Channel, Session
+from prism_host.cli.bridge.tools import Tools
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.kit import find_kit
 from prism_host.protocol.errors import PrismError
@@ -25,12 +26,13 @@ def serve(words: Sequence[str]) -> None:
         "--tools",
         choices=[toolset.value for toolset in Toolset],
         default=Toolset.ALL,
-        help="which tools to offer (default: all)",
+        help="which tools to list (default: all)",
     )
     options = parser.parse_args(words)
     _drop_unfilled_variables()
+    tools = Tools(options.tools, has_kit=_has_kit())
     with suppress(KeyboardInterrupt):
-        Session(Channel(), identity=options.persona, toolset=_widened(options.tools)).run()
+        Session(Channel(), identity=options.persona, tools=tools).run()
 
 
 def _drop_unfilled_variables() -> None:
@@ -40,9 +42,7 @@ def _drop_unfilled_variables() -> None:
             del os.environ[name]
 
 
-def _widened(toolset: str) -> str:
-    """In a project that has the kit, all tools are the kit's too."""
+def _has_kit() -> bool:
     with suppress(PrismError):
-        if toolset == Toolset.ALL and find_kit(WorkingFolder.of_agent().path):
-            return Toolset.KIT
-    return toolset
+        return bool(find_kit(WorkingFolder.of_agent().path))
+    return False

@@ -6,12 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from prism_host.cli.bridge.tools import CALL, Tool, Tools
 from prism_host.cli.hooks.handover import without_what_was_given
 from prism_host.client.calls import call_or_spool
 from prism_host.client.connection import Connection
 from prism_host.local.calls import Server, WorkingFolder
 from prism_host.local.home import Home, ServerConfig
-from prism_host.protocol.arguments import suggest
+from prism_host.protocol.arguments import Arguments, JsonObject, suggest
 from prism_host.protocol.errors import InvalidError, NotFoundError, PrismError
 from prism_host.protocol.projects import HEARTBEAT_SECONDS
 from prism_host.protocol.tool_results import verb_arguments
@@ -37,9 +38,15 @@ class Heartbeat:
                 server.call("prism_heartbeat", who)
 
 
+class _CallArguments(Arguments):
+    verb: str | None = None
+    arguments: JsonObject | None = None
+    describe: bool = False
+
+
 class Relay:
-    def __init__(self, tool_names: list[str], client_name: str, identity: str | None) -> None:
-        self._tool_names = tool_names
+    def __init__(self, tools: Tools, client_name: str, identity: str | None) -> None:
+        self._tools = tools
         self._folder: Path | None = None
         self._client_name = client_name
         self._identity = identity
@@ -48,14 +55,13 @@ class Relay:
     def call_tool(
         self, working_folder: WorkingFolder, name: str, arguments: object
     ) -> dict[str, Any]:
-        if name not in self._tool_names:
-            raise NotFoundError(
-                "unknown_verb", f"There is no tool {name[:80]!r}.", suggest(name, self._tool_names)
-            )
         if not isinstance(arguments, dict | None):
             raise InvalidError(
                 "invalid_arguments", "The arguments are not a JSON object.", 'Send {"name": value}.'
             )
+        if name == CALL:
+            return self._call_unlisted(working_folder, verb_arguments(name, arguments or {}))
+        self._find_tool(name)
         if working_folder.path != self._folder:
             self._folder = working_folder.path
             self._heartbeat.stop()
@@ -72,6 +78,23 @@ class Relay:
         if name == "prism_start" and (arguments or {}).get("full") not in (True, "true"):
             return without_what_was_given(answer)
         return answer
+
+    def _call_unlisted(self, working_folder: WorkingFolder, sent: dict[str, Any]) -> dict[str, Any]:
+        call = _CallArguments.parse(sent)
+        if call.verb is None:
+            items = [
+                {"verb": tool["name"], "description": tool["description"]}
+                for tool in self._tools.unlisted
+            ]
+            return {"items": items, "total": len(items)}
+        tool = self._find_tool(call.verb)
+        return tool if call.describe else self.call_tool(working_folder, call.verb, call.arguments)
+
+    def _find_tool(self, name: str) -> Tool:
+        if name not in self._tools.reachable:
+            hint = suggest(name, list(self._tools.reachable))
+            raise NotFoundError("unknown_verb", f"There is no tool {name[:80]!r}.", hint)
+        return self._tools.reachable[name]
 
     def _connection(self, folder: Path) -> Connection:
         """Made for each call, so that a login takes effect without restarting the editor."""

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from prism_host import __version__
+from prism_host.cli.bridge.tools import Tools
 from prism_host.local.calls import WorkingFolder
 from prism_host.protocol.catalogue import catalogue
 from prism_host.protocol.errors import PrismError, internal_error
@@ -129,10 +130,10 @@ logger = logging.getLogger(__name__)
 
 
 class Session:
-    def __init__(self, channel: Channel, *, identity: str | None, toolset: str) -> None:
+    def __init__(self, channel: Channel, *, identity: str | None, tools: Tools) -> None:
         self._channel = channel
         self._identity = identity
-        self._tool_names = catalogue()["toolsets"][toolset]
+        self._tools = tools
         self._client_name = "mcp"
         self._has_roots = False
         self._roots = Roots(awaited=False)
@@ -191,8 +192,7 @@ class Session:
             case "ping":
                 return envelope(id=request_id, result={})
             case "tools/list":
-                tools = [tool for tool in catalogue()["tools"] if tool["name"] in self._tool_names]
-                return envelope(id=request_id, result={"tools": tools})
+                return envelope(id=request_id, result={"tools": self._tools.listed()})
             case "tools/call":
                 # With the roots of this moment, whatever the client opens while the call waits.
                 return self._calls.submit(self._call_tool, request_id, params, self._roots)
@@ -238,5 +238,5 @@ class Session:
 
         with self._opening:
             if self._relay is None:
-                self._relay = Relay(self._tool_names, self._client_name, self._identity)
+                self._relay = Relay(self._tools, self._client_name, self._identity)
             return self._relay

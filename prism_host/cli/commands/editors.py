@@ -38,7 +38,9 @@ def connect(
     persona: Annotated[
         str | None, typer.Option("--as", metavar="PERSONA", help="The agent's name.")
     ] = None,
-    tools: Annotated[Toolset | None, typer.Option(help="Which tools to offer.")] = None,
+    tools: Annotated[
+        Toolset | None, typer.Option(help="Which tools to list. At first, core.")
+    ] = None,
     dry_run: DryRunFlag = False,
     yes: YesFlag = False,
 ) -> None:

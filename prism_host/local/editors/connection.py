@@ -139,6 +139,8 @@ def _add_entry(
         )
     entry = servers.setdefault(SERVER_NAME, {"type": "stdio"} if target.typed else {})
     words = entry.get("args", ["mcp"])
+    if not any(str(word).startswith("--tools") for word in words):
+        options = options | {"--tools": options["--tools"] or "core"}
     program, *leading = launch_command() if target.scope is Scope.USER else entries.COMMAND
     entry["command"] = program
     entry["args"] = leading + _with_options(words[words.index("mcp") :], options)

@@ -134,7 +134,7 @@ def _server(root: Path, check_server: Callable[[str], Check]) -> Check:
 
 def _mcp_entry(root: Path) -> Check:
     target, name = claude_code(root), "MCP entry"
-    reconnect = "Run `prism connect claude-code --scope project --tools kit` there."
+    reconnect = "Run `prism connect claude-code --scope project` there."
     try:
         entry = our_entry(target, ConfigFile.read(target.file).settings)
         problem = entry and project_drift(entry)
@@ -142,8 +142,6 @@ def _mcp_entry(root: Path) -> Check:
         return Check(name, False, error.message, error.hint)
     if entry is None:
         return Check(name, False, f"{target.file} does not run `prism mcp`.", reconnect)
-    if "core" in entry["args"]:
-        return Check(name, False, "`--tools core` leaves out the kit's tools.", reconnect)
     if problem:
         return Check(name, False, problem, reconnect)
     return Check(name, True, str(target.file))

@@ -52,8 +52,8 @@ def test_each_editor_gets_an_entry_in_the_file_that_it_reads(prism, client, monk
     assert prism("connect", client).code == 0
 
     entry = read(Path(file).expanduser())[key]["prism"]
-    assert Path([entry["command"], *entry["args"]][-2]).name == "prism"
-    assert entry["args"][-1] == "mcp"
+    assert Path([entry["command"], *entry["args"]][-4]).name == "prism"
+    assert entry["args"][-3:] == ["mcp", "--tools", "core"]
 
 
 @pytest.mark.parametrize("client", FILES)
@@ -98,7 +98,7 @@ def test_any_spelling_of_the_toml_table_is_edited(prism, text):
     file = write(file_of("codex"), text)
 
     assert prism("connect", "codex").code == 0
-    assert entry_of("codex")["args"] == ["mcp"]
+    assert entry_of("codex")["args"] == ["mcp", "--tools", "core"]
 
     prism("disconnect", "codex")
     assert read(file) == tomllib.loads(text)
@@ -194,11 +194,11 @@ def test_reconnecting_mends_the_program_and_keeps_what_the_person_added(prism):
     }
     write(file_of("gemini"), json.dumps({"mcpServers": {"prism": old}}))
 
-    prism("connect", "gemini", "--tools", "core")
+    prism("connect", "gemini", "--tools", "all")
 
     entry = entry_of("gemini")
     assert Path(entry["command"]).exists()
-    assert entry["args"] == ["mcp", "--as", "Ada", "--tools", "core"]
+    assert entry["args"] == ["mcp", "--as", "Ada", "--tools", "all"]
     assert (entry["env"]["A"], entry["trust"]) == ("1", True)
 
 

@@ -108,7 +108,7 @@ def test_a_colleague_who_never_connected_gets_the_prism_on_their_path(prism, ech
     entries.script_file().unlink()
 
     path = f"{os.defpath}:{echo.parent}"
-    assert from_the_desktop(project_command("vscode"), PATH=path) == "||mcp\n"
+    assert from_the_desktop(project_command("vscode"), PATH=path) == "||mcp --tools core\n"
 
 
 def test_a_cloned_kit_is_ready_only_once_its_entry_can_start(prism, project):
