@@ -67,6 +67,8 @@ class Level:
 # For one who asked, and for one who did not.
 LENIENT = Level(best=-3.5, others=-3.5, share_of_score=0.5, takes_outright_matches=True)
 STRICT = Level(best=0.0, others=-3.0, share_of_score=0.65, takes_outright_matches=False)
+# Most answerable questions have a hit above this, and most others have none.
+WEAK = -1.0
 
 
 def sift(hits: Sequence[Hit], level: Level) -> list[Hit]:
@@ -82,6 +84,10 @@ def sift(hits: Sequence[Hit], level: Level) -> list[Hit]:
         for hit, is_outright in zip(hits, outright, strict=True)
         if is_outright or hit.relevance >= least_relevance or hit.score >= least_score
     ]
+
+
+def are_weak(hits: Sequence[Hit]) -> bool:
+    return not any(hit.is_outright_match or hit.relevance >= WEAK for hit in hits)
 
 
 def judge(

@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import repeat
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from django.utils import timezone
 from pydantic import Field
@@ -17,16 +17,21 @@ from prism_core.schemas import Moment, Name, Result, Tags, parse_as_of
 from prism_host.protocol import limits
 from prism_host.protocol.arguments import Arguments, JsonObject
 from prism_host.protocol.errors import InvalidError
-from recall import excerpts, search
+from recall import excerpts, relevance, search
+from recall.brief import BriefHit, BriefRecall, brief_fact
 from recall.hits import Hit, Question, Temporal
+from trigraph.ontology import PROJECT
 from trigraph.selectors import find_tag
 
 # With their other fields, twenty hits then stay under 8,000 tokens.
 USUAL_CHARACTERS = 8_000
 USUAL_CHARACTERS_A_HIT = 400
+BRIEF_CHARACTERS = 1_800
 # What an entry of `later` takes up beside its text.
 _CHARACTERS_A_FOLLOW_UP = 120
 
+NOTHING_HINT = "Nothing relevant is stored: no record bears on this query."
+WEAK_HINT = "These hits match only weakly, and may not bear on the query."
 LATER_HINT = (
     "`later` is a guess: newer records that seem to be on that hit's subject. Where one outdates "
     'the hit, go by it, and call prism_record(action="supersede", id=the hit, by=it).'
@@ -48,6 +53,10 @@ class RecallArguments(Arguments):
     max_chars: int | None = Field(None, ge=1, description="For all hits' text")
     fusion: search.Fusion = "score"
     effort: search.Effort = "fast"
+    # Its default depends on the interface: see `tool_results.verb_arguments`.
+    detail: Literal["brief", "full"] | None = Field(
+        None, description="Over MCP, brief. full adds weak hits, scores and provenance"
+    )
 
 
 class RecallHit(CheckedRecord):
@@ -82,6 +91,7 @@ class RecallProvenance(Result):
 
 
 class RecallOut(Result):
+    relevant: bool
     results: list[RecallHit]
     facts: list[JsonObject]
     wip_visibility: search.WipVisibility
@@ -91,7 +101,7 @@ class RecallOut(Result):
 
 
 @verb(Role.READER, toolset="core")
-def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
+def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut | BriefRecall:
     """Search memory by meaning or exact text before you decide, ask or redo anything.
 
     Trust `facts` and current hits over [historical] or [doubted] ones. A hit's `later` may outdate
@@ -108,18 +118,23 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut:
         fusion=args.fusion,
         effort=args.effort,
     )
-    later = [each for hit in recalled.hits for each in hit.later]
-    usual = max(USUAL_CHARACTERS, USUAL_CHARACTERS_A_HIT * args.limit)
-    budget = args.max_chars or usual - sum(len(e.text) + _CHARACTERS_A_FOLLOW_UP for e in later)
+    relevant_hits = relevance.sift(recalled.hits, relevance.LENIENT)
+    hits = relevant_hits if args.detail == "brief" else recalled.hits
     home = _home(caller, args, namespaces)
-    return RecallOut(
-        results=present_hits(caller, recalled.hits, args.query, budget, home, as_of),
-        facts=recalled.facts,
-        wip_visibility=recalled.wip_visibility,
-        provenance=RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded),
-        warnings=recalled.warnings,
-        hint=LATER_HINT if later else None,
-    )
+    results = present_hits(caller, hits, args.query, _budget(args, hits), home, as_of)
+    # "This project" resolves to an entity whatever is asked about it.
+    has_facts = any(fact["type"] != PROJECT for fact in recalled.facts)
+    shared: JsonObject = {
+        "relevant": bool(relevant_hits) or has_facts,
+        "wip_visibility": recalled.wip_visibility,
+        "warnings": recalled.warnings,
+        "hint": _hint(relevant_hits, hits, has_facts=has_facts),
+    }
+    if args.detail == "brief":
+        brief = [BriefHit.of(full, hit.record) for full, hit in zip(results, hits, strict=True)]
+        return BriefRecall(results=brief, facts=list(map(brief_fact, recalled.facts)), **shared)
+    provenance = RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded)
+    return RecallOut(results=results, facts=recalled.facts, provenance=provenance, **shared)
 
 
 def present_hits(
@@ -139,6 +154,27 @@ def present_hits(
     is_past = as_of is not None and as_of < timezone.now()
     doubts = [{}] * len(records) if is_past else anchors.doubt_fields(caller, records)
     return list(map(RecallHit.found, hits, texts, repeat(labels), doubts))
+
+
+def _budget(args: RecallArguments, hits: Sequence[Hit]) -> int:
+    """The characters for all the hits' texts."""
+    if args.max_chars:
+        return args.max_chars
+    if args.detail == "brief":
+        return max(BRIEF_CHARACTERS, excerpts.LEAST_USEFUL * len(hits))
+    later = sum(len(each.text) + _CHARACTERS_A_FOLLOW_UP for hit in hits for each in hit.later)
+    return max(USUAL_CHARACTERS, USUAL_CHARACTERS_A_HIT * args.limit) - later
+
+
+def _hint(relevant_hits: Sequence[Hit], shown: Sequence[Hit], *, has_facts: bool) -> str | None:
+    hints = []
+    if not relevant_hits and not has_facts:
+        hints.append(NOTHING_HINT + (" These hits are only the nearest." if shown else ""))
+    elif relevant_hits and relevance.are_weak(relevant_hits):
+        hints.append(WEAK_HINT)
+    if any(hit.later for hit in shown):
+        hints.append(LATER_HINT)
+    return " ".join(hints) or None
 
 
 def _home(caller: Caller, args: RecallArguments, namespaces: Sequence[str]) -> str | None:

@@ -92,8 +92,8 @@ class Prism(System):
             answer, milliseconds = call(
                 "semantic_recall", {"query": query, "limit": TOP, **options}
             )
-            if answer["provenance"]["degraded"]:
-                raise SystemExit(" ".join(answer["warnings"]))
+            if warnings := answer.get("warnings"):
+                raise SystemExit(" ".join(warnings))
             return [ids.get(hit["id"], "") for hit in answer["results"]], milliseconds
 
         def write(record: SetRecord) -> float:

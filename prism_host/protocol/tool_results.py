@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from prism_host.protocol import UNSET
+
 Answer = dict[str, Any]
 
 # Claude Code warns at 10,000, and its tokenizer is not public.
@@ -94,6 +96,8 @@ def verb_arguments(tool: str, sent: dict[str, Any]) -> dict[str, Any]:
     # The tool's schema makes the value a string, so a client that obeys it has no other null.
     if tool == "prism_fact" and arguments.get("value") == "null":
         arguments["value"] = None
+    if tool == "semantic_recall" and arguments.get("detail") in UNSET:
+        arguments["detail"] = "brief"
     return arguments
 
 

@@ -42,6 +42,7 @@ def test_an_agent_is_warned_and_settles_the_doubt_with_one_call(server, harbor, 
         commit = harbor.commit()
         hit = first_hit(editor.call)
         assert (hit["label"], hit["temporal"]) == ("NOTE-1 [doubted]", "current")
+        assert not {"claims", "checked", "provenance"} & hit.keys()
         [doubt] = hit["doubts"]
         assert doubt["reason"] == "code"
         assert doubt["message"].startswith(f"MAX_RETRIES is now 8 (src/net.py, {commit}, ")

@@ -17,7 +17,8 @@ def test_it_remembers_and_recalls_in_the_folders_project_with_provenance(server,
         editor.call("prism_remember", text="Lunch is at noon.")
         head = commit(checkout.folder)
         kept = editor.call("prism_remember", text="Invoices are retried three times.")
-        hit = editor.call("semantic_recall", query="how often is billing attempted")["results"][0]
+        asked = {"query": "how often is billing attempted", "detail": "full"}
+        hit = editor.call("semantic_recall", **asked)["results"][0]
 
     assert (hit["id"], hit["pid"]) == (kept["id"], checkout.pid)
     origin = hit["provenance"]
@@ -28,7 +29,8 @@ def test_it_remembers_and_recalls_in_the_folders_project_with_provenance(server,
 def test_arguments_are_understood_however_a_client_spells_them(server, checkout):
     with bridge(server, cwd=checkout.folder) as editor:
         kept = editor.call("prism_remember", text='{"a": 1}', tags="x,y", title="null", pid="")
-        found = editor.call("semantic_recall", query="a", tags='["x"]', as_of=None, pid="null")
+        unset = {"as_of": None, "pid": "null"}
+        found = editor.call("semantic_recall", query="a", tags='["x"]', detail="full", **unset)
         misspelt = editor.error("prism_remember", text="Hello", tgas=["x"])
         unknown = editor.error("prism_remembr", text="Hello")
 
@@ -126,3 +128,19 @@ def test_it_starts_the_server_and_follows_it_through_a_restart_that_empties_the_
             assert editor.call("semantic_recall", query="tabs")["results"][0]["id"] == kept["id"]
     finally:
         own.stop()
+
+
+def test_with_the_core_tools_an_agent_finds_and_calls_any_other(server, checkout):
+    with bridge(server, "--tools", "core", cwd=checkout.folder) as editor:
+        others = {each["verb"] for each in editor.call("prism_call")["items"]}
+        described = editor.call("prism_call", verb="prism_triage", describe=True)
+        status = editor.call("prism_call", verb="prism_status")
+        inbox = editor.call("prism_call", verb="prism_inbox", arguments='{"limit": 1}')
+        refused = editor.error("prism_call", verb="prism_token")
+
+    assert "prism_ingest" in others
+    assert not {"prism_record", "query_rag"} & others
+    assert "inbox_id" in described["inputSchema"]["properties"]
+    assert status["pid"] == checkout.pid
+    assert len(inbox["items"]) <= 1
+    assert refused["code"] == "unknown_verb"

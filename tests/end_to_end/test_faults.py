@@ -37,7 +37,6 @@ def test_with_a_broken_embedder_a_write_is_kept_and_found_by_keyword(broken):
         recalled = editor.call("semantic_recall", query="gauge")
 
     assert [hit["id"] for hit in recalled["results"]] == [kept["id"]]
-    assert recalled["provenance"]["degraded"]
     assert "degraded" in recalled["warnings"][0]
 
 

@@ -55,7 +55,8 @@ def test_two_machines_share_one_memory_and_the_server_needs_no_files(server, mac
     vault = str(shutil.copytree(SAMPLES, laptop.project_root / "notes") / "tidewatch")
     with bridge(laptop, cwd=checkout) as editor:
         briefing = editor.call("prism_start")
-        hit = editor.call("semantic_recall", query="message broker for billing")["results"][0]
+        found = editor.call("semantic_recall", query="message broker for billing", detail="full")
+        hit = found["results"][0]
         editor.call("prism_migrate_dfw", vault_path=vault)
         imported = editor.call("prism_migrate_dfw", vault_path=vault, dry_run=False)
 

@@ -83,7 +83,8 @@ def test_a_dfw_project_is_cloned_migrated_and_recalled_through_mcp(server, tidew
         briefing = editor.call("prism_start", pid="PID-TW4K2")
         for section in ("todos", "decisions", "plans", "retros"):
             assert briefing[section][0]["provenance"]["migration_source"] == "dfw_vault"
-        hits = editor.call("semantic_recall", pid=pid, query="why did we leave SQLite")["results"]
+        asked = {"pid": pid, "query": "why did we leave SQLite", "detail": "full"}
+        hits = editor.call("semantic_recall", **asked)["results"]
 
     (found,) = [hit["provenance"] for hit in hits[:3] if hit["text"].startswith("Switched storage")]
     assert found["source_file"] == "context/_DECISIONS_LOG.md"

@@ -114,6 +114,8 @@ def print_recall(answer: dict[str, Any]) -> None:
         console.print(_fact_line(fact), soft_wrap=True)
     if answer["facts"]:
         console.print()
+    if answer["results"] and not answer["relevant"]:
+        say("Nothing stored bears on this. These are only the nearest records.\n", "yellow")
     for position, hit in enumerate(answer["results"], start=1):
         console.print(_heading(position, hit), soft_wrap=True)
         passage = hit["text"].strip() + (" …" if hit["truncated"] else "")

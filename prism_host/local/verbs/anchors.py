@@ -45,6 +45,9 @@ def finish(
     root = find_root(working_folder.path)
     if records and root and verb != "prism_anchors":
         _check(server, root, records, working_folder.seconds_for_code)
+    if arguments.get("detail") == "brief":
+        for record in records:
+            record.pop("checked", None)
     return answer
 
 
@@ -137,7 +140,9 @@ def _show_doubts(record: Json, doubts: list[Json]) -> None:
 def _check(server: Server, root: Path, records: Sequence[Json], seconds: float | None) -> set[str]:
     """Put this checkout's doubts in place of the last known. Returns the ids left unchecked."""
     claims = {record["id"]: record.pop("claims") for record in records}
-    if not claims or _is_copy(server, root, records[0]["pid"]):
+    # A brief hit names no project. Only those of the folder's own have claims.
+    pid = claims and (records[0].get("pid") or pid_of(root))
+    if not pid or _is_copy(server, root, pid):
         return set(claims)
     from prism_host.local.code.records import examine
 
@@ -152,7 +157,8 @@ def _check(server: Server, root: Path, records: Sequence[Json], seconds: float |
             if doubts != record.get("doubts", []):
                 finding["doubts"] = [doubt.model_dump(mode="json") for doubt in verdict.doubts]
             _show_doubts(record, doubts)
-            record.get("notes", []).extend(verdict.remarks)
+            if verdict.remarks and "temporal" in record:
+                record.setdefault("notes", []).extend(verdict.remarks)
         else:
             unchecked.add(record["id"])
             # What was found on another machine or branch may be false here.
@@ -162,7 +168,7 @@ def _check(server: Server, root: Path, records: Sequence[Json], seconds: float |
         if finding:
             findings.append(finding | {"id": record["id"]})
     for start in range(0, len(findings), _PAGE):
-        _report(server.call, records[0]["pid"], findings[start : start + _PAGE], **head._asdict())
+        _report(server.call, pid, findings[start : start + _PAGE], **head._asdict())
     return unchecked
 
 

@@ -1,0 +1,70 @@
+"""A recall's answer as an agent reads it: without nulls, scores or provenance."""
+
+import datetime
+from typing import Annotated, Any, Self, TypeVar
+from uuid import UUID
+
+from django.utils import timezone
+from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+
+from memory.models import Record
+from memory.schemas import CheckedRecord
+from prism_core.schemas import Result
+from prism_host.protocol.arguments import JsonObject
+from recall.hits import Temporal
+from recall.search import WipVisibility
+
+Value = TypeVar("Value")
+IfAny = Annotated[Value, Field(exclude_if=lambda value: not value)]
+
+
+class BriefHit(Result):
+    id: UUID
+    label: str
+    title: IfAny[str | None]
+    text: str
+    truncated: IfAny[bool]
+    temporal: Temporal
+    date: IfAny[datetime.date | None]
+    superseded_by: IfAny[UUID | None]
+    doubts: IfAny[list[JsonObject]] = []
+    notes: IfAny[list[str]]
+    later: IfAny[list[JsonObject]]
+    # For a client that checks the record against its files, and then takes these out.
+    claims: IfAny[SkipJsonSchema[JsonObject | None]] = None
+    checked: IfAny[SkipJsonSchema[JsonObject | None]] = None
+
+    @classmethod
+    def of(cls, full: CheckedRecord, record: Record) -> Self:
+        fields = full.model_dump(mode="json", include=set(cls.model_fields))
+        if "claims" not in fields:
+            fields.pop("checked", None)
+        fields["later"] = list(map(_follow_up, fields.get("later", [])))
+        return cls(**fields, date=record.happened_at and timezone.localdate(record.happened_at))
+
+
+class BriefRecall(Result):
+    relevant: bool
+    results: list[BriefHit]
+    facts: list[JsonObject]
+    wip_visibility: WipVisibility
+    warnings: IfAny[list[str]]
+    hint: IfAny[str | None]
+
+
+def brief_fact(fact: JsonObject) -> JsonObject:
+    """A prop that is null says something, so `props` is kept whole."""
+    return {
+        name: _without_nulls(part) if isinstance(part, dict) else part
+        for name, part in _without_nulls(fact).items()
+    }
+
+
+def _follow_up(later: JsonObject) -> JsonObject:
+    day = later["occurred_at"] and later["occurred_at"].partition("T")[0]
+    return _without_nulls(later | {"occurred_at": day})
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
