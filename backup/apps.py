@@ -8,4 +8,4 @@ class BackupConfig(AppConfig):
         from backup import tasks
         from memory import hooks
 
-        hooks.words_forgotten.add(tasks.request_refresh)
+        hooks.words_forgotten.add(tasks.erase_from_copies)

@@ -1,13 +1,15 @@
 """The backup file: a ZIP of a manifest and each table's rows. It holds data, and no SQL."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
 from typing import IO, Literal
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from django.apps import apps
 from django.db import DataError, IntegrityError, connection, transaction
 from django.utils import timezone
 from pydantic import BaseModel, ValidationError
@@ -83,6 +85,63 @@ def unpacked(file: Path | IO[bytes]) -> Iterator[tuple[Manifest, Scratch]]:
         yield manifest, scratch
 
 
+def rewrite_backup(path: Path, change: Callable[[], object]) -> None:
+    """Run `change` on a backup's data, and store the result in the file's place.
+
+    The file keeps the tables and columns of its day, so the version that made it can still open it.
+    """
+    with naming_disk_failures(), replacing(path, private=True) as file:
+        with unpacked(path) as (manifest, scratch), ZipFile(path) as original:
+            scratch.migrate()
+            with scratch.in_use(), ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                change()
+                for table, contents in manifest.tables.items():
+                    contents.rows = _dump_as_before(archive, original, table, contents.columns)
+                archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+        with unpacked(file):
+            pass
+
+
+def column_in(path: Path, table: str, column: str) -> set[str]:
+    with _refusing_damage(), ZipFile(path) as archive:
+        columns = _read_manifest(archive).tables[table].columns
+        return {row[column].decode() for row in _rows_in(archive, table, columns)}
+
+
+def _dump_as_before(archive: ZipFile, original: ZipFile, table: str, columns: list[str]) -> int:
+    """A column that has been dropped since keeps the values that it has in the original."""
+    present = set(schema.columns_of(table))
+    kept = [column for column in columns if column in present]
+    dropped = {}
+    model = next(m for m in apps.get_models(include_auto_created=True) if m._meta.db_table == table)
+    key = itemgetter(*(str(field.column) for field in model._meta.pk_fields))
+    if kept != columns:
+        dropped = {key(row): row for row in _rows_in(original, table, columns)}
+    with (
+        archive.open(_member(table), "w", force_zip64=True) as member,
+        closing(_lines_of(table, kept)) as lines,
+    ):
+        for line in lines:
+            row = _cells(line, kept)
+            row = dropped.get(key(row), {}) | row
+            member.write(b"\t".join(row[column] for column in columns) + b"\n")
+    return _count(table)
+
+
+def _rows_in(archive: ZipFile, table: str, columns: list[str]) -> Iterator[dict[str, bytes]]:
+    with open_member(archive, archive.getinfo(_member(table))) as member:
+        yield from (_cells(line, columns) for line in member)
+
+
+def _cells(line: bytes, columns: list[str]) -> dict[str, bytes]:
+    """COPY escapes the tabs and line ends inside a value."""
+    return dict(zip(columns, line.removesuffix(b"\n").split(b"\t"), strict=True))
+
+
+def _member(table: str) -> str:
+    return f"tables/{table}.tsv"
+
+
 def _refuse_bomb(archive: ZipFile) -> None:
     """A backup may be of any size, but the level that Prism packs at gains at most 230 times."""
     members = archive.infolist()
@@ -92,16 +151,22 @@ def _refuse_bomb(archive: ZipFile) -> None:
 
 def _dump(archive: ZipFile, table: str) -> Contents:
     columns = schema.columns_of(table)
+    with (
+        archive.open(_member(table), "w", force_zip64=True) as member,
+        closing(_lines_of(table, columns)) as lines,
+    ):
+        member.writelines(lines)
+    return Contents(columns=columns, rows=_count(table))
+
+
+def _lines_of(table: str, columns: list[str]) -> Generator[bytes, None, None]:
     statement = f"COPY {schema.quoted([table])} ({schema.quoted(columns)}) TO STDOUT"
     with (
-        archive.open(f"tables/{table}.tsv", "w", force_zip64=True) as member,
         connection.cursor() as cursor,
         connection.wrap_database_errors,
         cursor.copy(statement) as rows,
     ):
-        for row in rows:
-            member.write(row)
-    return Contents(columns=columns, rows=_count(table))
+        yield from map(bytes, rows)
 
 
 def _load(archive: ZipFile, table: str, expected: Contents) -> None:
@@ -111,7 +176,7 @@ def _load(archive: ZipFile, table: str, expected: Contents) -> None:
         raise _damaged(f"{table} has other columns than its migrations give it")
     statement = f"COPY {schema.quoted([table])} ({schema.quoted(columns)}) FROM STDIN"
     with (
-        open_member(archive, archive.getinfo(f"tables/{table}.tsv")) as member,
+        open_member(archive, archive.getinfo(_member(table))) as member,
         connection.cursor() as cursor,
         connection.wrap_database_errors,
         cursor.copy(statement) as rows,

@@ -3,19 +3,23 @@
 import time
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
 from django.utils import timezone
 
-from backup.archive import write_backup
+from backup.archive import column_in, rewrite_backup, write_backup
+from backup.erasures import Erasures
 from backup.ownership import is_ours
 from memory.models import Record
-from prism_host.protocol.errors import ConflictError
+from prism_core.caller import Caller
+from prism_core.models import AuditEvent
+from prism_host.protocol.errors import ConflictError, PrismError
 from prism_host.protocol.exports import Holdings
 from projects.models import Project
 
-DAILY = "daily"
+DAILY, BEFORE_UPGRADE, BEFORE_RESTORE = "daily", "before-upgrade", "before-restore"
 
 
 def holds_data() -> bool:
@@ -38,6 +42,30 @@ def is_daily_due() -> bool:
     yesterday = time.time() - timedelta(days=1).total_seconds()
     is_recent = any(path.stat().st_mtime > yesterday and _is_ours(path) for path in _kept(DAILY))
     return settings.PRISM_BACKUP_KEEP > 0 and not is_recent and holds_data()
+
+
+def lasting_backups() -> list[Path]:
+    """Those that may be kept for years. The daily ones are replaced within days."""
+    return [*_kept(BEFORE_UPGRADE), *_kept(BEFORE_RESTORE)]
+
+
+def erase_from_backups(caller: Caller) -> None:
+    """Take what was forgotten or masked since out of the lasting backups."""
+    erasures = Erasures.so_far()
+    failures = []
+    for path in filter(_is_ours, lasting_backups()):
+        try:
+            held = column_in(path, AuditEvent._meta.db_table, "id")
+            if any(str(event.id) not in held for event in erasures.events):
+                rewrite_backup(path, partial(erasures.repeat, caller))
+        except PrismError as error:
+            failures.append(f"{path}: {error.message}")
+    if failures:
+        raise ConflictError(
+            "backup_not_rewritten",
+            f"Forgotten or masked words may remain in {' '.join(failures)}",
+            "Delete that file if you do not need it.",
+        )
 
 
 def _kept(occasion: str) -> list[Path]:

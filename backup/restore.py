@@ -1,28 +1,22 @@
 """Putting a backup in the place of the live data, in one transaction, under a running server."""
 
 from pathlib import Path
-from uuid import UUID
 
 from django.apps import apps
 from django.db import OperationalError, connection, transaction
-from django.db.models import AutoField, Q
+from django.db.models import AutoField
 from psycopg.errors import QueryCanceled
 
-from backup import automatic, ownership, schema
+from backup import automatic, ownership, schema, stored_secrets
 from backup.archive import LEFT_OUT, unpacked
-from backup.export.tables import FORGETTING
+from backup.erasures import Erasures
 from backup.first_format import upgrade_records
 from backup.schema import Scratch
-from kit.models import Lookup
 from memory.index import embedding, rebuilding
-from memory.models import Record, Tombstone
-from memory.services.forget import forget_record
-from memory.tombstones import Forgotten, by_namespace
-from migration.documents.forgetting import erase_traces
+from memory.models import Record
 from prism_core import invariants, jobs
-from prism_core.caller import Caller
 from prism_core.database import execute
-from prism_core.models import AuditEvent, Job, Token
+from prism_core.models import Job, Token
 from prism_core.schemas import Moment, Result
 from prism_core.services.audit import audit
 from prism_host.local.polling import poll
@@ -45,6 +39,9 @@ class Restored(Result):
     rows: dict[str, int]
     # How many of the backup's records had been forgotten since, and so stayed out.
     forgotten: int = 0
+    # Whether an earlier version made it, and then how many places hold a secret in clear.
+    is_older: bool = False
+    clear_secrets: int = 0
     # Where the server has kept the data that was replaced.
     replaced_data: str | None
     faults: list[invariants.Finding]
@@ -55,6 +52,7 @@ def restore(run: jobs.Run, file: Path, *, force: bool) -> Restored:
     earlier = run.job.result
     restored = Restored.model_validate(earlier) if earlier else _replace(run, file, force=force)
     run.report(2, 3, "Checking the data")
+    restored.clear_secrets = stored_secrets.count_clear() if restored.is_older else 0
     restored.faults = invariants.faults()
     return restored
 
@@ -75,10 +73,15 @@ def _replace(run: jobs.Run, file: Path, *, force: bool) -> Restored:
         scratch.migrate()
         run.report(1, 3, "Restoring")
         # Not verified, since damage to the live data may be the reason for the restore.
-        kept = automatic.back_up("before-restore", verify=False) if automatic.holds_data() else None
+        kept = (
+            automatic.back_up(automatic.BEFORE_RESTORE, verify=False)
+            if automatic.holds_data()
+            else None
+        )
         restored = Restored(
             made_at=manifest.made_at,
             rows={table: contents.rows for table, contents in manifest.tables.items()},
+            is_older=schema.lacks_steps(manifest.migrations),
             replaced_data=str(kept) if kept else None,
             faults=[],
         )
@@ -103,8 +106,7 @@ def _replace_if_quiet(run: jobs.Run, scratch: Scratch, restored: Restored, *, fo
         return False
     refuse_to_replace(force=force)
     tokens = list(Token.objects.all())
-    tombstones = list(Tombstone.objects.all())
-    forgettings = list(AuditEvent.objects.filter(action=FORGETTING))
+    erasures = Erasures.so_far()
     before = [*Project.objects.only("id"), *Record.objects.only("id")]
     other_jobs.delete()
     tables = [table for table in scratch.tables() if table != Job._meta.db_table]
@@ -115,9 +117,7 @@ def _replace_if_quiet(run: jobs.Run, scratch: Scratch, restored: Restored, *, fo
             _copy(scratch, table)
     _advance_sequences()
     _keep(tokens)
-    restored.forgotten = _forget_again(
-        run.caller, tombstones, forgettings, {row.id for row in before}
-    )
+    restored.forgotten = erasures.repeat(run.caller)
     execute(f"ANALYZE {schema.quoted(tables)}")
     upgrade_records(run.caller)
     _resume_background_work()
@@ -172,33 +172,6 @@ def _keep(tokens: list[Token]) -> None:
     for token in tokens:
         if token.revoked_at:
             Token.objects.filter(digest=token.digest).update(revoked_at=token.revoked_at)
-
-
-def _forget_again(
-    caller: Caller, tombstones: list[Tombstone], forgettings: list[AuditEvent], live: set[UUID]
-) -> int:
-    """What was forgotten since the backup stays forgotten. `live` are the rows that were here."""
-    restored = set(Tombstone.objects.values_list("namespace", "digest"))
-    later = [each for each in tombstones if (each.namespace, each.digest) not in restored]
-    Tombstone.objects.bulk_create(later)
-    AuditEvent.objects.bulk_create(forgettings, ignore_conflicts=True)
-    ids = {each for event in forgettings for each in event.targets}
-    forgotten = by_namespace(later)
-    suspects = Record.objects.filter(Q(id__any=ids) | Q(namespace__in=list(forgotten)))
-    back = [
-        record.id
-        for record in suspects.exclude(id__any=live).iterator()
-        if record.id in ids or forgotten[record.namespace].covers_record(record)
-    ]
-    erased = 0
-    for record_id in back:
-        # It may have gone already, with another of its revisions.
-        if record := Record.objects.filter(id=record_id).first():
-            erased += forget_record(caller, record)
-    if later:
-        erase_traces(caller, Forgotten(later), [])
-        Lookup.objects.exclude(query="").delete()
-    return erased
 
 
 def _resume_background_work() -> None:

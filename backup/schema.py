@@ -32,6 +32,11 @@ def unknown_steps(steps: Collection[Step]) -> list[str]:
     return sorted(".".join(step) for step in set(steps) - known.keys())
 
 
+def lacks_steps(steps: Collection[Step]) -> bool:
+    """Whether only an older version of Prism can have applied these and no more."""
+    return any(step[0] in APPS and step not in steps for step in applied_steps())
+
+
 def table_names() -> list[str]:
     prefixes = tuple(f"{app}_" for app in APPS)
     return [name for name in connection.introspection.table_names() if name.startswith(prefixes)]

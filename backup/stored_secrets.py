@@ -6,7 +6,7 @@ where a record's words change without a revision, since a revision would keep th
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -24,17 +24,18 @@ from migration.documents.payloads import words_of
 from migration.models import Imported
 from prism_core import jobs
 from prism_core.caller import Caller
-from prism_core.models import Row
+from prism_core.models import AuditEvent, Row
 from prism_core.schemas import Result
 from prism_core.services import receipts
 from prism_core.services.audit import audit
-from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.masking import marked_kinds, mask_json
 from prism_host.protocol.masking.values import MARK
 from projects.models import Project
 from trigraph.models import Entity, FactCandidate, State, Term
 from trigraph.services import changes
 
+# The audit action of a person's `prism mask --apply`.
+MASKING = "secrets.mask"
 # Made again from the rows that they come from.
 _DERIVED = (Passage, State, Term)
 # Their keys are people's own. In other JSON, "key" or "token" names something of Prism's.
@@ -63,18 +64,38 @@ class _Found:
     masked: dict[str, Any]
 
 
-@jobs.job("mask_secrets")
-def mask_stored(run: jobs.Run, dry_run: bool) -> JsonObject:
+def mask_stored(run: jobs.Run, *, dry_run: bool) -> Masked:
+    found = _find(run.report)
+    findings = [_describe(each) for each in found[:_MOST_LISTED]]
+    if not dry_run:
+        with transaction.atomic():
+            audit(run.caller, MASKING, _mask([each.row for each in found]))
+    return Masked(dry_run=dry_run, total=len(found), findings=findings)
+
+
+def was_approved() -> bool:
+    """Masking cannot be undone, so older data is masked only once a person has asked for it."""
+    return AuditEvent.objects.filter(action=MASKING).exists()
+
+
+def mask_all(caller: Caller) -> None:
+    if found := _find():
+        with transaction.atomic():
+            audit(caller, "secrets.mask_again", _mask([each.row for each in found]))
+
+
+def count_clear() -> int:
+    return len(_find())
+
+
+def _find(report: Callable[[int, int, str], None] = lambda *_: None) -> list[_Found]:
     tables = [model for app in APPS for model in apps.get_app_config(app).get_models()]
     found: list[_Found] = []
     for done, model in enumerate(tables):
-        run.report(done, len(tables), "Looking for secrets")
+        report(done, len(tables), "Looking for secrets")
         if model not in _DERIVED:
             found += _found_in(model._default_manager.all())
-    findings = [_describe(each) for each in found[:_MOST_LISTED]]
-    if found and not dry_run:
-        _mask(run.caller, [each.row for each in found])
-    return Masked(dry_run=dry_run, total=len(found), findings=findings).as_json()
+    return found
 
 
 def _found_in(rows: models.QuerySet[Any]) -> Iterator[_Found]:
@@ -115,8 +136,7 @@ def _describe(found: _Found) -> Finding:
     )
 
 
-@transaction.atomic
-def _mask(caller: Caller, rows: list[models.Model]) -> None:
+def _mask(rows: list[models.Model]) -> list[Row]:
     projects = {project.id: project for project in Project.objects.order_by("id")}
     for namespace in (INBOX, PERSONAL, *map(Namespace.of, projects.values())):
         namespace.lock()
@@ -142,7 +162,7 @@ def _mask(caller: Caller, rows: list[models.Model]) -> None:
         receipts.erase_answers_about(ids)
     with_ids = [row for row in masked if isinstance(row, Row)]
     receipts.erase_answers_about(row.pk for row in with_ids)
-    audit(caller, "secrets.mask", with_ids)
+    return with_ids
 
 
 def _store(found: _Found) -> None:

@@ -1,17 +1,14 @@
 """The jobs that back up, restore, export and rebuild."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 from uuid import UUID, uuid4
 
 from django.conf import settings
 
-from backup import automatic, ownership, restore, schema, transfers
+from backup import automatic, ownership, restore, schema, stored_secrets, transfers
 from backup.archive import write_backup
 from backup.export import contents, parity, services
 from backup.export.tables import ENTITIES, RECORDS
-from memory.models import Record
-from memory.tombstones import Forgotten
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.schemas import Result
@@ -85,9 +82,25 @@ def export(run: jobs.Run) -> JsonObject:
     ).as_json()
 
 
-def request_refresh(caller: Caller, forgotten: Forgotten, records: Sequence[Record]) -> None:
+@jobs.job("mask_secrets")
+def mask_secrets(run: jobs.Run, dry_run: bool) -> JsonObject:
+    masked = stored_secrets.mask_stored(run, dry_run=dry_run)
+    if not dry_run:
+        erase_from_copies()
+    return masked.as_json()
+
+
+def erase_from_copies(*_: object) -> None:
+    """Have the copies that the server keeps by itself lose what was forgotten or masked."""
+    if automatic.lasting_backups():
+        jobs.enqueue_once(Caller.on_server(), erase_from_backups)
     if (ExportStep.of(settings.PRISM_HOME).folder / exports.MANIFEST).exists():
         jobs.enqueue_once(Caller.on_server(), refresh_home_export)
+
+
+@jobs.job("erase_from_backups")
+def erase_from_backups(run: jobs.Run) -> None:
+    automatic.erase_from_backups(run.caller)
 
 
 @jobs.job("refresh_home_export")

@@ -10,7 +10,7 @@ from backup import automatic, ownership, restore, tasks, transfers
 from backup.export import contents
 from backup.export.parity import Parity
 from backup.export.services import Rebuilt
-from backup.stored_secrets import Masked, mask_stored
+from backup.stored_secrets import Masked
 from memory.index import embedding
 from prism_core import jobs
 from prism_core.caller import Caller, Role
@@ -145,4 +145,4 @@ class MaskArguments(Arguments):
 def prism_mask(caller: Caller, args: MaskArguments) -> Masked | Job:
     """Find the secrets that are stored in clear. With `dry_run` false, mask them for good."""
     caller.require_untied("Masking stored secrets")
-    return jobs.enqueue(caller, mask_stored, dry_run=args.dry_run)
+    return jobs.enqueue(caller, tasks.mask_secrets, dry_run=args.dry_run)

@@ -21,6 +21,7 @@ from prism_host.local.verbs.imports import (
     MigrateGitArguments,
 )
 from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.masking import mask_json
 from prism_host.protocol.snapshots import (
     ImportedVersions,
     Method,
@@ -119,7 +120,8 @@ class SentHistoryArguments(MigrateGitArguments):
 def prism_migrate_git(caller: Caller, args: MigrateGitArguments) -> HistoryPreview | Job:
     """Import git tags and commits as history. Preview, then repeat with dry_run=false."""
     pid = get_project(caller, args.pid).pid
-    return jobs.enqueue(caller, tasks.import_history, pid=pid, arguments=args.model_dump())
+    arguments = mask_json(args.model_dump(), by_name=False)[0]
+    return jobs.enqueue(caller, tasks.import_history, pid=pid, arguments=arguments)
 
 
 @verb(Role.AGENT, toolset=None)

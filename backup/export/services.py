@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from django.db import transaction
 
-from backup import first_format, schema
+from backup import first_format, schema, stored_secrets
 from backup.export import contents, writing
 from backup.export.merge_conflicts import plan_merge
 from backup.export.reading import Incoming, read
@@ -71,6 +71,8 @@ def rebuild_from(run: jobs.Run, files: Mapping[str, bytes]) -> Rebuilt:
         records = [each.row for each in parsed.rows[RECORDS]]
         warnings = parsed.warnings + writer.add_records(records)
         _upgrade_statuses(run.caller, parsed.rows[RECORDS], files)
+        if added and stored_secrets.was_approved():
+            stored_secrets.mask_all(run.caller)
         audit(run.caller, "export.load", [each.row for each in parsed.rows[PROJECTS]])
     execute(f"ANALYZE {schema.quoted([table.model._meta.db_table for table in TABLES])}")
     warnings += [
@@ -78,6 +80,9 @@ def rebuild_from(run: jobs.Run, files: Mapping[str, bytes]) -> Rebuilt:
         for each in parsed.rows[RECORDS]
         if each.is_edited and MANIFEST in files
     ]
+    is_older = any(map(_FIRST_FORMAT.search, files.values()))
+    if is_older and (count := stored_secrets.count_clear()):
+        warnings.append(f"Secrets are stored in clear in {count:,} places. Run `prism mask`.")
     outcome = Rebuilt(
         added=added, indexed=len(records), conflicts=merge_plan.conflicts, warnings=warnings
     )

@@ -17,3 +17,9 @@ def archive(call):
 @pytest.fixture
 def folder(tmp_path):
     return tmp_path.resolve() / "export"
+
+
+@pytest.fixture(autouse=True)
+def backup_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("PRISM_BACKUP_DIR", str(tmp_path / "backups"))
+    return tmp_path / "backups"

@@ -30,12 +30,6 @@ pytestmark = pytest.mark.django_db(transaction=True)
 KEPT = FIRST_FORMAT / "demo.prism-backup"
 
 
-@pytest.fixture(autouse=True)
-def backup_folder(tmp_path, monkeypatch):
-    monkeypatch.setenv("PRISM_BACKUP_DIR", str(tmp_path / "backups"))
-    return tmp_path / "backups"
-
-
 def found(call, query):
     return [hit["text"] for hit in call("semantic_recall", query=query)["results"]]
 

@@ -1,15 +1,20 @@
 """Forgotten words, and every copy that could bring them back."""
 
+import json
 import shutil
+from zipfile import ZipFile
 
 import pytest
 from django.conf import settings
 
+from backup import automatic
 from memory.models import Record
 from prism_host.client import briefings
 from prism_host.local.home import ServerConfig, project_root
 from prism_host.local.upgrades import ExportStep
-from tests.archive.support import another_prism, files_in
+from prism_host.protocol.exports import BACKUP_MANIFEST
+from tests.archive.support import FIRST_FORMAT, another_prism, files_in
+from tests.fixtures import OPERATOR
 from tests.migration.support import Imports, write
 from tests.support.database import dump_database
 
@@ -95,3 +100,70 @@ def test_the_homes_export_and_briefings_lose_the_words(call, archive, pid):
         assert kept.last(pid) is None
     finally:
         shutil.rmtree(folder)
+
+
+TOKEN = "ghp_" + "q7" * 18
+
+
+def store_in_clear(call, pid):
+    note = call("prism_remember", pid=pid, text="Deploy with TOKEN.")
+    Record.objects.filter(id=note["id"]).update(text=f"Deploy with {TOKEN}.")
+
+
+def unzipped(path):
+    with ZipFile(path) as archive:
+        return {name: archive.read(name).decode() for name in archive.namelist()}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_restore_and_the_backup_before_it_keep_no_secret_that_was_masked(
+    call, archive, pid, tmp_path, backup_folder
+):
+    store_in_clear(call, pid)
+    archive.back_up(tmp_path / "file")
+    kept = archive.restore(tmp_path / "file", force=True)["replaced_data"]
+    assert TOKEN in dump_database()
+
+    call("prism_mask", dry_run=False)
+    assert TOKEN not in str(unzipped(kept))
+    assert archive.restore(tmp_path / "file", force=True)["faults"] == []
+    assert TOKEN not in dump_database()
+
+
+def test_a_rebuild_brings_back_no_secret_that_was_masked(call, archive, folder, pid):
+    with another_prism():
+        store_in_clear(call, pid)
+        archive.export(folder)
+    call("prism_mask", dry_run=False)
+
+    assert archive.rebuild_from(folder)["faults"] == []
+    assert (Record.objects.count(), TOKEN in dump_database()) == (1, False)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_backup_before_an_upgrade_loses_forgotten_words_and_keeps_its_format(
+    call, archive, backup_folder
+):
+    kept = backup_folder / automatic._name(automatic.BEFORE_UPGRADE, "2026")
+    backup_folder.mkdir()
+    shutil.copy(FIRST_FORMAT / "demo.prism-backup", kept)
+    assert archive.restore(kept)["clear_secrets"] == 0
+    before = unzipped(kept)
+    note = Record.objects.filter(kind="note", project__isnull=False).first()
+    assert note.text[:40] in str(before)
+
+    call("prism_record", action="forget", id=str(note.id))
+
+    after = unzipped(kept)
+    assert note.text[:40] not in str(after)
+    old, new = (json.loads(each[BACKUP_MANIFEST]) for each in (before, after))
+    assert old["migrations"] == new["migrations"]
+    assert new["tables"]["memory_record"]["rows"] == old["tables"]["memory_record"]["rows"] - 1
+    projects = "tables/projects_project.tsv"
+    assert sorted(before[projects].splitlines()) == sorted(after[projects].splitlines())
+
+    written = kept.stat().st_mtime_ns
+    automatic.erase_from_backups(OPERATOR)
+    assert kept.stat().st_mtime_ns == written
+    restored = archive.restore(kept, force=True)
+    assert (restored["forgotten"], restored["faults"]) == (0, [])

@@ -8,6 +8,7 @@ from prism_core.dispatch import InProcessServer
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.verbs.dispatch import dispatch
 from tests.fixtures import AGENT, OPERATOR, run_jobs
+from tests.support.database import dump_database
 from trigraph.models import Assertion
 from trigraph.services import changes
 
@@ -145,3 +146,10 @@ def test_the_admin_shows_the_report_and_applies_what_is_ticked(repo, admin_clien
     admin_client.post(answer["preview_url"], ticks | {"action": "apply"})
     run_jobs()
     assert (repo.prop("version"), repo.prop("path", "api")) == (None, "api")
+
+
+def test_no_secret_in_an_alias_or_an_override_is_stored(repo):
+    secret = "ghp_" + "q7" * 18
+    repo.migrate(aliases={f"gateway {secret}": "api"})
+    repo.call.refused("prism_migrate_git", pid=repo.pid, overrides={secret: secret})
+    assert secret not in dump_database()

@@ -170,6 +170,8 @@ def restore(
         say(f"Restored {records:,} records, and the tokens, as of {moment.replace('T', ' ')}.")
         if restored["forgotten"]:
             say(f"{restored['forgotten']:,} of them had been forgotten since, and stay forgotten.")
+        if count := restored["clear_secrets"]:
+            say(f"Secrets are stored in clear in {count:,} places. Run `prism mask`.")
         if restored["replaced_data"]:
             say(f"The server keeps what it held before in {restored['replaced_data']}.")
     end_with_faults(restored["faults"], quietly=as_json)
