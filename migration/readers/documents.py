@@ -9,8 +9,8 @@ from memory.statuses import Status, status_named
 from migration.readers.dates import DATE, date_in_file_name, find_date
 from migration.readers.drafts import Dated, Draft
 from migration.readers.frontmatter import Fields, Frontmatter
-from migration.readers.links import Label, label_of
-from migration.readers.outline import Outline, plain_title
+from migration.readers.links import Label, label_of, targets_in
+from migration.readers.outline import Outline, plain_title, says_nothing
 from migration.readers.statuses import (
     ENDED,
     banners,
@@ -21,7 +21,7 @@ from migration.readers.statuses import (
 )
 from prism_host.local.snapshots.rules import MARKDOWN
 
-CREATION_KEYS = ("created", "date", "created at")
+CREATION_KEYS = ("created", "date", "created at", "creation date")
 
 _TYPES = {
     **dict.fromkeys(("adr", "decision"), Kind.DECISION),
@@ -53,7 +53,25 @@ _HOUSEKEEPING = re.compile(
     rf"({'|'.join(_INDEXES)}|contributing|changelog|license|code.of.conduct|owners|summary|overview"
     r"|about|faq|glossary|(adrs?.)?(process|guide|guidelines|conventions)|how.to.*)(\.[a-z-]{2,5})?"
 )
-_CHOICE = re.compile(r"\bwe('ll| will| shall| have)? (use|adopt|decided?|chose|choose)", re.I)
+# "## Decision", "2. Decision outcome" and "Chosen option:", but not "Decision drivers".
+_OUTCOME = re.compile(
+    r"[\W\d]*+((the|our|final) )?"
+    r"(decisions?( outcome| taken| made| (and|&) \w++)?|chosen \w++)\W*+",
+    re.IGNORECASE,
+)
+_UNDECIDED = re.compile(
+    r"\A[\W_]*+(tb[acd]|todo|pending|undecided|to be \w+ed|(we|i) (propose|suggest))\b"
+    r"|\b(no decision|not (yet )?(been )?(made|decided)|(yet|still) to be (decided|made))"
+    r'|\A(chosen option: )?"?\{\w|\?\s*+$',
+    re.IGNORECASE,
+)
+_LONGEST_OPENING = 300
+_CHOICE = re.compile(
+    r"(?<!should )(?<!shall )(?<!could )(?<!can )(?<!do )(?<!if )(?<!whether )"
+    r"\b(we(['\u2019](ll|ve)| shall| have)? (use|adopt(ed)?|decided?|chosen?|agreed|picked)"
+    r"|we (will|choose)|(was|is|has been) (decided|agreed))\b",
+    re.IGNORECASE,
+)
 # A retro or a journal entry tells what happened: a status in it is that of its subject.
 _KINDS_WITH_STATUS = (Kind.DECISION, Kind.PLAN, Kind.SPEC, Kind.NOTE)
 _DATE_FIELDS = ("date", "decision date", "decided", "created", "date created", "created at")
@@ -88,10 +106,17 @@ def read_document(
     draft.text = _with_frontmatter(draft, frontmatter)
     if draft.kind == Kind.DECISION:
         _take_label_from_title(draft)
-    if draft.kind in _KINDS_WITH_STATUS:
-        _read_status(draft, _status_lines(draft, outline, stated), path, warnings)
-    if draft.kind == Kind.DECISION and not (draft.status or "type" in fields):
-        _doubt_stray_file(draft, name, outline, warnings)
+    if draft.kind not in _KINDS_WITH_STATUS:
+        return draft
+    lines = _status_lines(draft, outline, stated)
+    _read_status(draft, lines, path, warnings)
+    is_unstated = draft.kind == Kind.DECISION and not draft.status
+    if is_unstated and not _says_it_is_decided(fields, outline, lines):
+        draft.status = Status.PROPOSED
+        warnings.append(
+            "it has no status and states no decision, so it counts as proposed. "
+            'If it holds, write "Status: Accepted".'
+        )
     return draft
 
 
@@ -172,15 +197,29 @@ def _status_by_place(kind: Kind, path: PurePosixPath) -> Status | None:
     return None
 
 
-def _doubt_stray_file(draft: Draft, name: str, outline: Outline, warnings: list[str]) -> None:
-    """An ADR need not have a status, but not every file that lies among ADRs is one."""
-    is_adr = draft.number is not None or name[:1].isdigit() or name.startswith("adr")
-    if not (is_adr or _has_decision(outline) or _CHOICE.search(draft.text)):
-        draft.status = Status.PROPOSED
-        warnings.append(
-            "it has no number, status or decision, so it counts as proposed. "
-            'If it holds, write "Status: Accepted".'
-        )
+def _says_it_is_decided(fields: Fields, outline: Outline, status: list[str]) -> bool:
+    """An ADR need not have a status. But a number and a folder do not say that it holds."""
+    # Only what holds supersedes another, or is superseded in part.
+    if any(re.search("super[sc]ede", line, re.I) and targets_in(line) for line in status):
+        return True
+    outcomes = [
+        _opening_of(outline, position)
+        for position, section in enumerate(outline.sections)
+        if _OUTCOME.fullmatch(section.heading)
+    ]
+    every_field = outline.fields(0, len(outline.lines))
+    outcomes += [value for name, value in every_field if value and _OUTCOME.fullmatch(name)]
+    if outcomes:
+        openings = (each[:_LONGEST_OPENING] for each in outcomes)
+        return any(not says_nothing(line) and not _UNDECIDED.search(line) for line in openings)
+    is_declared = [each.lower() for each in fields.get("type", [])] == [Kind.DECISION]
+    return is_declared or any(map(_CHOICE.search, outline.prose(0, len(outline.lines))))
+
+
+def _opening_of(outline: Outline, position: int) -> str:
+    """The first line of prose in a section, or in those under it."""
+    parts = outline.subtree(position)
+    return next((line for part in parts for line in outline.prose(part.body_start, part.end)), "")
 
 
 def _label_of_name(name: str) -> Label | None:

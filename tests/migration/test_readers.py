@@ -122,14 +122,14 @@ def test_kind_and_number(path, text, kind, number):
             "accepted",
             [("supersedes", "4-a.md")],
         ),
-        ("# T\n\nThe ranges below were superseded by ADR-9.", "accepted", []),
+        ("# T\n\nThe ranges below were superseded by ADR-9.", "proposed", []),
         (
             "= 6. T\n\n== Status\n\nSuperseded by link:0009-a.adoc[9. A]",
             "superseded",
             [("superseded_by", "0009-a.adoc")],
         ),
         ("# T\nStatus: Accepted\n\n## Links\n- Supersedes ADR-3", "accepted", []),
-        ("# T\n\n## Context\n\n```\nStatus: rejected\n```", "accepted", []),
+        ("# T\n\n## Context\n\n```\nStatus: rejected\n```", "proposed", []),
     ],
 )
 def test_a_status_as_people_write_it(head, status, links):

@@ -288,6 +288,45 @@ def test_a_partial_clone_waits_for_files_that_it_has_not_fetched(imports, folder
     assert notes(imports) == ["Second."]
 
 
+def test_a_sparse_partial_clone_refreshes_what_it_has_and_retires_nothing(imports, folder, home):
+    commit(folder, {"docs/a/a.md": "First.", "docs/b/b.md": "Other.", "src/c.py": "pass"})
+    git(folder, "config", "uploadpack.allowFilter", "true")
+    partial = clone(folder, home / "partial", "--filter=blob:none")
+    imports.ingest(partial / "docs", follow=True)
+    git(partial, "sparse-checkout", "set", "docs/a")
+    commit(folder, {"docs/a/a.md": "Second.", "docs/b/b.md": "Unseen.", "src/c.py": "..."})
+    git(partial, "pull", "--no-stat")
+    refresh()
+    assert notes(imports) == ["Other.", "Second."]
+
+    answer = imports.ingest(partial / "docs")
+    assert reasons(answer) == {"docs/b/b.md": "outside the sparse checkout"}
+    assert notes(imports) == ["Other.", "Second."]
+
+
+def test_a_proposal_takes_its_status_and_date_from_the_file_beside_it(imports, checkout):
+    def metadata(status):
+        return {"keps/7-gates/kep.yaml": f"---\nstatus: {status}\ncreation-date: 2021-02-03\n"}
+
+    def stated():
+        (spec,) = imports.records(kind="spec")
+        return spec["status"], spec["provenance"]["source_created_at"][:10]
+
+    documents = {"keps/7-gates/README.md": "# Gates\n\nAdd gates.", "keps/8/kep.yaml": "status: x"}
+    commit(checkout, documents | metadata("provisional"))
+    git(checkout, "branch", "older")
+    assert reasons(imports.ingest("keps", follow=True)).keys() == {"keps/8/kep.yaml"}
+    assert stated() == ("proposed", "2021-02-03")
+
+    commit(checkout, metadata("withdrawn # by its author"))
+    refresh()
+    assert stated() == ("dropped", "2021-02-03")
+
+    git(checkout, "switch", "older")
+    imports.ingest("keps")
+    assert stated() == ("dropped", "2021-02-03")
+
+
 @pytest.mark.parametrize("left", [0, 1])
 def test_a_mass_disappearance_waits_for_a_person(imports, call, folder, left):
     pages = {f"{n}.md": f"Page {n}." for n in range(4)}

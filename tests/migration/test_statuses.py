@@ -113,10 +113,10 @@ def test_an_unknown_status_is_proposed_with_a_warning(form, written):
             "rejected",
         ),
         ("adr/0001-a.md", "# T\n\n|Status|Rejected|\n|-|-|\n|Team|Core|", "decision", "rejected"),
-        ("adr/0001-a.md", "# T\n\n| Superseded by: | see later |", "decision", "accepted"),
+        ("adr/0001-a.md", "# T\n\n| Superseded by: | see later |", "decision", "proposed"),
         ("adr/0001-a.md", "# T\n\n> This ADR was withdrawn.", "decision", "rejected"),
         ("adr/0001-a.md", "# 1. [REJECTED] Use Mongo", "decision", "rejected"),
-        ("adr/0001-a.md", "# Rejected jobs are retried", "decision", "accepted"),
+        ("adr/0001-a.md", "# Rejected jobs are retried", "decision", "proposed"),
         ("adr/0001-a.md", "---\ndraft: true\n---\n# T", "decision", "proposed"),
         ("adr/rejected/0001-a.md", "# T", "decision", "rejected"),
         ("adr/Rejected/2024/0001-a.md", adr("Accepted"), "decision", "rejected"),
@@ -245,3 +245,36 @@ def test_frontmatter_is_findable(imports, folder, word):
     write(folder, {"a.md": f"---\n{head}\n---\nIt routes.", "b.md": "A bird, and an outage."})
     imports.ingest(folder)
     assert imports.recall(word)[0]["text"].startswith("It routes.")
+
+
+WITHOUT_STATUS = {
+    "accepted": [
+        "## Context\n\nIt is slow.\n\n## Decision\n\nJobs go through a queue.",
+        "## 2. Decision Outcome\n\n### Queue\n\nChosen option: a queue, since it scales.",
+        "**Decision:** a queue.",
+        "We will move the jobs to a queue.",
+        "It was decided to use a queue.",
+        "Supersedes ADR-1.",
+    ],
+    "proposed": [
+        "",
+        "## Context\n\nIt is slow.\n\n## Options\n\n- Cron\n- A queue",
+        "## Decision drivers\n\n- Speed",
+        "## Context\n\nWe use cron today.\n\n## Decision\n\n## Consequences\n\nNone.",
+        "## Decision\n\nTBD",
+        "## Decision\n\n<!-- Fill this in. -->",
+        "## Decision\n\nNo decision has been made.",
+        "## Decision\n\nWe propose a queue.",
+        '## Decision Outcome\n\nChosen option: "{title of option 1}", because {justification}',
+        "Should we use a queue?",
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("status", "body"), [(status, body) for status, each in WITHOUT_STATUS.items() for body in each]
+)
+def test_an_adr_without_a_status_holds_only_if_it_states_its_decision(status, body):
+    warnings = []
+    (draft,) = read("adr/0002-queue.md", f"# Queue\n\n{body}", warnings)
+    assert (draft.status, bool(warnings)) == (status, status == "proposed")

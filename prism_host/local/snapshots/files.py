@@ -1,6 +1,7 @@
 """Reading one folder into a tree. Files are only ever read, and no link is followed."""
 
 import os
+import re
 import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -16,10 +17,13 @@ from prism_host.local.snapshots.repository import GitError, Repository
 from prism_host.local.snapshots.versions import Checkout, compare_with
 from prism_host.protocol import limits
 from prism_host.protocol.exports import OPENING_BYTES
+from prism_host.protocol.frontmatter import split_frontmatter
 from prism_host.protocol.snapshots import EarlierImport, Method, Skipped, SourceFile, Tree, spell
+from prism_host.protocol.text import decode
 
 # Many DFW projects keep these out of git, and they are the point of the import.
 _DFW_FOLDERS = {"context", "plans"}
+_SPARSE = "outside the sparse checkout"
 
 # Why a file or folder is not this import's business, if it is not.
 Exclusion = Callable[[Path], str | None]
@@ -65,7 +69,8 @@ class Reader:
             files = self._committed(start, checkout, exclude, skipped)
         else:
             files = self._working(found, skipped)
-        tree.files = [_named(file, path, root) for path, file in files]
+            skipped |= dict.fromkeys(_kept_off_disk(start, repository), _SPARSE)
+        tree.files = [_named(file, path, root) for path, file in _with_metadata(files, skipped)]
         tree.skipped = [
             Skipped(path=spell(path, root), reason=reason) for path, reason in skipped.items()
         ]
@@ -189,20 +194,22 @@ class Reader:
     ) -> list[tuple[Path, SourceFile]]:
         self._files = self._bytes = 0
         wanted = []
-        for blob in repository.blobs():
-            path = repository.top / blob.path
-            if not path.is_relative_to(start):
-                continue
+        for blob in repository.blobs(start):
+            path, size = repository.top / blob.path, blob.size or 0
             folders = [start / folder for folder in path.relative_to(start).parents[:-1]]
             reasons = [
                 "a symbolic link" if blob.is_link else None,
-                rules.reason_to_skip_file(path.name, blob.size, self.method) or exclude(path),
+                rules.reason_to_skip_file(path.name, size, self.method) or exclude(path),
                 *(rules.reason_to_skip_folder(each.name) or exclude(each) for each in folders),
             ]
             if reason := next(filter(None, reasons), None):
                 skipped[path] = reason
+            elif blob.size is None and blob.path in repository.outside_sparse_checkout:
+                skipped[path] = _SPARSE
+            elif blob.size is None:
+                raise GitError(f"{blob.path} has not been fetched")
             else:
-                self._count(blob.size)
+                self._count(size)
                 skipped.pop(path, None)
                 wanted.append(blob)
         files = []
@@ -249,6 +256,34 @@ class Reader:
         self._bytes += size
         limits.SNAPSHOT_FILES.check(self._files)
         limits.SNAPSHOT_BYTES.check(self._bytes)
+
+
+def _kept_off_disk(start: Path, repository: Repository | None) -> list[Path]:
+    """The documents that a sparse checkout leaves out. They are not gone."""
+    if repository is None:
+        return []
+    with suppress(GitError):
+        paths = (repository.top / name for name in sorted(repository.outside_sparse_checkout))
+        return [p for p in paths if p.is_relative_to(start) and p.suffix.lower() in rules.TEXT]
+    return []
+
+
+def _with_metadata(
+    files: list[tuple[Path, SourceFile]], skipped: dict[Path, str]
+) -> list[tuple[Path, SourceFile]]:
+    """A proposal's metadata file becomes the frontmatter of the document that it describes."""
+    documents = {path: file for path, file in files if path.name.lower() != rules.METADATA}
+    for path, metadata in files:
+        if path in documents:
+            continue
+        document = documents.get(path.with_name(rules.DESCRIBED))
+        body = decode(document.content) if document else ""
+        if document and body and not split_frontmatter(body).opening:
+            fields = re.sub(r"(?m)^(---|\.\.\.)[ \t]*$", "", decode(metadata.content))
+            document.content = f"---\ntype: spec\n{fields}\n---\n{body}".encode()
+        else:
+            skipped[path] = f"no {rules.DESCRIBED} without frontmatter lies beside it"
+    return list(documents.items())
 
 
 def _named(file: SourceFile, path: Path, root: Path) -> SourceFile:

@@ -203,4 +203,4 @@ def _parts(entry: ZipInfo) -> tuple[str, ...]:
 
 
 def _is_read(entry: ZipInfo) -> bool:
-    return entry.filename.lower().endswith((*rules.TEXT, "project.json"))
+    return entry.filename.lower().endswith((*rules.TEXT, rules.METADATA, "project.json"))

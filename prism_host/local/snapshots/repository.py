@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from prism_host.local.git import Head, ask_git, git_bytes, work_tree_around
-from prism_host.local.snapshots.rules import TEXT
+from prism_host.local.snapshots.rules import METADATA, TEXT
 from prism_host.protocol.errors import PrismError
 
-DOCUMENTS = [f":(icase)*{suffix}" for suffix in TEXT]
+DOCUMENTS = [f":(icase)*{suffix}" for suffix in (*TEXT, METADATA)]
 COMMIT_MARK = "\x01"
 USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk")
 _LOCAL, _REMOTE = "refs/heads/", "refs/remotes/origin/"
@@ -28,7 +28,8 @@ class GitError(Exception):
 class Blob(NamedTuple):
     path: str
     id: str
-    size: int
+    # None if it has not been fetched.
+    size: int | None
     is_link: bool
 
 
@@ -158,12 +159,31 @@ class Repository:
             return self._run("merge-base", "--end-of-options", one, other).decode().strip()
         return None
 
-    def blobs(self) -> Iterator[Blob]:
-        for entry in self._names("ls-tree", "-r", "-l", "-z", self.revision):
+    @cached_property
+    def outside_sparse_checkout(self) -> set[str]:
+        """The tracked files that git keeps off the disk."""
+        marked = (name[2:] for name in self._names("ls-files", "-z", "-t") if name[0] == "S")
+        return {name for name in marked if not os.path.lexists(self.top / name)}
+
+    def blobs(self, within: Path) -> list[Blob]:
+        found = []
+        for entry in self._names("ls-tree", "-r", "-z", self.revision):
             facts, _, path = entry.partition("\t")
-            mode, kind, object_id, size = facts.split()
-            if kind == "blob":
-                yield Blob(path, object_id, int(size), is_link=mode == "120000")
+            mode, kind, object_id = facts.split()
+            if kind == "blob" and (self.top / path).is_relative_to(within):
+                found.append(Blob(path, object_id, None, is_link=mode == "120000"))
+        sizes = self._sizes({blob.id for blob in found})
+        return [blob._replace(size=sizes.get(blob.id)) for blob in found]
+
+    def _sizes(self, ids: set[str]) -> dict[str, int]:
+        """Of those that this clone has. Asking for another would have git try to fetch it."""
+        if self.is_partial:
+            options = ("--objects", "--missing=print", "--no-walk", "--quiet")
+            listed = self._line("rev-list", *options, self.revision, "--").split()
+            ids = ids - {each[1:] for each in listed if each.startswith("?")}
+        fields = "--batch-check=%(objectname) %(objectsize)"
+        lines = self._run("cat-file", fields, feed="\n".join(ids).encode()).decode().splitlines()
+        return {name: int(size) for name, size in map(str.split, lines) if size.isdecimal()}
 
     def read(self, blobs: Sequence[Blob]) -> Iterator[bytes]:
         for start in range(0, len(blobs), _BLOBS_AT_ONCE):

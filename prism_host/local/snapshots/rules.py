@@ -9,6 +9,8 @@ from prism_host.protocol.snapshots import Method
 
 MARKDOWN = (".md", ".markdown", ".mdx")
 TEXT = (*MARKDOWN, ".txt", ".text", ".rst", ".adoc")
+# A Kubernetes-style proposal keeps its status and date in this file, beside its README.
+METADATA, DESCRIBED = "kep.yaml", "README.md"
 
 _FOREIGN_FOLDERS = {"node_modules", "site-packages", "venv", "__pycache__", "__macosx"}
 _REASONS = {
@@ -36,7 +38,7 @@ def reason_to_skip_file(name: str, size: int, method: Method) -> str | None:
     name = name.lower()
     if method == "dfw" and PurePosixPath(name).suffix not in MARKDOWN:
         return "not Markdown"
-    if PurePosixPath(name).suffix not in TEXT:
+    if PurePosixPath(name).suffix not in TEXT and name != METADATA:
         return "not Markdown or text"
     for pattern, reason in _REASONS.items():
         if re.fullmatch(pattern, name):

@@ -17,6 +17,7 @@ from prism_host.local.snapshots.repository import (
     USUAL_DEFAULT_BRANCHES,
     Repository,
 )
+from prism_host.local.snapshots.rules import DESCRIBED, METADATA
 from prism_host.protocol.snapshots import (
     Comparison,
     EarlierImport,
@@ -201,7 +202,9 @@ class Checkout(Repository):
                 yield checkout_name((self.top / folder).resolve()) if folder else address.key
 
     def _from_root(self, names: Iterable[str]) -> set[str]:
+        """A change to a proposal's metadata is one to the document that it describes."""
         paths = (self.top / name for name in names)
+        paths = (path.with_name(DESCRIBED) if path.name == METADATA else path for path in paths)
         return {spell(path, self.root) for path in paths if path.is_relative_to(self.root)}
 
 
