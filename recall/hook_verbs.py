@@ -7,11 +7,11 @@ from uuid import UUID
 from pydantic import Field
 
 from memory import selectors
-from memory.models import Record
+from memory.models import Kind, Record
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Result
-from prism_host.protocol.anchors import CheckoutPath
+from prism_host.protocol.anchors import CheckoutPath, Claims
 from prism_host.protocol.arguments import Arguments, JsonObject
 from projects.selectors import get_project
 from recall import unasked
@@ -55,11 +55,26 @@ class HookRecord(Result):
     claims: Annotated[JsonObject | None, Field(exclude_if=lambda value: not value)] = None
     # It names the file, but no checkout has yet said that it means this one.
     is_unanchored: bool
+    # Seconds since 1970, which a hook can compare with a file's time without loading `datetime`.
+    anchored_at: float | None
+    # Only for a note that was neither imported, confirmed, nor written on another branch.
+    plainly_stored_at: float | None
 
     @classmethod
-    def of(cls, hit: RecallHit, record: Record, *, is_unanchored: bool) -> Self:
-        fields = hit.model_dump(mode="json", include=set(cls.model_fields))
-        return cls(**fields, occurred_at=record.happened_at, is_unanchored=is_unanchored)
+    def of(cls, caller: Caller, hit: RecallHit, record: Record, *, is_unanchored: bool) -> Self:
+        claims = Claims.model_validate(hit.claims or {})
+        is_plain = (
+            record.kind == Kind.NOTE
+            and not (record.migration_source or claims.is_about_disk)
+            and claims.branch in (None, "", caller.origin.branch)
+        )
+        return cls(
+            **hit.model_dump(mode="json", include=set(cls.model_fields)),
+            occurred_at=record.happened_at,
+            is_unanchored=is_unanchored,
+            anchored_at=claims.anchoring.found_at.timestamp() if claims.anchoring else None,
+            plainly_stored_at=record.created_at.timestamp() if is_plain else None,
+        )
 
 
 class HookRecords(Result):
@@ -88,7 +103,7 @@ def prism_hook(caller: Caller, args: HookArguments) -> HookRecords | HookReporte
     shown = present_hits(caller, hits, query, budget, project.pid) if hits else []
     return HookRecords(
         results=[
-            HookRecord.of(each, hit.record, is_unanchored=hit in unanchored)
+            HookRecord.of(caller, each, hit.record, is_unanchored=hit in unanchored)
             for each, hit in zip(shown, hits, strict=True)
         ]
     )

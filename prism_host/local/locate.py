@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from prism_host.local.git import Head, read_head, work_tree_at
-from prism_host.local.home import project_root
+from prism_host.local.home import machine_name, project_root
 from prism_host.protocol import PID_PATTERN
 from prism_host.protocol.frontmatter import split_frontmatter
+from prism_host.protocol.hashing import digest
 
 _PID = re.compile(rf"""^pid:[ \t]*["']?({PID_PATTERN})\b""", re.IGNORECASE | re.MULTILINE)
 _REMOTE_LINE = re.compile(r"^[ \t]*(?:\[remote .*|url[ \t]*=.*)", re.IGNORECASE | re.MULTILINE)
@@ -46,6 +47,11 @@ def pid_of(root: Path) -> str | None:
         return pid
     tree = work_tree_at(root)
     return next(filter(None, map(_published_pid, tree.siblings() if tree else [])), None)
+
+
+def checkout_key(root: Path) -> str:
+    """Tells this folder on this machine from every other, without naming either."""
+    return digest(machine_name(), str(root))[:16]
 
 
 def private_pid(root: Path) -> str | None:

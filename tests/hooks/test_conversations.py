@@ -3,10 +3,12 @@
 import json
 import re
 import uuid
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from prism_host.cli.hooks import ledger
+from prism_host.cli.hooks import checking, connecting, ledger
+from prism_host.client.http import Client
 from prism_host.protocol.errors import PrismError
 from tests.support.bridge import bridge
 from tests.support.live_server import eventually
@@ -42,6 +44,37 @@ def test_a_hit_is_checked_against_the_checkout(harbor):
     given = harbor.conversation().prompt(QUESTION)
     assert "NOTE-1 [doubted]" in given
     assert "  doubt: MAX_RETRIES is now 8 (src/net.py" in given
+
+
+def test_a_note_from_elsewhere_is_anchored_once_the_checkout_moves(harbor):
+    harbor.remember(RETRIES)
+    harbor.edit("src/net.py", "= 5", "= 8")
+    # Git's times are in whole seconds, and this commit must come after the note.
+    later = f"{datetime.now(UTC) + timedelta(seconds=5):%Y-%m-%dT%H:%M:%SZ}"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GIT_COMMITTER_DATE", later)
+        harbor.commit()
+
+    assert "MAX_RETRIES is now 8" in harbor.conversation().prompt(QUESTION)
+
+
+def test_a_record_that_held_is_checked_again_only_when_its_file_changes(harbor):
+    harbor.call("prism_decide", title="Retries", decision=RETRIES)
+    checkout = connecting.describe(harbor.top)
+
+    def is_due():
+        with Client.from_environment(folder=harbor.top) as client:
+            answer = client.call(
+                "prism_hook", {"action": "prompt", "prompt": QUESTION, "pid": harbor.pid}
+            )
+        return checking.is_due(answer["results"][0], checkout)
+
+    assert is_due()
+    eventually(lambda: harbor.conversation().prompt(QUESTION) and not is_due())
+    harbor.write({"tools/cache.py": "SIZE = 2\n"})
+    assert not is_due()
+    harbor.edit("src/net.py", "= 5", "= 8")
+    assert is_due()
 
 
 def test_drafts_the_inbox_and_other_projects_never_appear(harbor, rest):

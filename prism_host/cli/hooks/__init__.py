@@ -1,8 +1,8 @@
 """`prism hook`: what an editor runs by itself. A hook never fails, waits long or starts Prism.
 
 A hook runs at every prompt and every file read, and most of its time goes to loading modules.
-So `events`, `ledger`, `notes`, `recalling` and `shortcut` import next to nothing, not even pathlib
-or typing. The other modules are loaded when they are needed.
+So all but `connecting` and `handover` import next to nothing, not even pathlib or typing, and
+those two are loaded only when they are needed.
 """
 
 import os

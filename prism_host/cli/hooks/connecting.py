@@ -3,14 +3,14 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prism_host import __version__
 from prism_host.cli.hooks.events import CLIENT_NAMES, Event
 from prism_host.cli.hooks.shortcut import Shortcut
 from prism_host.local.git import work_tree_at
 from prism_host.local.home import Home, ServerConfig
-from prism_host.local.locate import find_root, pid_of
+from prism_host.local.locate import checkout_key, find_root, pid_of
 
 if TYPE_CHECKING:
     from prism_host.client.connection import Connection
@@ -24,6 +24,14 @@ def find_project(event: Event) -> tuple[Path, str] | None:
     if Home.from_environment().path.is_dir():
         Shortcut.keep(event, _project_files(Path(event.folder), root), {})
     return None
+
+
+def describe(root: Path) -> dict[str, Any]:
+    """Of `head_files`, one changes at every commit, merge or switch of branch."""
+    tree = work_tree_at(root)
+    heads = [tree.git_folder / name for name in ("HEAD", "logs/HEAD")] if tree else []
+    heads += [tree.shared_folder / name for name in ("refs/heads", "reftable")] if tree else []
+    return {"root": str(root), "key": checkout_key(root), "head_files": list(map(str, heads))}
 
 
 def connection_to(event: Event, root: Path) -> "Connection":
@@ -62,7 +70,7 @@ def leave_shortcut(event: Event, connection: "Connection", pid: str) -> None:
     supervisor = None if access.is_remote else State.read(home).processes[SUPERVISOR].pid
     found = {
         "pid": pid,
-        "root": str(root),
+        "checkout": describe(root),
         "host": address.raw_host.decode(),
         "port": address.port or 80,
         "path": f"{address.raw_path.decode().rstrip('/')}/api/v1/verbs",

@@ -55,7 +55,7 @@ def remove(path: str) -> None:
 
 
 def remove_old() -> None:
-    for kind in ("conversations", "shortcuts", "briefed"):
+    for kind in ("conversations", "shortcuts", "briefed", "checked"):
         with suppress(OSError), os.scandir(path_to(kind)) as entries:
             for entry in entries:
                 if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from prism_host.cli.hooks import ledger, notes
+from prism_host.cli.hooks import checking, ledger, notes
 from prism_host.cli.hooks.shortcut import Shortcut
 
 TYPE_CHECKING = False
@@ -31,7 +31,7 @@ def recall(event: Event, reply: Reply) -> None:
             return
         try:
             reply.server = (shortcut.send, shortcut.pid)
-            _ask(event, reply, shortcut, shortcut.root, shortcut.pid)
+            _ask(event, reply, shortcut, shortcut.checkout, shortcut.pid)
             return
         except Exception:
             Shortcut.discard(event)
@@ -41,13 +41,13 @@ def recall(event: Event, reply: Reply) -> None:
         root, pid = project
         connection = connecting.connect(event, root, pid)
         reply.server = (connection.call, pid)
-        _ask(event, reply, connection, str(root), pid)
+        _ask(event, reply, connection, connecting.describe(root), pid)
         connecting.leave_shortcut(event, connection, pid)
 
 
-def _ask(event: Event, reply: Reply, server: Server, root: str, pid: str) -> None:
+def _ask(event: Event, reply: Reply, server: Server, checkout: Json, pid: str) -> None:
     conversation = ledger.Conversation(event.conversation)
-    question = _question(event, root) | {"pid": pid}
+    question = _question(event, checkout["root"]) | {"pid": pid}
     if question.get("paths") == []:
         return
     given = conversation.given()
@@ -61,8 +61,8 @@ def _ask(event: Event, reply: Reply, server: Server, root: str, pid: str) -> Non
 
     # With their last known doubts, in case the checkout takes too long to tell.
     offer(records)
-    if any("claims" in each for each in records):
-        _check(server, root, records, reply)
+    if due := [each for each in records if checking.is_due(each, checkout)]:
+        checking.check(server, checkout, due, reply.seconds_left / 2)
         offer(records)
     if any(each.get("is_unanchored") for each in records):
         # The check has anchored them, perhaps to another file of the same name.
@@ -99,13 +99,3 @@ def _call_unless_paused(event: Event, server: Server, question: Json) -> list[Js
         return list(server.call("prism_hook", question)["results"])
     finally:
         ledger.remove(unanswered)
-
-
-def _check(server: Server, root: str, records: list[Json], reply: Reply) -> None:
-    from pathlib import Path
-
-    from prism_host.local.calls import WorkingFolder
-    from prism_host.local.verbs import anchors
-
-    folder = WorkingFolder(Path(root), confined=True, seconds_for_code=reply.seconds_left / 2)
-    anchors.finish(server, folder, "prism_hook", {}, {"results": records})

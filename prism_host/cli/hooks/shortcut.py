@@ -33,7 +33,7 @@ class Shortcut:
     def __init__(self, kept: Json) -> None:
         self._kept = kept
         self.pid: str | None = kept.get("pid")
-        self.root: str = kept.get("root", "")
+        self.checkout: Json = kept.get("checkout", {})
 
     @classmethod
     def find(cls, event: Event) -> Shortcut | None:

@@ -15,7 +15,7 @@ from prism_host.local.code.definitions import Definition
 from prism_host.local.code.mentions import Mention, Sentence, find_mentions
 from prism_host.local.code.trees import Checkout, Tree, is_own_code, is_test, kind_of_names_in
 from prism_host.local.code.values import is_version_of, standard
-from prism_host.local.home import machine_name
+from prism_host.local.locate import checkout_key
 from prism_host.protocol.anchors import (
     MOST_ANCHORS,
     MOST_PATHS,
@@ -24,7 +24,6 @@ from prism_host.protocol.anchors import (
     AnchorKind,
     Claims,
 )
-from prism_host.protocol.hashing import digest
 
 Found = list[tuple[str, Definition]]
 
@@ -42,7 +41,7 @@ def anchor_now(checkout: Checkout, text: str, *, is_todo: bool = False) -> Ancho
         found_at=datetime.now(UTC),
         commit=checkout.head.commit,
         branch=checkout.head.branch,
-        checkout=checkout_key(checkout),
+        checkout=checkout_key(checkout.top),
         work=branches.current_work(checkout),
     )
 
@@ -70,10 +69,6 @@ def anchor_later(checkout: Checkout, claims: Claims) -> Anchoring | None:
         branch=branch,
         work=branches.work_up_to(checkout, then, branch) if branch else None,
     )
-
-
-def checkout_key(checkout: Checkout) -> str:
-    return digest(machine_name(), str(checkout.top))[:16]
 
 
 def find_anchors(tree: Tree, text: str, *, is_todo: bool = False) -> tuple[Anchor, ...]:

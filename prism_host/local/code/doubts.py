@@ -11,10 +11,10 @@ from threading import Lock
 
 from cachetools import TTLCache
 
-from prism_host.local.code.anchoring import checkout_key
 from prism_host.local.code.branches import branch_doubt
 from prism_host.local.code.changes import Change, Commit, Investigation, holds, likeness, matching
 from prism_host.local.code.trees import Checkout, OutOfTimeError
+from prism_host.local.locate import checkout_key
 from prism_host.protocol.anchors import MOST_DOUBTS, Anchor, Anchoring, Doubt
 from prism_host.protocol.masking import mask_secrets
 
@@ -159,7 +159,7 @@ class _Checker:
     def _has_seen(self, anchoring: Anchoring) -> bool:
         """Whether this checkout is past the state that was anchored, though no commit shows it."""
         checkout = self.checkout
-        if anchoring.checkout == checkout_key(checkout):
+        if anchoring.checkout == checkout_key(checkout.top):
             return anchoring.branch == checkout.head.branch and (
                 bool(checkout.head.branch) or anchoring.commit == checkout.head.commit
             )

@@ -44,7 +44,7 @@ def finish(
     records = [each for each in records if isinstance(each, dict) and "claims" in each]
     root = find_root(working_folder.path)
     if records and root and verb != "prism_anchors":
-        _check(server, root, records, working_folder.seconds_for_code)
+        check_records(server, root, records, working_folder.seconds_for_code)
     if arguments.get("detail") == "brief":
         for record in records:
             record.pop("checked", None)
@@ -85,7 +85,7 @@ def check_for_briefing(server: Server, root: Path, pid: str, seconds: float) -> 
     """Check a project's foremost records, and give those that had claims, by id."""
     page = server.call("prism_anchors", {"action": "list", "pid": pid, "limit": _MOST_AT_A_START})
     records = [each for each in page["items"] if "claims" in each]
-    _check(server, root, records, seconds)
+    check_records(server, root, records, seconds)
     return {record["id"]: record for record in records}
 
 
@@ -107,7 +107,9 @@ def verify(server: Server, working_folder: WorkingFolder) -> Json:
         )
         records |= {each["id"]: each for each in page["items"]}
         offset, total = offset + _PAGE, page["total"]
-    unchecked = _check(server, root, [each for each in records.values() if "claims" in each], None)
+    unchecked = check_records(
+        server, root, [each for each in records.values() if "claims" in each], None
+    )
     items = [each for each in records.values() if "doubts" in each and each["id"] not in unchecked]
     return {
         "items": items,
@@ -137,7 +139,9 @@ def _show_doubts(record: Json, doubts: list[Json]) -> None:
         record["label"] = record["label"].removesuffix(DOUBTED) + DOUBTED * bool(doubts)
 
 
-def _check(server: Server, root: Path, records: Sequence[Json], seconds: float | None) -> set[str]:
+def check_records(
+    server: Server, root: Path, records: Sequence[Json], seconds: float | None
+) -> set[str]:
     """Put this checkout's doubts in place of the last known. Returns the ids left unchecked."""
     claims = {record["id"]: record.pop("claims") for record in records}
     # A brief hit names no project. Only those of the folder's own have claims.
