@@ -18,7 +18,7 @@ from prism_host.local.kit.config import read_config
 from prism_host.local.kit.scaffold import KIT
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.limits import MEGABYTE
-from tests.archive.support import FIRST_FORMAT, another_prism, files_in
+from tests.backup.support import FIRST_FORMAT, another_prism, files_in
 from tests.bad_input.calls import assert_no_faults, is_clear
 from tests.bad_input.caps import capped
 from tests.bad_input.values import ALIAS_BOMB, BAD_VALUES

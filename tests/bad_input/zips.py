@@ -7,7 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from backup import archive as backups
 from prism_host.local.snapshots.folders import take_zip_snapshot
 from prism_host.protocol import exports
-from tests.archive.support import FIRST_FORMAT
+from tests.backup.support import FIRST_FORMAT
 
 BACKUP = (FIRST_FORMAT / "demo.prism-backup").read_bytes()
 _DIRECTORY_ENTRY = b"PK\x01\x02"

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from prism_host.local.upgrades import ExportStep
-from tests.archive.support import FIRST_FORMAT, files_in
+from tests.backup.support import FIRST_FORMAT, files_in
 from tests.support.live_server import PRISM, LiveServer, eventually
 
 

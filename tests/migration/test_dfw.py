@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from memory.models import Record
-from tests.archive.support import edit
+from tests.backup.support import edit
 from tests.migration.support import commit, day, reasons, write
 
 COUNTS = {"todo": 8, "decision": 5, "delta": 2, "retro": 1, "plan": 1, "spec": 1}

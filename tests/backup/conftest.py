@@ -1,6 +1,6 @@
 import pytest
 
-from tests.archive.support import backup_client_for
+from tests.backup.support import backup_client_for
 from tests.fixtures import OPERATOR
 
 

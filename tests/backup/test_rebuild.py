@@ -10,7 +10,7 @@ from prism_host.cli.commands import backup
 from prism_host.protocol.errors import PrismError
 from projects.models import Project
 from projects.services.lifecycle import add_project
-from tests.archive.support import another_prism, edit, file_of
+from tests.backup.support import another_prism, edit, file_of
 from tests.fixtures import OPERATOR
 from tests.support.database import dump_database
 from tests.trigraph.graph import Graph

@@ -19,7 +19,7 @@ from memory.models import Record
 from prism_host.client.http import Access, Client
 from prism_host.launcher.stores import Postgres, programs_folder
 from prism_host.protocol.errors import UnauthenticatedError
-from tests.archive.support import FIRST_FORMAT
+from tests.backup.support import FIRST_FORMAT
 from tests.deployment.files import ROOT
 from tests.support.live_server import LiveServer
 from trigraph.models import Entity

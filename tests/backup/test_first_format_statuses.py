@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from prism_host.protocol.headers import Origin
-from tests.archive.support import FIRST_FORMAT
+from tests.backup.support import FIRST_FORMAT
 from tests.fixtures import AGENT
 
 KEPT = FIRST_FORMAT / "statuses"

@@ -9,7 +9,7 @@ from prism_core.caller import Caller, Role
 from prism_core.services.tokens import create_token
 from prism_host.local import export_folder
 from prism_host.protocol.errors import PrismError
-from tests.archive.support import edit, file_of, files_in
+from tests.backup.support import edit, file_of, files_in
 from tests.fixtures import AGENT, OPERATOR
 
 

@@ -23,7 +23,7 @@ from prism_core.jobs import run_job
 from prism_core.models import Token
 from prism_core.services import tokens
 from prism_host.protocol.errors import PrismError
-from tests.archive.support import FIRST_FORMAT
+from tests.backup.support import FIRST_FORMAT
 from tests.fixtures import OPERATOR, run_jobs
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -13,7 +13,7 @@ from prism_host.local.editors.connection import plan_connection
 from prism_host.local.editors.known import Scope, targets
 from prism_host.local.home import Home, project_root
 from prism_host.local.upgrades import ExportStep
-from tests.archive.support import edit, file_of, files_in
+from tests.backup.support import edit, file_of, files_in
 from tests.support.database import dump_database
 
 NO_DIFFERENCE = {"files": 0, "queries": 0, "briefings": 0, "differences": []}

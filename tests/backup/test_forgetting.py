@@ -13,7 +13,7 @@ from prism_host.client import briefings
 from prism_host.local.home import ServerConfig, project_root
 from prism_host.local.upgrades import ExportStep
 from prism_host.protocol.exports import BACKUP_MANIFEST
-from tests.archive.support import FIRST_FORMAT, another_prism, files_in
+from tests.backup.support import FIRST_FORMAT, another_prism, files_in
 from tests.fixtures import OPERATOR
 from tests.migration.support import Imports, write
 from tests.support.database import dump_database

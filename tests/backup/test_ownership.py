@@ -11,7 +11,7 @@ from prism_host.local.snapshots.files import Reader
 from prism_host.local.snapshots.folders import take_zip_snapshot
 from prism_host.protocol import exports
 from prism_host.protocol.errors import PrismError
-from tests.archive.support import FIRST_FORMAT, another_prism, files_in
+from tests.backup.support import FIRST_FORMAT, another_prism, files_in
 from tests.fixtures import OPERATOR
 from tests.support.git import git
 

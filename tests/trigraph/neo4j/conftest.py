@@ -1,12 +1,6 @@
 import pytest
 
-from tests.trigraph.graph import Graph
 from trigraph.neo4j import walks
-
-
-@pytest.fixture
-def graph(call, pid):
-    return Graph(call, pid)
 
 
 @pytest.fixture(autouse=True)

@@ -10,8 +10,8 @@ from django.utils import timezone
 from scripts import neo4j_server
 from tests.fixtures import OPERATOR
 from tests.migration.support import Imports, write
-from tests.neo4j.random_graphs import DAYS, RandomGraph
 from tests.trigraph.graph import FEBRUARY, JANUARY
+from tests.trigraph.neo4j.random_graphs import DAYS, RandomGraph
 from trigraph import selectors, tasks
 from trigraph.models import CopyVersion, Entity, OutboxRow
 from trigraph.neo4j import connection, cypher, operations, outbox, ownership, relay, walks

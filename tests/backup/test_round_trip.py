@@ -13,7 +13,7 @@ from backup.export import notation
 from memory.models import Record
 from prism_host.local.home import project_root
 from projects.services import create_project
-from tests.archive.support import another_prism, files_in
+from tests.backup.support import another_prism, files_in
 from tests.fixtures import OPERATOR
 from tests.memory.test_anchors import finding
 from tests.migration.support import SAMPLES, Imports
