@@ -9,15 +9,15 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from operator import attrgetter
 from typing import Self
 from uuid import UUID
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
-from django.utils.text import Truncator
 
 from memory import selectors
 from memory.index import cache, embedder, embedding, neighbours, passages
@@ -33,8 +33,7 @@ from prism_core.prepared import prepared
 from prism_host.protocol.errors import UnavailableError
 
 # On the scale of `neighbours.scores`. A weak pair is kept, as a query may yet speak for it.
-WEAK = -3.0
-POSSIBLE = -2.0
+WEAK = -2.0
 LIKELY = 0.0
 STRONG = 1.0
 CERTAIN = 2.5
@@ -49,6 +48,9 @@ LOGS = (Kind.WRAP, Kind.JOURNAL, Kind.RETRO)
 _BATCH = 50
 _REST_AFTER_FAILURE = timedelta(minutes=15)
 
+_COLUMNS = ("id", "earlier_id", "later_id", "score", "earlier_start", "later_start")
+_INSERT = f"INSERT INTO memory_pair ({', '.join(_COLUMNS)}) VALUES (%s, %s, %s, %s, %s, %s)"
+
 
 @dataclass(frozen=True)
 class Excerpt:
@@ -61,7 +63,8 @@ class Excerpt:
     def of(cls, record: Record, start: int = 0) -> Self:
         passage = record.text[start : start + passages.LONGEST_PASSAGE]
         text = " ".join((f"{record.title}: {passage}" if record.title else passage).split())
-        return cls(record, Truncator(text).chars(EXCERPT_CHARACTERS))
+        is_short = len(text) <= EXCERPT_CHARACTERS
+        return cls(record, text if is_short else f"{text[: EXCERPT_CHARACTERS - 1]}…")
 
 
 @dataclass
@@ -89,6 +92,12 @@ def is_paired(record: Record) -> bool:
     return record.namespace != INBOX.name
 
 
+def load_index(namespace: Namespace, model: str) -> None:
+    """Ahead of `compare_new`, while the model is at work and no lock is held."""
+    if model and namespace != INBOX:
+        cache.current_shards([namespace.name], model)
+
+
 def compare_new(record: Record, probes: Sequence[Probe], model: str) -> Comparison:
     """For a record that is about to be stored. Hold the namespace's lock.
 
@@ -112,7 +121,11 @@ def store(comparisons: Sequence[Comparison]) -> list[Pair]:
             if (earlier := records.get(record_id)) and _can_follow(earlier, later)
         ]
         pairs += possible[:MOST_KEPT]
-    return Pair.objects.bulk_create(pairs) if pairs else []
+    if pairs:
+        # A write waits for this, and Django takes longer to compile an insert than to run it.
+        with connection.cursor() as cursor:
+            cursor.executemany(_INSERT, list(map(attrgetter(*_COLUMNS), pairs)))
+    return pairs
 
 
 def offers(pairs: Sequence[Pair], replaced: Iterable[Record]) -> list[Excerpt]:
@@ -134,10 +147,9 @@ def offers(pairs: Sequence[Pair], replaced: Iterable[Record]) -> list[Excerpt]:
 
 
 def count_offered(scores: Sequence[float]) -> int:
-    """Given the scores, best first. Those that are possible are offered if together likely."""
-    if joint_score(scores) <= LIKELY:
-        return 0
-    return sum(score > POSSIBLE for score in scores[:MOST_OFFERED])
+    """Given the scores, best first. Even weak pairs are offered if together they are likely."""
+    kept = [score for score in scores[:MOST_OFFERED] if score > WEAK]
+    return len(kept) if joint_score(kept) > LIKELY else 0
 
 
 def joint_score(scores: Sequence[float]) -> float:

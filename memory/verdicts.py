@@ -1,5 +1,6 @@
 """The pairs that wait for a verdict, and what each verdict does."""
 
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db import transaction
@@ -11,6 +12,7 @@ from memory.models import Pair, Record, Supersession, Verdict
 from memory.services import change, rows, supersession
 from memory.statuses import EFFECTIVE, IN_FORCE
 from prism_core.caller import Caller
+from prism_core.prepared import prepared
 from prism_core.services.audit import audit
 from prism_host.protocol.errors import ConflictError, InvalidError
 
@@ -18,20 +20,13 @@ from prism_host.protocol.errors import ConflictError, InvalidError
 MOST_WAITING = 50
 
 
-def open_pairs() -> QuerySet[Pair]:
-    """All but those of which somebody has said that both hold."""
-    ends = OuterRef("earlier__first_revision_id"), OuterRef("later__first_revision_id")
-    return Pair.objects.filter(~Exists(_saying_both_hold(*ends)))
-
-
-def both_hold(one: Record, other: Record) -> bool:
-    return _saying_both_hold(one.first_revision_id, other.first_revision_id).exists()
-
-
 def unsettled_pairs(caller: Caller) -> QuerySet[Pair]:
-    """The strong, open pairs of which both records are in force."""
+    """The strong pairs of which both records are in force, and nobody has said that both hold."""
     standing = selectors.visible_records(caller).filter(superseded_at=None, document=None)
-    return open_pairs().filter(
+    one, other = OuterRef("earlier__first_revision_id"), OuterRef("later__first_revision_id")
+    either_way = Q(earlier=one, later=other) | Q(earlier=other, later=one)
+    return Pair.objects.filter(
+        ~Exists(_saying_both_hold().filter(either_way)),
         score__gt=pairing.STRONG,
         earlier__in=standing.in_force(IN_FORCE).exclude(kind__in=pairing.LOGS),
         later__in=standing.in_force(EFFECTIVE).exclude(kind__in=pairing.LOGS),
@@ -45,6 +40,12 @@ def waiting_pairs(caller: Caller, pid: str | None = None) -> QuerySet[Pair]:
         pairs = pairs.filter(earlier__project__pid=pid)
     best = Pair.objects.filter(id__in=pairs.values("id")[:MOST_WAITING])
     return best.select_related("earlier__project", "later").order_by("-score", "id")
+
+
+def both_holding(records: Iterable[Record]) -> set[frozenset[UUID]]:
+    """Each two of these that were said both to hold, by the ids of their first revisions."""
+    found = _saying_both_hold_among(ids=list({record.first_revision_id for record in records}))
+    return {frozenset([verdict.earlier_id, verdict.later_id]) for verdict in found}
 
 
 def standing_verdicts(caller: Caller) -> QuerySet[Verdict]:
@@ -97,9 +98,14 @@ def undo_verdict(caller: Caller, earlier: Record, later: Record) -> None:
         _undo(caller, verdict)
 
 
-def _saying_both_hold(one: UUID | OuterRef, other: UUID | OuterRef) -> QuerySet[Verdict]:
-    either_way = Q(earlier=one, later=other) | Q(earlier=other, later=one)
-    return Verdict.objects.filter(either_way, choice=Verdict.Choice.BOTH_HOLD, undone_at=None)
+def _saying_both_hold() -> QuerySet[Verdict]:
+    return Verdict.objects.filter(choice=Verdict.Choice.BOTH_HOLD, undone_at=None)
+
+
+@prepared
+def _saying_both_hold_among(*, ids: list[UUID]) -> QuerySet[Verdict]:
+    among = _saying_both_hold().filter(earlier__any=ids, later__any=ids)
+    return among.only("earlier", "later").order_by()
 
 
 def _verdicts_on(one: Record, other: Record) -> list[Verdict]:

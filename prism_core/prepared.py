@@ -3,12 +3,13 @@
 This relies on the ORM's internals. docs/benchmarks.md has what it saves.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, wraps
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from django.db import connection
 from django.db.models import Expression, Model, QuerySet
+from django.db.models.base import ModelState
 
 Arguments = ParamSpec("Arguments")
 Stored = TypeVar("Stored", bound=Model)
@@ -56,4 +57,12 @@ class _Statement(Generic[Stored]):
         with connection.cursor() as cursor:
             cursor.execute(self._sql, filled)
             rows = self._compiler.results_iter([cursor.fetchall()])
-        return [self._model.from_db(connection.alias, self._names, row) for row in rows]
+        return list(map(self._instance, rows))
+
+    def _instance(self, row: Sequence[Any]) -> Stored:
+        """As unpickling makes one. `from_db` sets each field by itself, at ten times the cost."""
+        instance = object.__new__(self._model)
+        state = ModelState()
+        state.adding, state.db = False, self._compiler.using
+        vars(instance).update(zip(self._names, row, strict=True), _state=state)
+        return instance

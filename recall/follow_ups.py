@@ -4,11 +4,12 @@ That is a guess, so it changes no hit's mark or place.
 """
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory import pairing, verdicts
@@ -25,46 +26,62 @@ MOST_AN_ANSWER = 12
 
 # A pair that is less than certain is shown if its score passes this bar, once it has gained for
 # the later record's cosine with the query, and lost the logarithm of the hit's place.
-BAR = 1.8
+BAR = 1.5
 COSINE_WEIGHT = 6.0
 
+# A chain goes on only by pairs that score over this.
+LINK = 1.5
 _LONGEST_CHAIN = 20
 
 
 def add_follow_ups(hits: Sequence[Hit], question: Question, corpus: Corpus, legs: Legs) -> None:
     """Fill in each hit's `later`, newest first. The hits are marked, and in their final order."""
 
-    def likelihood(pair: Pair, place: int) -> float:
-        number, cosines = corpus.record_number(pair.later_id), legs.by_record.get("vector")
+    cosines = legs.by_record.get("vector")
+
+    def likelihood(pair: Pair) -> float:
+        number = corpus.record_number(pair.later_id)
         cosine = 0.0 if number is None or cosines is None else float(cosines[number])
-        return pair.score + COSINE_WEIGHT * cosine - math.log(place)
+        return pair.score + COSINE_WEIGHT * cosine
 
     chains = _Chains(question, hits)
-    likely: dict[UUID, list[Pair]] = {}
+    likely = []
     for place, hit in enumerate(hits, start=1):
         # What was superseded has its successor above it, and needs no guess.
-        if not chains.is_superseded(hit.record):
-            scored = {pair: likelihood(pair, place) for pair in chains.pairs[hit.record.id]}
-            shown = [pair for pair in scored if scored[pair] > BAR or pair.score > pairing.CERTAIN]
-            likely[hit.record.id] = sorted(shown, key=lambda pair: -scored[pair])
-    chains.load(pair.later_id for pairs in likely.values() for pair in pairs)
+        pairs = [] if chains.is_superseded(hit.record) else chains.pairs[hit.record.id]
+        bar = BAR + math.log(place)
+        shown = [pair for pair in pairs if pair.score > pairing.CERTAIN or likelihood(pair) > bar]
+        likely.append(sorted(shown, key=likelihood, reverse=True))
+    if not any(likely):
+        return
+    chains.load(pair.later_id for pairs in likely for pair in pairs)
 
     room = MOST_AN_ANSWER
-    for hit in hits:
-        hit.later = chains.follow_ups(hit.record, likely.get(hit.record.id, []))[:room]
+    for hit, pairs in zip(hits, likely, strict=True):
+        hit.later = chains.follow_ups(hit.record, pairs)[:room] if room else []
         room -= len(hit.later)
 
 
+class _Step(NamedTuple):
+    """A record that a pair leads to, and where its paired passage begins."""
+
+    record: Record
+    start: int
+
+
 class _Chains:
-    """The pairs that lead on from some records, and those records as they stood at the moment."""
+    """The pairs that lead on from some hits, and their records as they stood at the moment."""
 
     def __init__(self, question: Question, hits: Sequence[Hit]) -> None:
-        self._question = question
+        self._question, self._hits = question, hits
         self._moment = question.as_of or timezone.now()
         # By their earlier record, best first.
         self.pairs: dict[UUID, list[Pair]] = {}
         # Each record if it held, what held in its place, or None.
-        self._standing: dict[UUID, Record | None] = {}
+        self._standing: dict[UUID, Record | None] = {
+            hit.record.id: hit.record for hit in hits if hit.temporal == "current"
+        }
+        self._both_hold: set[frozenset[UUID]] = set()
         self._load_pairs([hit.record.id for hit in hits])
 
     def is_superseded(self, record: Record) -> bool:
@@ -72,59 +89,69 @@ class _Chains:
 
     def load(self, record_ids: Iterable[UUID]) -> None:
         """These records and the chains that begin at them, a step of all chains at a time."""
+        seen: set[UUID] = set()
         unseen = set(record_ids)
         for _ in range(_LONGEST_CHAIN):
-            if not unseen:
-                return
-            self._load_standing(unseen)
+            seen |= unseen
+            self._load_standing(unseen - self._standing.keys())
             reached = {record.id for each in unseen if (record := self._standing[each])}
             self._load_pairs(reached - self.pairs.keys())
-            steps = {pair.later_id for each in reached for pair in self._steps(each)}
-            unseen = steps - self._standing.keys()
+            unseen = {pair.later_id for each in reached for pair in self._links(each)} - seen
+            if not unseen:
+                break
+        records = [*filter(None, self._standing.values()), *(hit.record for hit in self._hits)]
+        self._both_hold = verdicts.both_holding(records)
 
     def follow_ups(self, record: Record, pairs: Sequence[Pair]) -> list[Excerpt]:
         """The likeliest pair's later record, with the end of its chain or else the next pair's."""
-        direct = list(filter(None, map(self._excerpt, pairs)))
-        if not direct:
+        if not (direct := list(self._steps(record, pairs))):
             return []
-        end = self._end_of_chain(direct[0])
-        if end not in direct and verdicts.both_hold(record, end.record):
-            end = direct[0]
-        found = {each.record.id: each for each in [direct[0], end, *direct[1:]]}
-        own = record.first_revision_id
-        best = [each for each in found.values() if each.record.first_revision_id != own]
-        return sorted(best[:MOST_A_HIT], key=lambda each: each.record.effective_at, reverse=True)
+        steps = [direct[0], self._end_of_chain(direct[0]), *direct[1:]]
+        found = {step.record: step for step in steps if self._is_open(record, step.record)}
+        best = [Excerpt.of(*step) for step in list(found.values())[:MOST_A_HIT]]
+        return sorted(best, key=lambda each: each.record.effective_at, reverse=True)
 
-    def _end_of_chain(self, start: Excerpt) -> Excerpt:
-        end = start
+    def _end_of_chain(self, end: _Step) -> _Step:
         for _ in range(_LONGEST_CHAIN):
-            steps = filter(None, map(self._excerpt, self._steps(end.record.id)))
-            if (step := next(steps, None)) is None:
+            if (step := next(self._steps(end.record, self._links(end.record.id)), None)) is None:
                 break
             end = step
         return end
 
-    def _steps(self, record_id: UUID) -> list[Pair]:
-        strong = [pair for pair in self.pairs.get(record_id, []) if pair.score > pairing.STRONG]
+    def _links(self, record_id: UUID) -> list[Pair]:
+        """The pairs by which a chain may go on from this record."""
+        strong = [pair for pair in self.pairs.get(record_id, []) if pair.score > LINK]
         return strong[:MOST_A_HIT]
 
-    def _excerpt(self, pair: Pair) -> Excerpt | None:
-        if (record := self._standing.get(pair.later_id)) is None:
-            return None
-        return Excerpt.of(record, pair.later_start if record.id == pair.later_id else 0)
+    def _steps(self, record: Record, pairs: Iterable[Pair]) -> Iterator[_Step]:
+        for pair in pairs:
+            if (later := self._standing.get(pair.later_id)) and self._is_open(record, later):
+                yield _Step(later, pair.later_start if later.id == pair.later_id else 0)
+
+    def _is_open(self, one: Record, other: Record) -> bool:
+        ends = frozenset([one.first_revision_id, other.first_revision_id])
+        return len(ends) == 2 and ends not in self._both_hold
 
     def _load_pairs(self, record_ids: Collection[UUID]) -> None:
         self.pairs |= {each: [] for each in record_ids}
-        for pair in _pairs_from(ids=list(record_ids), moment=self._moment) if record_ids else []:
+        for pair in _pairs_from(ids=list(record_ids)) if record_ids else []:
             self.pairs[pair.earlier_id].append(pair)
 
     def _load_standing(self, record_ids: Collection[UUID]) -> None:
-        hits = self._read(record_ids)
+        # A wording that had been revised by then leads nowhere: its revision has its own pairs.
+        hits = [
+            hit
+            for hit in self._read(record_ids)
+            if hit.record.is_newest or not self.is_superseded(hit.record)
+        ]
+        self._standing |= dict.fromkeys(record_ids)
+        if not (found := {hit.record.id for hit in hits}):
+            return
         marks = TimeMarks(hits, self._question)
-        hits += self._read(marks.successors() - set(record_ids))
+        hits += self._read(marks.successors() - found)
         marks.mark(hits)
         current = {hit.record.id: hit.record for hit in hits if hit.temporal == "current"}
-        self._standing |= {each: current.get(marks.in_force(each)) for each in record_ids}
+        self._standing |= {each: current.get(marks.in_force(each)) for each in found}
 
     def _read(self, record_ids: Collection[UUID]) -> list[Hit]:
         records = _recallable(ids=list(record_ids), moment=self._moment) if record_ids else []
@@ -133,10 +160,8 @@ class _Chains:
 
 
 @prepared
-def _pairs_from(*, ids: list[UUID], moment: datetime) -> QuerySet[Pair]:
-    """Not to a wording that had been revised by then, since its revision has pairs of its own."""
-    is_worded_so = Q(later__is_newest=True) | Q(later__superseded_at__gt=moment)
-    return verdicts.open_pairs().filter(is_worded_so, earlier__any=ids).order_by("-score")
+def _pairs_from(*, ids: list[UUID]) -> QuerySet[Pair]:
+    return Pair.objects.filter(earlier__any=ids).order_by("-score")
 
 
 @prepared

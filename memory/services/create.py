@@ -46,7 +46,10 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
     outcomes = _prepare(caller, namespace, entries)
     indexing = Indexing([entry.record for entry in entries])
     # A single record is paired at once, so that its writer can be asked. A job pairs the others.
-    probes = indexing.probes() if len(entries) == 1 else []
+    probes = []
+    if len(entries) == 1:
+        pairing.load_index(namespace, indexing.signature)
+        probes = indexing.probes()
     namespace.lock()
     twins = repeats.Twins(caller, [entry.record for entry in entries])
     for entry, outcome in zip(entries, outcomes, strict=True):
