@@ -50,13 +50,17 @@ class _Statement(Generic[Stored]):
         self._model = rows.model
         self._compiler = rows.query.get_compiler(rows.db)
         self._sql, self._parameters = self._compiler.as_sql()
-        self._names = [column.target.attname for column, _, _ in self._compiler.select]
+        columns = [column for column, _, _ in self._compiler.select]
+        self._names = [column.target.attname for column in columns]
+        self._converters = self._compiler.get_converters(columns)
 
     def run(self, values: Mapping[str, Any]) -> list[Stored]:
         filled = [values[p.name] if isinstance(p, Slot) else p for p in self._parameters]
         with connection.cursor() as cursor:
             cursor.execute(self._sql, filled)
-            rows = self._compiler.results_iter([cursor.fetchall()])
+            rows = cursor.fetchall()
+        if self._converters:
+            rows = self._compiler.apply_converters(rows, self._converters)
         return list(map(self._instance, rows))
 
     def _instance(self, row: Sequence[Any]) -> Stored:

@@ -25,7 +25,9 @@ from prism_host.protocol.arguments import Tags as Tags
 
 def parse_moment(value: Any) -> datetime:
     """An ISO 8601 time or date. Without an offset, it is in the caller's time zone."""
-    return read_moment(value, timezone.get_current_timezone())
+    # Every time in an answer passes here with a zone of its own, and the caller's is slow to get.
+    own_zone = value.tzinfo if isinstance(value, datetime) else None
+    return read_moment(value, own_zone or timezone.get_current_timezone())
 
 
 def parse_as_of(text: str) -> datetime:
