@@ -60,7 +60,8 @@ _IS_EVENTFUL = """
         LEFT JOIN memory_record r ON r.id = a.source_id
         WHERE e.project_id = %(project)s AND (
             r.first_revision_id IS DISTINCT FROM e.record_id
-            OR e.record_id IS NULL AND a.event_type <> 'created')
+            OR e.record_id IS NULL
+            AND (a.event_type <> 'created' OR e.type_name NOT IN ('Project', 'Persona')))
     ) OR EXISTS (
         SELECT FROM trigraph_entity WHERE project_id = %(project)s AND id IN (
             SELECT entity_id FROM trigraph_wip WHERE closed_at IS NULL

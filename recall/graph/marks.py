@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from prism_core.schemas import shown
 from recall.graph.states import EntityAsOf, Value
 from recall.hits import Hit
 from trigraph import phrases
 from trigraph.props import NAME
+from trigraph.statements import find_contradictions
 
 # Of a longer record, only the passage is searched for the present value.
 MOST_CHARACTERS_READ = 20_000
@@ -32,6 +33,8 @@ class Marker:
         elif hit.temporal != "future" and (notes := list(self._outdated())):
             hit.temporal = "historical"
             hit.notes += notes
+        elif hit.temporal == "current":
+            hit.notes += self._contradicted()
         hit.notes += self._doubts()
 
     def gives(self, entity: EntityAsOf, props: Collection[str]) -> bool:
@@ -60,6 +63,20 @@ class Marker:
                 subject = f"the {entity.profile.type_name}" if prop == NAME else entity.name
                 tense = "was by then" if self._as_of else "is now"
                 yield f"The {prop} of {subject} {tense} {value}."
+
+    def _contradicted(self) -> Iterator[str]:
+        """A value that the graph never held is read by rule, so it earns a remark and no mark."""
+        named = tuple(each for each in self._entities if each.is_named_in(self._passage))
+        if not any(entity.has_facts for entity in named):
+            return
+        for entity, prop, value in _stated_otherwise(self._hit.passage, named):
+            in_record = entity.values_in(self._whole)
+            if not any(each.prop == prop and each.is_present for each in in_record):
+                tense = "was by then" if self._as_of else "is"
+                yield (
+                    f"This seems to give the {prop} of {entity.name} as {_quoted(value)}. "
+                    f"A confirmed fact says that it {tense} {_quoted(entity.props[prop])}."
+                )
 
     def _given_as_before(self, entity: EntityAsOf) -> set[str]:
         """The props of which the hit gives a former value, and not the present one."""
@@ -116,6 +133,20 @@ class Marker:
         if len(self._hit.passage) < len(record.text) <= MOST_CHARACTERS_READ:
             return phrases.Text(f"{record.title}\n{record.text}")
         return self._passage
+
+
+@lru_cache(maxsize=1024)
+def _stated_otherwise(
+    passage: str, entities: tuple[EntityAsOf, ...]
+) -> list[tuple[EntityAsOf, str, str]]:
+    found = find_contradictions(passage, [entity.known for entity in entities])
+    return [
+        (each.subject, each.prop, each.value)
+        for each in found
+        if each.prop and each.prop != NAME and each.subject.has_facts
+        # As in "it is behind the proxy, which listens on 80".
+        if not any(phrases.phrase(each.value) in other.present_phrases for other in entities)
+    ]
 
 
 def _quoted(value: object) -> str:

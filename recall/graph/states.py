@@ -15,6 +15,7 @@ from trigraph import phrases
 from trigraph.ontology import PROJECT
 from trigraph.profiles import Profile
 from trigraph.props import NAME, Props, same
+from trigraph.statements import KnownEntity
 
 # After one of these, a plain word or number is given as a value: "is active", "on 8080".
 _LINKING = frozenset(
@@ -94,9 +95,21 @@ class EntityAsOf:
 
     @cached_property
     def clues(self) -> set[str]:
-        """A text that holds none of these strings gives no value of an unsettled prop."""
-        unsettled = (value for value in self.values if value.prop in self.unsettled)
-        return {max(value.phrase.split(), key=len) for value in unsettled}
+        """A text with none of these gives no value of an unsettled prop, and disputes no fact."""
+        telling = [value.phrase for value in self.values if value.prop in self.unsettled]
+        if self.has_facts:
+            telling += [name.phrase for name in self.profile.names]
+        return {max(phrase.split(), key=len) for phrase in telling if phrase}
+
+    @property
+    def has_facts(self) -> bool:
+        """Whether more is known of it than its name, and than what its own record says."""
+        return self.profile.record_id is None and bool(self.props.keys() - {NAME})
+
+    @cached_property
+    def known(self) -> KnownEntity:
+        names = [self.name, *(name.text for name in self.profile.names)]
+        return KnownEntity(self, self.profile.type_name, names, self.props)
 
     def bears_on(self, hit: Hit) -> bool:
         """A quick test that most hits fail, which spares reading them word by word."""

@@ -211,3 +211,47 @@ def test_a_bulk_write_is_read_in_the_background_and_counted_as_pending(
     run_jobs()
     assert graph("prism_status")["pending_index"] == 0
     assert all("graph" in hit["legs"] for hit in graph.recall("ledgerd")["results"])
+
+
+@pytest.mark.parametrize(
+    ("text", "prop", "given", "held"),
+    [
+        ("ledgerd listens on port 8080.", "port", "8080", "9090"),
+        ("The port of ledgerd is 8080, behind the proxy.", "port", "8080", "9090"),
+        ("We moved ledgerd to port 7070.", "port", "7070", "9090"),
+        (f"ledgerd lives at {OLD_URL} for the whole team.", "url", OLD_URL, NEW_URL),
+        ("ledgerd's database is MySQL.", "database", "MySQL", "PostgreSQL"),
+    ],
+)
+@pytest.mark.parametrize("names_it", [True, False])
+def test_a_hit_that_gives_a_value_which_a_fact_contradicts_says_so(
+    graph, text, prop, given, held, names_it
+):
+    graph.entity("ledgerd", port=9090, url=NEW_URL, database="PostgreSQL")
+    graph.note(text)
+
+    (hit,) = graph.recall("ledgerd" if names_it else given)["results"]
+
+    assert hit["temporal"] == "current"
+    assert hit["notes"] == [
+        f"This seems to give the {prop} of ledgerd as {given}. "
+        f"A confirmed fact says that it is {held}."
+    ]
+
+
+def test_a_hit_that_disputes_no_fact_has_no_remark(graph):
+    graph.entity("ledgerd", port=9090, url=NEW_URL)
+    graph.entity("proxyd", port=8080)
+    for text in (
+        "ledgerd listens on port 9090.",
+        "ledgerd is slow, and runs 4 workers.",
+        "ledgerd is behind proxyd, which listens on port 8080.",
+        "Should ledgerd listen on port 8080?",
+        "ledgerd will listen on port 8080 next week.",
+        "ledgerd's admin port is 8081.",
+        f"The docs of ledgerd are at {OLD_URL}.",
+        "ledgerd listens on port 8080 in tests. Everywhere else it has 9090.",
+    ):
+        graph.note(text)
+
+    assert [hit["notes"] for hit in graph.recall("ledgerd")["results"]] == [[]] * 8

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from trigraph.statements import rules, vocabulary
 from trigraph.statements.clause import Clause
@@ -6,6 +6,8 @@ from trigraph.statements.outline import SLOT, Outline, Outliner, find_sentences
 from trigraph.statements.props import is_about_entity
 from trigraph.statements.shapes import Change, Claim, KnownEntity, same_value
 from trigraph.statements.vocabulary import any_of, pattern
+
+Reader = Callable[[Clause, Sequence[KnownEntity]], Iterator[Claim]]
 
 _READERS = (
     rules.read_other_names,
@@ -28,6 +30,17 @@ _SUPPOSITION = pattern(
 
 def find_changes(text: str, known: Sequence[KnownEntity]) -> list[Change]:
     """What the text says has changed about the known entities, and is news."""
+    return _find(text, known, _READERS)
+
+
+def find_contradictions(text: str, known: Sequence[KnownEntity]) -> list[Change]:
+    """The values that the text gives for props which are known to have others."""
+    props = {entity.key: entity.props for entity in known}
+    found = _find(text, known, [rules.read_values])
+    return [each for each in found if each.prop and each.prop in props[each.subject]]
+
+
+def _find(text: str, known: Sequence[KnownEntity], readers: Sequence[Reader]) -> list[Change]:
     outliner = Outliner(known)
     changes: dict[tuple[KnownEntity, str], Change] = {}
     topic = None
@@ -38,7 +51,7 @@ def find_changes(text: str, known: Sequence[KnownEntity]) -> list[Change]:
         if not outline.slots and not topic:
             continue
         if "?" not in outline.text and not _SUPPOSITION.match(outline.text):
-            for claim in filter(_is_news, _read(outline, known, topic)):
+            for claim in filter(_is_news, _read(outline, known, topic, readers)):
                 value = _spelled(claim)
                 changes[claim.entity, claim.prop or value.casefold()] = Change(
                     kind="fact" if claim.prop else "alias",
@@ -55,11 +68,14 @@ def find_changes(text: str, known: Sequence[KnownEntity]) -> list[Change]:
 
 
 def _read(
-    outline: Outline, known: Sequence[KnownEntity], topic: KnownEntity | None
+    outline: Outline,
+    known: Sequence[KnownEntity],
+    topic: KnownEntity | None,
+    readers: Sequence[Reader],
 ) -> Iterator[Claim]:
     for text in _CLAUSE_BREAK.split(outline.text):
         clause = Clause(outline, text, topic)
-        for read in _READERS:
+        for read in readers:
             yield from read(clause, known)
         topic = _topic(clause)
 

@@ -43,6 +43,17 @@ _NAME_AND_NUMBER = pattern(rf"({SLOT}) ({SLOT})")
 
 def read_transitions(clause: Clause, known: Sequence[KnownEntity]) -> Iterator[Claim]:
     patterns = _CUES + _CUES_WITH_NOW if _NOW.search(clause.outline.text) else _CUES
+    return _first_claim(clause, known, patterns)
+
+
+def read_values(clause: Clause, known: Sequence[KnownEntity]) -> Iterator[Claim]:
+    """With or without a word of change, as in "the gateway listens on port 8080"."""
+    return _first_claim(clause, known, _CUES + _CUES_WITH_NOW)
+
+
+def _first_claim(
+    clause: Clause, known: Sequence[KnownEntity], patterns: Sequence[re.Pattern[str]]
+) -> Iterator[Claim]:
     cues = (cue for each in patterns for cue in each.finditer(clause.text))
     for cue in filter(clause.is_real, islice(cues, _MOST_CUES)):
         if claim := _named_version(clause, cue.end()) or _claim(clause, known, cue):
