@@ -152,7 +152,7 @@ def prism_todo(
     caller: Caller, args: TodoArguments
 ) -> NewRecord | WrittenRecord | Page[CheckedRecord]:
     """Keep the project's list of work left to do. Update or complete a todo by its number.
-    With complete, `text` is a closing remark.
+    With complete, `text` is a closing remark. With add, supersede any repeat in `may_replace`.
     """
     project = get_project(caller, args.pid)
     if args.action == "list":
