@@ -1,9 +1,11 @@
 """Files on their way between a person's disk and a job. Each is private, and soon deleted."""
 
 import json
+import shutil
 import time
 from datetime import timedelta
 from pathlib import Path
+from typing import IO
 from uuid import UUID, uuid4
 
 from django.conf import settings
@@ -15,7 +17,6 @@ from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import NotFoundError
 
 KEPT_FOR = timedelta(hours=2)
-CHUNK_BYTES = 4 * 1024 * 1024
 
 
 def path_of(parcel: UUID | str) -> Path:
@@ -34,18 +35,22 @@ def existing(parcel: UUID | str) -> Path:
     )
 
 
-def write_chunk(parcel: UUID, offset: int, content: bytes) -> None:
+def require_access(caller: Caller) -> None:
+    caller.require(Role.OPERATOR, "Sending and fetching files")
+    caller.require_untied("Sending and fetching files")
+
+
+def upload(parcel: UUID | str, content: IO[bytes], offset: int = 0) -> None:
     with naming_disk_failures():
         path_of(parcel).touch(mode=0o600)
         with path_of(parcel).open("r+b") as file:
             file.seek(offset)
-            file.write(content)
+            shutil.copyfileobj(content, file)
 
 
-def read_chunk(parcel: UUID, offset: int) -> bytes:
-    with existing(parcel).open("rb") as file:
-        file.seek(offset)
-        return file.read(CHUNK_BYTES)
+def download(parcel: UUID | str, file: IO[bytes]) -> None:
+    with existing(parcel).open("rb") as content:
+        shutil.copyfileobj(content, file)
 
 
 def store_report(report: Result) -> JsonObject:

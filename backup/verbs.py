@@ -1,10 +1,9 @@
 """Export, rebuild, backup and restore. Their files travel as parcels, so any machine may ask."""
 
-from base64 import b64encode
 from typing import Literal
 from uuid import UUID
 
-from pydantic import Base64Bytes, Field
+from pydantic import Field
 
 from backup import automatic, ownership, restore, tasks, transfers
 from backup.export import contents
@@ -23,29 +22,18 @@ from projects.selectors import get_project
 
 
 class ParcelArguments(Arguments):
-    action: Literal["put", "get", "discard"]
+    action: Literal["discard"]
     parcel: UUID
-    offset: int = Field(0, ge=0, lt=2**40)
-    content: Base64Bytes | None = None
 
 
-class Chunk(Result):
-    # In base64. Empty past the parcel's end.
-    content: str = ""
-
-
-@verb(Role.OPERATOR, toolset=None, answers_secret=True)
-def prism_parcel(caller: Caller, args: ParcelArguments) -> Chunk:
-    """Send or fetch an export or a backup in chunks, under an id of your choosing or a job's."""
-    caller.require_untied("Sending and fetching files")
-    match args.action:
-        case "put":
-            transfers.write_chunk(args.parcel, args.offset, args.content or b"")
-        case "get":
-            return Chunk(content=b64encode(transfers.read_chunk(args.parcel, args.offset)).decode())
-        case "discard":
-            transfers.path_of(args.parcel).unlink(missing_ok=True)
-    return Chunk()
+@verb(Role.OPERATOR, toolset=None)
+def prism_parcel(caller: Caller, args: ParcelArguments) -> Result:
+    """Delete a parcel before it expires. GET /api/v1/parcels/ID fetches one, and PUT sends one
+    under an id of your choosing, whole or in pieces with ?offset=N.
+    """
+    transfers.require_access(caller)
+    transfers.path_of(args.parcel).unlink(missing_ok=True)
+    return Result()
 
 
 class ExportArguments(Arguments):

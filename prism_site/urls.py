@@ -6,6 +6,7 @@ from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
+from backup.api import ParcelView
 from inbox.api import InboxViewSet
 from memory.api import RecordViewSet
 from prism_core.api import JobViewSet
@@ -36,6 +37,7 @@ handler404 = "prism_site.http.responses.not_found"
 
 urlpatterns = [
     path("api/v1/verbs/", include(rest.verb_routes())),
+    path("api/v1/parcels/<uuid:parcel>", ParcelView.as_view()),
     path("api/v1/", include(reads.urls)),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerView.as_view(), name="api-docs"),

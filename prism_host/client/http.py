@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from http import HTTPStatus
 from ipaddress import ip_address
+from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 from urllib.parse import quote
 from zoneinfo import ZoneInfoNotFoundError
 
@@ -44,6 +45,7 @@ from prism_host.protocol.headers import (
 
 _CONNECT_SECONDS = 5.0
 _ANSWER_SECONDS = 600.0
+_PIECE_BYTES = 4 * 1024 * 1024
 _HEADERS = {
     "Accept-Encoding": "gzip",
     "Content-Type": "application/json",
@@ -160,8 +162,29 @@ class Client:
             | self._credentials
             | (origin or current_origin(self._folder)).as_headers(),
         )
+        return self._request(post, timeout)
+
+    def upload(self, parcel: str, content: IO[bytes]) -> None:
+        """In pieces, which a proxy lets through and a dropped connection does not lose."""
+        for offset in count(0, _PIECE_BYTES):
+            piece = content.read(_PIECE_BYTES)
+            self._request(self._for_parcel("PUT", f"{parcel}?offset={offset}", piece))
+            if len(piece) < _PIECE_BYTES:
+                return
+
+    def download(self, parcel: str, file: IO[bytes]) -> None:
+        self._request(self._for_parcel("GET", parcel), into=file)
+
+    def _for_parcel(self, method: str, path: str, content: bytes | None = None) -> httpx.Request:
+        headers = _HEADERS | self._credentials | {"Content-Type": "application/octet-stream"}
+        address = _address(self.url, f"/api/v1/parcels/{path}")
+        return httpx.Request(method, address, content=content, headers=headers)
+
+    def _request(
+        self, request: httpx.Request, timeout: float | None = None, into: IO[bytes] | None = None
+    ) -> dict[str, Any]:
         try:
-            return self._exchange(post, timeout or self._timeout)
+            return self._exchange(request, timeout or self._timeout, into)
         except (httpx.ReadTimeout, httpx.WriteTimeout):
             raise UnavailableError(
                 "server_timeout",
@@ -182,7 +205,9 @@ class Client:
             raise self._not_prism(HTTPStatus.OK)
         require_compatible(client=__version__, server=str(health["version"]))
 
-    def _exchange(self, request: httpx.Request, seconds: float) -> dict[str, Any]:
+    def _exchange(
+        self, request: httpx.Request, seconds: float, into: IO[bytes] | None = None
+    ) -> dict[str, Any]:
         """A dropped connection gets one more attempt, within the same time."""
         deadline = time.monotonic() + seconds
 
@@ -191,6 +216,10 @@ class Client:
             timeout = httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS))
             request.extensions["timeout"] = timeout.as_dict()
             with closing(self._send(request)) as response:
+                if into and response.is_success and VERSION_HEADER in response.headers:
+                    into.seek(0)
+                    into.writelines(response.iter_bytes())
+                    return {}
                 response.read()
             return self._read(response)
 

@@ -2,13 +2,12 @@
 
 import os
 import re
-from base64 import b64decode, b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 from uuid import uuid4
 
 from prism_host.local.calls import Server
@@ -21,13 +20,21 @@ from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError, InvalidError, PrismError
 from prism_host.protocol.exports import Holdings
 
-_CHUNK_BYTES = 4 * 1024 * 1024
 _MOST_NAMED = 20
+
+
+class Parcels(Protocol):
+    """Carries files to and from the server: over HTTP, or within its own process."""
+
+    def upload(self, parcel: str, content: IO[bytes]) -> None: ...
+
+    def download(self, parcel: str, file: IO[bytes]) -> None: ...
 
 
 @dataclass(frozen=True)
 class BackupClient:
     server: Server
+    parcels: Parcels
     # Turns an answer that names a job into that job's result.
     follow: Callable[[Server, JsonObject], JsonObject]
 
@@ -76,7 +83,7 @@ class BackupClient:
         with naming_disk_failures():
             self._require_ours(path, Holdings.of_backup(path))
             with self._job("prism_backup") as made, replacing(path, private=True) as file:
-                self._fetch(made.pop("parcel"), file)
+                self.parcels.download(made.pop("parcel"), file)
             hidden = {"hidden_from_git": _hide_from_git(path)}
             return {"file": str(path), "bytes": path.stat().st_size} | hidden | made
 
@@ -93,7 +100,7 @@ class BackupClient:
         self._require_ours(folder, holdings_in(folder))
         packed = BytesIO()
         with self._job("prism_export", project=project) as exported:
-            self._fetch(exported.pop("parcel"), packed)
+            self.parcels.download(exported.pop("parcel"), packed)
         return {"folder": str(folder)} | exported, exports.unpack(packed)
 
     def _require_ours(self, path: Path, held: Holdings) -> None:
@@ -126,25 +133,14 @@ class BackupClient:
         parcel = str(uuid4())
         try:
             file.seek(0)
-            while True:
-                offset, chunk = file.tell(), file.read(_CHUNK_BYTES)
-                self._parcel("put", parcel, offset=offset, content=b64encode(chunk).decode())
-                if len(chunk) < _CHUNK_BYTES:
-                    break
+            self.parcels.upload(parcel, file)
             yield parcel
         finally:
             self._discard(parcel)
 
-    def _fetch(self, parcel: str, file: IO[bytes]) -> None:
-        while content := self._parcel("get", parcel, offset=file.tell())["content"]:
-            file.write(b64decode(content))
-
     def _discard(self, parcel: str) -> None:
         with suppress(PrismError):  # It expires by itself.
-            self._parcel("discard", parcel)
-
-    def _parcel(self, action: str, parcel: str, **arguments: Any) -> JsonObject:
-        return self.server.call("prism_parcel", {"action": action, "parcel": parcel} | arguments)
+            self.server.call("prism_parcel", {"action": "discard", "parcel": parcel})
 
 
 def _hide_from_git(backup: Path) -> bool:

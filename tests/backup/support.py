@@ -3,6 +3,7 @@ from pathlib import Path
 
 from django.db import transaction
 
+from backup import transfers
 from prism_host.local.backups import BackupClient
 from tests.fixtures import OPERATOR
 
@@ -22,7 +23,7 @@ class InProcess:
 
 
 def backup_client_for(call):
-    return BackupClient(InProcess(call), lambda server, answer: answer)
+    return BackupClient(InProcess(call), transfers, lambda server, answer: answer)
 
 
 @contextmanager

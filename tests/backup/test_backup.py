@@ -126,7 +126,7 @@ def test_a_restore_whose_worker_died_afterwards_keeps_later_writes(call, monkeyp
     def die():
         raise SystemExit
 
-    transfers.write_chunk(parcel := uuid4(), 0, KEPT.read_bytes())
+    transfers.path_of(parcel := uuid4()).write_bytes(KEPT.read_bytes())
     asked = {"parcel": str(parcel), "force": True, "wait": 0}
     job_id = call_verb(OPERATOR, "prism_restore", asked)["job_id"]
     with monkeypatch.context() as patch:

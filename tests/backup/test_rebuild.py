@@ -99,7 +99,7 @@ def test_a_record_that_differs_is_reported_and_kept(archive, folder, note):
 def test_a_conflict_fails_the_command_only_on_request(
     archive, folder, note, monkeypatch, flags, statuses
 ):
-    monkeypatch.setattr(backup, "open_backup_client", lambda: nullcontext(archive))
+    monkeypatch.setattr(backup, "open_backup_client", lambda **_: nullcontext(archive))
     command = partial(CliRunner().invoke, backup.index, ["rebuild", "--from", str(folder), *flags])
     loaded = command()
     edit(file_of(folder, note), "twenty", "thirty")

@@ -166,8 +166,6 @@ VERBS = {
     "prism_review_drafts approve": (OPERATE, {"id": "$draft"}),
     "prism_review_drafts reject": (OPERATE, {"id": "$draft"}),
     # Export and backup
-    "prism_parcel put": (OPERATE_ALL, {"parcel": "$parcel", "content": "AA=="}),
-    "prism_parcel get": (OPERATE_ALL, {"parcel": "$parcel"}),
     "prism_parcel discard": (OPERATE_ALL, {"parcel": "$parcel"}),
     "prism_export": (OPERATE_ALL, {}),
     "prism_rebuild": (OPERATE_ALL, {}),
@@ -206,6 +204,8 @@ READS = {
 # The review UI's own routes are in `pages.py`.
 ROUTES = {route: statuses._replace(browser=200) for route, statuses in READS.items()} | {
     "POST /api/v1/verbs/misspelt": Statuses(404, 404, 404, 404),
+    "GET /api/v1/parcels/$parcel": OPERATE_ALL,
+    "PUT /api/v1/parcels/$parcel": OPERATE_ALL,
     "POST /mcp": ANY_TOKEN,
     "GET /mcp": Statuses(405, 405, 405, 405),
     "GET /metrics": READ_ALL,

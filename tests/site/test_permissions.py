@@ -5,6 +5,7 @@ import zipfile
 from collections import defaultdict
 from string import Template
 from typing import get_args
+from uuid import uuid4
 
 import pytest
 from django.contrib import admin, messages
@@ -91,7 +92,7 @@ def test_every_verb_and_action_has_an_expectation():
 def test_every_route_has_an_expectation():
     paths = [route.split()[1] for route in ROUTES] + [f"/admin/{page}" for page in PAGES]
     paths += [f"/api/v1/verbs/{name_and_action(entry)[0]}" for entry in VERBS]
-    filled = [Template(path).substitute(defaultdict(lambda: "x")) for path in paths]
+    filled = [Template(path).substitute(defaultdict(lambda: "x", parcel=uuid4())) for path in paths]
 
     covered = {resolve(path.partition("?")[0]).route for path in filled}
 
@@ -112,12 +113,14 @@ def test_each_caller_gets_what_the_tables_say(clients, world):
     surprises, leaks = {}, []
     for who in CALLERS:
         client = clients[who]
-        responses = {entry: try_verb(client, entry, arguments_of(entry, world)) for entry in VERBS}
-        responses |= {route: try_route(client, route, world) for route in ROUTES}
+        # Routes first, since no rollback brings back the file that a verb discards.
+        responses = {route: try_route(client, route, world) for route in ROUTES}
+        responses |= {entry: try_verb(client, entry, arguments_of(entry, world)) for entry in VERBS}
         for entry, response in responses.items():
+            body = response.getvalue()
             if response.status_code != getattr(expected[entry], who):
-                surprises[who, entry] = (response.status_code, response.content[:200])
-            if who in ("anonymous", "outsider") and b"anzibar" in response.content:
+                surprises[who, entry] = (response.status_code, body[:200])
+            if who in ("anonymous", "outsider") and b"anzibar" in body:
                 leaks.append((who, entry))
 
     assert (surprises, leaks) == ({}, [])

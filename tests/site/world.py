@@ -4,6 +4,7 @@ from base64 import b64encode
 from pathlib import Path
 from uuid import uuid4
 
+from backup import transfers
 from memory.models import Anchors, HookOutput, Pair, Verdict
 from migration.models import Source
 from prism_core.models import AuditEvent, Job
@@ -114,7 +115,7 @@ def furnish_project(call, name, word):
 def furnish_server(call, word):
     """One of all that belongs to no living project."""
     as_operator, parcel = call.by(OPERATOR), str(uuid4())
-    as_operator("prism_parcel", action="put", parcel=parcel, content="AA==")
+    transfers.path_of(parcel).write_bytes(b"PK")
     discarded = call("prism_capture", text=f"Sell the gauge in {word}?")["id"]
     call("prism_triage", action="discard", inbox_id=discarded)
     return {

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandError
 
+from backup import transfers
 from prism_core.caller import Caller
 from prism_core.commands import PrismCommand
 from prism_core.dispatch import InProcessServer
@@ -42,7 +43,7 @@ class Command(PrismCommand):
 
 
 def _connect() -> BackupClient:
-    return BackupClient(InProcessServer(Caller.on_server("operator")), _run_here)
+    return BackupClient(InProcessServer(Caller.on_server("operator")), transfers, _run_here)
 
 
 def _run_here(server: Server, answer: JsonObject) -> JsonObject:

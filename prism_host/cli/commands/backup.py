@@ -40,9 +40,9 @@ migrate = typer.Typer(
 
 
 @contextmanager
-def open_backup_client() -> Iterator[BackupClient]:
-    with open_client() as client:
-        yield BackupClient(client, follow_job)
+def open_backup_client(*, deliver: bool = True) -> Iterator[BackupClient]:
+    with open_client(deliver=deliver) as client:
+        yield BackupClient(client, client, follow_job)
 
 
 def absolute(path: Path) -> Path:
@@ -262,4 +262,4 @@ def apply(
 def _over_http() -> Iterator[Connect]:
     """Editors can be mended while the server is down. The spool waits: delivering it is a write."""
     with ExitStack() as stack:
-        yield lambda: BackupClient(stack.enter_context(open_client(deliver=False)), follow_job)
+        yield lambda: stack.enter_context(open_backup_client(deliver=False))
