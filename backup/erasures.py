@@ -11,12 +11,15 @@ from backup import stored_secrets
 from backup.export.tables import FORGETTING
 from backup.stored_secrets import MASKING
 from kit.models import Lookup
-from memory.models import Record, Tombstone
+from memory.models import Kind, Record, Tombstone
 from memory.services.forget import forget_record
 from memory.tombstones import Forgotten, by_namespace
+from migration.conversations.forgetting import forget_chosen
 from migration.documents.forgetting import erase_traces
+from migration.models import WaitingTurn
 from prism_core.caller import Caller
 from prism_core.models import AuditEvent
+from projects.models import Project
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,11 @@ class Erasures:
             for record in suspects.exclude(id__any=self.live).iterator()
             if record.id in ids or forgotten[record.namespace].covers_record(record)
         ]
-        erased = 0
+        # There may be thousands of turns, whose tombstones are all in place.
+        turns = Record.objects.filter(id__any=back, kind=Kind.CONVERSATION)
+        erased = turns.count()
+        for project in Project.objects.filter(id__in=turns.values("project")):
+            forget_chosen(caller, project, turns.filter(project=project, revision=1))
         for record_id in back:
             # It may have gone already, with another of its revisions.
             if record := Record.objects.filter(id=record_id).first():
@@ -66,5 +73,6 @@ class Erasures:
         if later:
             with transaction.atomic():
                 erase_traces(caller, Forgotten(later), [])
+                WaitingTurn.objects.all().delete()
                 Lookup.objects.exclude(query="").delete()
         return erased

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from backup.export.tables import FORGETTING
 from memory.models import Record
+from migration.conversations.importer import UNDOING
 from migration.models import PlanItem
 from prism_core.models import AuditEvent
 from prism_host.protocol.exports import Holdings
@@ -18,7 +19,7 @@ def is_ours(held: Holdings) -> bool:
     ids = {*held.records, *held.projects.values()}
     if not ids:
         return True
-    ours = _targets_of(FORGETTING) & ids
+    ours = (_targets_of(FORGETTING) | _targets_of(UNDOING)) & ids
     # The records of an import that was undone had the ids of its items.
     for rows in (Project.objects, Record.objects, PlanItem.objects):
         ours.update(rows.filter(id__any=ids - ours).values_list("id", flat=True))

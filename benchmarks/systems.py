@@ -69,7 +69,7 @@ class PrismProject:
         # Prism's ids, by the set's.
         self.stored = stored
         # Of records with the same words, which Prism stores once, the first gives the id.
-        self._set_ids = {prism_id: set_id for set_id, prism_id in reversed(stored.items())}
+        self.set_ids = {prism_id: set_id for set_id, prism_id in reversed(stored.items())}
 
     def wait_until_indexed(self) -> None:
         while pending := self.client.call("prism_status", {"pid": self.pid})["pending_index"]:
@@ -81,7 +81,7 @@ class PrismProject:
         answer = self.client.call("semantic_recall", arguments)
         if answer["provenance"]["degraded"]:
             raise SystemExit(" ".join(answer["warnings"]))
-        return [self._set_ids.get(hit["id"], "") for hit in answer["results"]]
+        return [self.set_ids.get(hit["id"], "") for hit in answer["results"]]
 
 
 def _batches(records: Sequence[SetRecord]) -> Iterator[list[SetRecord]]:

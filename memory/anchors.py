@@ -37,8 +37,13 @@ _BRIEFED_FIRST = Case(When(kind__in=(Kind.DECISION, Kind.TODO, Kind.PLAN), then=
 
 
 def open_to_doubt(records: RecordQuerySet) -> RecordQuerySet:
-    """The kinds that a briefing lists come first, and then the newest."""
-    return records.in_force(_OPEN_TO_DOUBT).order_by(_BRIEFED_FIRST, "-created_at", "-id")
+    """The kinds that a briefing lists come first, and then the newest.
+
+    A turn of a conversation is checked only when it is read: nobody needs to settle its doubts.
+    """
+    return (
+        records.deliberate().in_force(_OPEN_TO_DOUBT).order_by(_BRIEFED_FIRST, "-created_at", "-id")
+    )
 
 
 def doubted(records: RecordQuerySet) -> QuerySet[Anchors]:

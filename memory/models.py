@@ -29,6 +29,8 @@ class Kind(models.TextChoices):
     STACK = "stack"
     CONTEXT = "context"
     WRAP = "wrap"
+    # One turn of a conversation with an agent.
+    CONVERSATION = "conversation"
 
     @property
     def prefix(self) -> str:
@@ -56,6 +58,10 @@ class RecordQuerySet(models.QuerySet["Record"]):
 
     def listed(self) -> Self:
         return self.newest().filter(retired_at=None)
+
+    def deliberate(self) -> Self:
+        """Those that somebody chose to write down, unlike the turns of conversations."""
+        return self.exclude(kind=Kind.CONVERSATION)
 
     def in_force(self, statuses: Sequence[str] = IN_FORCE) -> Self:
         """Those that hold now: begun, not replaced, and with one of these statuses."""
@@ -103,6 +109,10 @@ class Record(AuthoredRow):
     priority = models.CharField(choices={each.value: each.title() for each in Priority}, blank=True)
     tags = ArrayField(models.CharField(), default=list, blank=True)
     thread = models.CharField(blank=True, help_text="Records that are read in order share one.")
+    # For a turn of a conversation: who said it, and the files that its exchange touched.
+    speaker = models.CharField(blank=True)
+    files = ArrayField(models.CharField(), default=list, blank=True)
+    kept_from = models.UUIDField(null=True, blank=True, help_text="The turn that it was made of.")
     fingerprint = models.CharField(editable=False)
     # How the index cuts the text into passages, in characters, if not in its usual way.
     chunk_size = models.PositiveIntegerField(null=True, blank=True, editable=False)
@@ -148,10 +158,18 @@ class Record(AuthoredRow):
             models.Index(fields=["fingerprint"], name="record_fingerprint"),
             models.Index(fields=["source_key"], condition=~Q(source_key=""), name="record_source"),
             GinIndex(fields=["tags"], name="record_tags"),
+            GinIndex(fields=["files"], condition=Q(kind="conversation"), name="record_files"),
+            models.Index(
+                fields=["thread", "number"], condition=Q(kind="conversation"), name="record_turns"
+            ),
         ]
 
     def __str__(self) -> str:
         return f"{self.label} {self.headline}"
+
+    @property
+    def is_talk(self) -> bool:
+        return self.kind == Kind.CONVERSATION
 
     @property
     def short_label(self) -> str:
@@ -218,6 +236,13 @@ class Record(AuthoredRow):
     @property
     def effective_at(self) -> datetime:
         return self.occurred_at or self.created_at
+
+
+class Conversation(Record):
+    """A conversation's first turn, which stands for all of it in the review UI."""
+
+    class Meta:
+        proxy = True
 
 
 class Supersession(AuthoredRow):

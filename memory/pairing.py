@@ -89,7 +89,7 @@ class Comparison:
 
 
 def is_paired(record: Record) -> bool:
-    return record.namespace != INBOX.name
+    return record.namespace != INBOX.name and not record.is_talk
 
 
 def load_index(namespace: Namespace, model: str) -> None:

@@ -57,6 +57,9 @@ class RecordOut(Result):
     priority: str | None
     tags: list[str]
     thread: str | None
+    speaker: Seldom = None
+    files: Annotated[list[str], Field(exclude_if=lambda value: not value)] = []
+    kept_from: Annotated[UUID | None, Field(exclude_if=lambda value: value is None)] = None
     superseded_by: UUID | None
     provenance: Provenance
 
@@ -77,6 +80,9 @@ class RecordOut(Result):
             "priority": record.priority or None,
             "tags": record.tags,
             "thread": record.thread or None,
+            "speaker": record.speaker or None,
+            "files": record.files,
+            "kept_from": record.kept_from,
             "superseded_by": record.superseded_by_id,
             "provenance": Provenance.of(record),
         }

@@ -162,3 +162,26 @@ class FollowedHistory(models.Model):
 
     def __str__(self) -> str:
         return f"The git history of {self.project}"
+
+
+class WaitingTurn(Row):
+    """A turn of a conversation in a preview. It is deleted once the plan is applied."""
+
+    item = models.ForeignKey(PlanItem, on_delete=models.CASCADE, related_name="+")
+    key = models.CharField(db_index=True)
+    # A `prism_host.protocol.conversations.Turn`.
+    turn = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"A turn of {self.item}"
+
+
+class FollowedConversations(models.Model):
+    """A project whose conversations are kept as they go on."""
+
+    project = models.OneToOneField(
+        Project, primary_key=True, on_delete=models.CASCADE, related_name="+"
+    )
+
+    def __str__(self) -> str:
+        return f"The conversations of {self.project}"

@@ -1,10 +1,11 @@
 """How a plan looks from outside."""
 
 from collections.abc import Iterable, Sequence
-from typing import Self, TypeVar
+from typing import Annotated, Self, TypeVar
 from uuid import UUID
 
 from django.urls import reverse
+from pydantic import Field
 from pydantic_core import to_json
 
 from migration import selectors
@@ -84,6 +85,8 @@ class Preview(PlanSummary):
     warnings: list[str]
     # Whether a list was cut. `preview_url` and prism_import's `show` have the rest.
     truncated: bool
+    # For conversations, each of which is one item: how many turns are new.
+    turns: Annotated[int | None, Field(exclude_if=lambda value: value is None)] = None
 
     @classmethod
     def of(cls, caller: Caller, plan: Plan, page: PageArguments | None = None) -> "Preview":
@@ -110,6 +113,7 @@ class Preview(PlanSummary):
             skipped=skipped,
             total_skipped=len(plan.skipped),
             warnings=warnings,
+            turns=plan.details.get("turns"),
             truncated=(len(items), len(skipped), len(warnings)) != lengths,
         )
 

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from migration import plans, selectors
+from migration import conversations, plans, selectors
+from migration.conversations import following as talk
 from migration.documents import sources
 from migration.documents.payloads import PlanDetails
 from migration.documents.planning import propose_documents
@@ -37,6 +38,10 @@ def plan_history(
 
 
 def apply_plan(caller: Caller, plan: Plan, report: Report, *, follow: bool = False) -> None:
+    if plan.method == conversations.METHOD:
+        # Applying it is the person's yes to keeping new ones.
+        plans.apply_plan(caller, plan, report)
+        return
     if plan.method == GIT:
         plans.apply_plan(caller, plan, report)
         # Applying begins to follow it. This is for one that was applied, and then unfollowed.
@@ -52,10 +57,15 @@ def apply_plan(caller: Caller, plan: Plan, report: Report, *, follow: bool = Fal
 
 
 def unfollow(caller: Caller, plan: Plan) -> None:
-    (following if plan.method == GIT else sources).unfollow(caller, plan)
+    if plan.method == conversations.METHOD:
+        talk.stop(caller, plan.project)
+    else:
+        (following if plan.method == GIT else sources).unfollow(caller, plan)
 
 
 def is_followed(plan: Plan) -> bool:
+    if plan.method == conversations.METHOD:
+        return talk.is_followed(plan.project)
     if plan.method == GIT:
         return FollowedHistory.objects.filter(project=plan.project).exists()
     return sources.sources_of(plan).filter(follow=True).exists()

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from migration import plans, selectors, services
+from migration.conversations.forgetting import forget_turns
 from migration.documents import sources, versions
 from migration.history import following, writing
 from migration.models import FollowedHistory, Plan, Source
@@ -79,6 +80,16 @@ def request_apply(caller: Caller, plan: Plan, *, follow: bool = False) -> Job:
 def undo_import(run: jobs.Run, plan_id: str) -> JsonObject:
     plans.undo_plan(run.caller, selectors.get_plan(run.caller, plan_id))
     return {"plan_id": plan_id}
+
+
+@jobs.job("forget_conversations")
+def forget_conversations(
+    run: jobs.Run, thread: str | None, since: str | None, until: str | None
+) -> JsonObject:
+    project = get_project(run.caller, run.job.pid)
+    start, end = (datetime.fromisoformat(each) if each else None for each in (since, until))
+    count = forget_turns(run.caller, project, thread, start, end, run.report)
+    return {"pid": project.pid, "forgotten": count}
 
 
 @jobs.job("refresh_import")

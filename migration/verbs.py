@@ -1,10 +1,16 @@
 """The verbs that import files and histories, and those that keep imports fresh."""
 
+from contextlib import suppress
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 from uuid import UUID
 
+from pydantic import Field
+
+from memory.selectors import get_record
 from migration import selectors, services, tasks
+from migration.conversations import following as talk
+from migration.conversations import forgetting, importer, turns
 from migration.documents import sources, versions
 from migration.history import following, writing
 from migration.schemas import HistoryPreview, PlanSummary, Preview, Undone
@@ -12,7 +18,7 @@ from prism_core import jobs
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
-from prism_core.schemas import Name, Page, PageArguments, Result
+from prism_core.schemas import Name, Page, PageArguments, Result, parse_as_of, parse_moment
 from prism_host.local.snapshots.history import History
 from prism_host.local.verbs.imports import (
     ImportArguments,
@@ -21,14 +27,18 @@ from prism_host.local.verbs.imports import (
     MigrateGitArguments,
 )
 from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.conversations import MOST_TURNS_A_CALL, Editor, Turn
+from prism_host.protocol.errors import InvalidError, NotFoundError
 from prism_host.protocol.masking import mask_json
 from prism_host.protocol.snapshots import (
     ImportedVersions,
     Method,
+    Skipped,
     Snapshot,
     WatchedHistory,
     WatchedSource,
 )
+from projects.models import Project
 from projects.selectors import get_project
 
 ROLES = {
@@ -197,3 +207,102 @@ def prism_import_commits(caller: Caller, args: CommitsArguments) -> Result | Job
     if plan := following.plan_refresh(caller, project, args.history):
         return jobs.enqueue(caller, tasks.apply_commits, pid=project.pid, plan_id=str(plan.id))
     return Result()
+
+
+class ConversationsArguments(Arguments):
+    action: Literal["status", "preview", "keep", "stop", "forget"]
+    pid: Name | None = None
+    turns: list[Turn] = Field([], max_length=MOST_TURNS_A_CALL)
+    plan_id: UUID | None = Field(None, description="The preview to add to")
+    skipped: list[Skipped] = Field([], max_length=1000)
+    conversation: Name | None = Field(None, description="Its thread, or one of its turns")
+    since: Name | None = Field(None, description="ISO date or time")
+    until: Name | None = Field(None, description="ISO date or time, included")
+    everything: bool = False
+    dry_run: bool = Field(False, description="Only count what would be forgotten")
+
+
+class ConversationsState(Result):
+    pid: str
+    # Whether new conversations are kept.
+    following: bool
+    # How many the action stored, or would forget. Otherwise, how many there are.
+    turns: int
+
+
+class ForgottenTurns(Result):
+    pid: str
+    forgotten: int
+
+
+_CONVERSATION_ROLES = {
+    "status": Role.READER,
+    **dict.fromkeys(["preview", "keep", "stop"], Role.AGENT),
+    "forget": Role.OPERATOR,
+}
+
+
+@verb(_CONVERSATION_ROLES, toolset=None, destroys=True)
+def prism_conversations(
+    caller: Caller, args: ConversationsArguments
+) -> ConversationsState | PlanSummary | ForgottenTurns | Job:
+    """Preview turns that were read from transcripts, keep those of a finished exchange, stop
+    keeping them, or forget some for good. Nothing is kept until prism_import applies a preview.
+    """
+    project = get_project(caller, args.pid)
+    match args.action:
+        case "preview":
+            plan = selectors.get_plan(caller, args.plan_id) if args.plan_id else None
+            plan = plan or importer.start_plan(caller, project)
+            importer.extend_plan(plan, args.turns, args.skipped)
+            return PlanSummary.of(caller, plan)
+        case "keep":
+            return _state(project, talk.keep_turns(caller, project, args.turns))
+        case "forget":
+            return _forget_conversations(caller, project, args)
+        case "stop":
+            talk.stop(caller, project)
+    return _state(project, turns.records_of(project).listed().count())
+
+
+def _state(project: Project, count: int) -> ConversationsState:
+    return ConversationsState(pid=project.pid, following=talk.is_followed(project), turns=count)
+
+
+def _forget_conversations(
+    caller: Caller, project: Project, args: ConversationsArguments
+) -> ConversationsState | Job:
+    if args.everything == bool(args.conversation or args.since or args.until):
+        raise InvalidError(
+            "invalid_arguments",
+            "Say either what to forget, or that it is everything.",
+            "Name a conversation, or a period with since and until.",
+        )
+    try:
+        since = parse_moment(args.since) if args.since else None
+        until = parse_as_of(args.until) if args.until else None
+    except ValueError as error:
+        raise InvalidError("invalid_arguments", "That is no period.", f"Please {error}.") from None
+    thread = _thread_named(caller, project, args.conversation) if args.conversation else None
+    if args.dry_run:
+        return _state(project, forgetting.chosen(project, thread, since, until).count())
+    period = {"since": since and since.isoformat(), "until": until and until.isoformat()}
+    return jobs.enqueue(
+        caller, tasks.forget_conversations, pid=project.pid, thread=thread, **period
+    )
+
+
+def _thread_named(caller: Caller, project: Project, name: str) -> str:
+    """By itself, by the editor's id of the conversation, or by a turn's label or id."""
+    records = turns.records_of(project)
+    threads = [name, *(f"{editor}/{name}" for editor in get_args(Editor))]
+    if not (turn := records.filter(thread__in=threads).first()):
+        with suppress(InvalidError, NotFoundError):
+            turn = records.filter(id=get_record(caller, name, pid=project.pid).id).first()
+    if not turn or not turn.thread:
+        raise NotFoundError(
+            "conversation_not_found",
+            f"{project.name} has no conversation {name!r}.",
+            "Give the label of one of its turns, as recall shows it: CONVERSATION-12.",
+        )
+    return turn.thread

@@ -14,6 +14,7 @@ from memory.index.corpus import Corpus
 from memory.models import Kind, Record, RecordQuerySet
 from prism_core.prepared import prepared
 from recall import exact_matches as exact
+from recall import talk
 from recall.hits import Hit
 from recall.legs import Legs
 from recall.ranking import best_first
@@ -68,6 +69,9 @@ class Candidates:
         suspects = [int(self.corpus.owners[each]) for text in strings for each in text.passages]
 
         top = best_first(self.scores, count).tolist()
+        if self.corpus.has_talk:
+            deliberate = np.where(self.corpus.is_talk, np.float32(0), self.scores)
+            suspects += best_first(deliberate, talk.RECORDS_READ).tolist()
         self._read([*top, *suspects])
         families = {hit.record.first_revision_id for hit in self._hits.values()}
         if len(top) == count and len(families) < count:
@@ -102,6 +106,7 @@ class Candidates:
                     passage=self._text(record, passages[number]),
                     score=float(self.scores[number]),
                     legs=self.legs.that_found(number),
+                    passage_number=passages[number],
                 )
 
     def _look_further(self, count: int) -> list[int]:

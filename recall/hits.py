@@ -29,6 +29,8 @@ class Hit:
     passage: str
     score: float
     legs: list[str]
+    # The corpus's number of its best passage.
+    passage_number: int = 0
     # Unlike the score, comparable between queries. Above 0, it more likely bears on its query.
     relevance: float = 0.0
     # It holds the query's words, or is of the time or the kind that the query asks for.

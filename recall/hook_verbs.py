@@ -37,6 +37,7 @@ class HookArguments(Arguments):
     action: Literal["prompt", "file", "report"]
     pid: Name | None = None
     prompt: str | None = Field(None, max_length=25_000, description="It is not stored.")
+    conversation: Word = ""
     paths: list[CheckoutPath] | None = Field(None, max_length=20)
     output: Output | None = None
 
@@ -95,7 +96,8 @@ def prism_hook(caller: Caller, args: HookArguments) -> HookRecords | HookReporte
     unanchored: Sequence[Hit] = ()
     if args.action == "prompt":
         query, budget = args.required("prompt"), _PROMPT_CHARACTERS
-        hits = unasked.for_prompt(query, selectors.recall_namespaces_of(caller, [project]))
+        namespaces = selectors.recall_namespaces_of(caller, [project])
+        hits = unasked.for_prompt(query, namespaces, args.conversation)
     else:
         hits, unanchored = unasked.for_files(project, args.required("paths"))
         hits = [*hits, *unanchored]

@@ -13,7 +13,7 @@ from memory.index.corpus import Corpus
 from memory.models import Kind
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import UnavailableError
-from recall import ranking, relevance, reranker
+from recall import ranking, relevance, reranker, talk
 from recall.candidates import Candidates, Eligible
 from recall.follow_ups import add_follow_ups
 from recall.graph.matches import GraphMatches
@@ -96,7 +96,7 @@ def recall(
 
     # Read the best records, and the exact matches, from the database.
     eligible = Eligible(question.as_of, kind, tuple(tags or ()), only)
-    candidates = Candidates(corpus, legs, scores, eligible)
+    candidates = Candidates(corpus, legs, talk.weakened(scores, corpus), eligible)
     count = max(limit + SPARE_HITS, reranker.HITS_READ if effort == "deep" else 0)
     hits = candidates.best(count, question.text)
     if effort == "deep":
@@ -112,7 +112,8 @@ def recall(
     relevance.judge(hits, question.text, corpus, legs, named_times)
     time_marks.mark(hits)
     graph.mark(hits)
-    outcome.answering(time_marks.ordered(hits, graph), question, graph, limit)
+    hits = talk.below_records(time_marks.ordered(hits, graph), corpus, legs)
+    outcome.answering(hits, question, graph, limit)
     add_follow_ups(outcome.hits, question, corpus, legs)
     return outcome
 

@@ -34,8 +34,12 @@ _WARNING = re.compile(
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 
-def for_prompt(prompt: str, namespaces: Sequence[str]) -> list[Hit]:
-    return [hit for hit in prompts.recall(prompt, namespaces) if not _is_draft(hit.record)]
+def for_prompt(prompt: str, namespaces: Sequence[str], conversation: str = "") -> list[Hit]:
+    """Of talk, only one turn: no question, and none of the conversation that is going on."""
+    useless = Q(thread__endswith=f"/{conversation}") | Q(speaker="person", text__endswith="?")
+    hits = prompts.recall(prompt, namespaces, only=~Q(useless, kind=Kind.CONVERSATION))
+    turns = [hit for hit in hits if hit.record.is_talk]
+    return [hit for hit in hits if not _is_draft(hit.record) and hit not in turns[1:]]
 
 
 def for_files(project: Project, paths: Sequence[str]) -> tuple[list[Hit], list[Hit]]:
@@ -45,9 +49,8 @@ def for_files(project: Project, paths: Sequence[str]) -> tuple[list[Hit], list[H
     """
     if not paths:
         return [], []
-    records = (
-        Record.objects.filter(namespace=project.namespace).in_force().select_related("anchors")
-    )
+    records = Record.objects.filter(namespace=project.namespace).deliberate().in_force()
+    records = records.select_related("anchors")
     held_in = (Q(anchors__anchoring__contains={"anchors": [{"paths": [each]}]}) for each in paths)
     anchored = [
         _hit(record, names)

@@ -17,7 +17,7 @@ from prism_core.schemas import Moment, Name, Result, Tags, parse_as_of
 from prism_host.protocol import limits
 from prism_host.protocol.arguments import Arguments, JsonObject
 from prism_host.protocol.errors import InvalidError
-from recall import excerpts, relevance, search
+from recall import excerpts, relevance, search, talk
 from recall.brief import BriefHit, BriefRecall, brief_fact
 from recall.hits import Hit, Question, Temporal
 from trigraph.ontology import PROJECT
@@ -78,7 +78,7 @@ class RecallHit(CheckedRecord):
             score=round(hit.score, 4),
             temporal=hit.temporal,
             legs=hit.legs,
-            notes=hit.notes,
+            notes=[talk.describe(hit.record), *hit.notes] if hit.record.is_talk else hit.notes,
             later=[RecordExcerpt.of(each, labels[each.record]) for each in hit.later],
             **doubts,
         )

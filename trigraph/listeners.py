@@ -15,7 +15,9 @@ MOST_NAMED = 3
 
 
 def on_written(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:
-    if namespace.project and (public := [each for each in records if not each.is_withheld]):
+    # Talk is full of changes that were only considered, so the graph does not read it.
+    public = [each for each in records if not each.is_withheld and not each.is_talk]
+    if namespace.project and public:
         record_entities.sync_records(caller, namespace.project, public)
         extraction.extract_soon(caller, namespace.project, public)
 

@@ -74,7 +74,9 @@ _SOURCED = f"source batch {_SIGNED}"
 _REVIEWED = f"evidence needs_operator status decided_by decided_at fingerprint {_SOURCED}"
 _OF_PROJECT = "project__pid"
 _OF_ENTITY = "entity__project__pid"
-_STAGED = Record.objects.filter(is_withheld=True, id__in=PlanItem.objects.values("id"))
+_STAGED = Record.objects.filter(
+    Q(id__in=PlanItem.objects.values("id")) | Q(kind="conversation"), is_withheld=True
+)
 _APPROVAL = "To follow a folder or a history is approved on each Prism, and never by a file."
 
 PROJECTS = Table(
@@ -88,7 +90,7 @@ RECORDS = Table(
     Record,
     "record",
     "id namespace kind number title status priority tags thread occurred_at revision is_newest "
-    "stated_status status_before closing_remark "
+    "stated_status status_before closing_remark speaker files kept_from "
     "first_revision_id superseded_by superseded_at retired_at is_withheld project inbox_id "
     "migration_source source_file source_key source_created_at source_date_basis legacy_pid "
     f"chunk_size chunk_overlap {_SIGNED} text",
@@ -182,10 +184,13 @@ BY_MODEL: dict[object, Table] = {table.model: table for table in TABLES}
 
 NOT_EXPORTED = {
     "migration.FollowedHistory": _APPROVAL,
+    "migration.FollowedConversations": _APPROVAL,
+    "migration.WaitingTurn": "Part of a preview.",
     "memory.Pair": "Derived from the index.",
     "memory.Passage": "Derived from records.",
     "memory.Lookup": "The state of a session, kept for some hours.",
     "memory.HookOutput": "A log of what the hooks gave, kept for a month.",
+    "memory.HookOutput_records": "Part of that log.",
     "memory.Erasure": "A signal between running processes.",
     "trigraph.State": "Derived from assertions. An entity's file shows them, for reading.",
     "trigraph.Term": "Derived from entities, aliases and assertions.",

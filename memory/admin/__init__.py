@@ -1,3 +1,3 @@
-from memory.admin import doubts, pairs, records
+from memory.admin import conversations, doubts, pairs, records
 
-__all__ = ["doubts", "pairs", "records"]
+__all__ = ["conversations", "doubts", "pairs", "records"]

@@ -38,6 +38,9 @@ class ShownFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: Any) -> RecordQuerySet:
         records: RecordQuerySet = queryset.exclude(namespace=INBOX.name)
+        # They have a page of their own, and would bury the rest.
+        if not request.GET.keys() & {"kind__exact", "q"}:
+            records = records.deliberate()
         match self.value():
             case "personal":
                 return records.listed().filter(namespace=PERSONAL.name)
@@ -83,6 +86,7 @@ class RecordAdmin(ReadOnlyAdmin):
             "title": row.label,
             "label": labels_for(reviewer(request), [row], None)[0],
             "is_superseded": bool(row.superseded_at and row.superseded_at <= timezone.now()),
+            "turn": row if row.is_talk else _turn_behind(row),
             "waiting": _waiting_to_supersede(newest),
             "doubts": anchors.doubt_fields(reviewer(request), [row])[0].get("doubts"),
             "status": _status(row),
@@ -124,6 +128,11 @@ class RecordAdmin(ReadOnlyAdmin):
         forget_record(reviewer(request), record)
         _report(request, f"Forgot {record.label}, for good.", warnings)
         return redirect(self.list_url)
+
+
+def _turn_behind(record: Record) -> Record | None:
+    turns = Record.objects.newest().filter(namespace=record.namespace)
+    return turns.filter(first_revision_id=record.kept_from).first() if record.kept_from else None
 
 
 def _report(request: HttpRequest, outcome: str, warnings: list[str]) -> None:

@@ -88,6 +88,13 @@ class Vectors:
             scales[block][rows[inside] % _BLOCK] = scale[inside]
         return type(self)(tuple(blocks), tuple(scales))
 
+    def row(self, number: int) -> Floats:
+        block, place = divmod(number, _BLOCK)
+        if block >= len(self.blocks):
+            return np.full(1, np.nan, np.float32)
+        vector: Floats = self.blocks[block][place] * self.scales[block][place]
+        return vector
+
     def cosines(self, query: Floats, count: int) -> Floats:
         """The query against each of `count` rows, none skipped. NaN where there is no vector."""
         if not self.blocks:

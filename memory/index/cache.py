@@ -33,7 +33,8 @@ _STATE = """
 _ALL = """
     SELECT p.id, p.record_id, p.start, p."end", p.terms, halfvec_send(p.vector), p.model,
            CASE WHEN r.revision = 1 THEN r.thread ELSE '' END,
-           coalesce(r.occurred_at, CASE WHEN r.migration_source = '' THEN r.created_at END)
+           coalesce(r.occurred_at, CASE WHEN r.migration_source = '' THEN r.created_at END),
+           r.kind = 'conversation'
     FROM memory_passage p JOIN memory_record r ON r.id = p.record_id
     WHERE p.namespace = %(namespace)s
 """

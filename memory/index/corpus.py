@@ -39,6 +39,8 @@ class Corpus:
         self.starts = _joined([shard.starts for shard in self._shards])
         self.ends = _joined([shard.ends for shard in self._shards])
         self.times = _joined([shard.times for shard in self._shards])
+        self.is_talk = np.concatenate([np.empty(0, bool), *(s.is_talk for s in self._shards)])
+        self.has_talk = bool(self.is_talk.any())
         self.new_terms = _joined([shard.new_terms for shard in self._shards])
 
     def occurrences(self, wanted: Sequence[str]) -> list[Indexes]:
@@ -58,6 +60,15 @@ class Corpus:
         return np.concatenate(
             [shard.vectors.cosines(query, len(shard.owners)) for shard in self._shards]
         )
+
+    def vectors_of(self, passages: Iterable[int]) -> Floats:
+        """A row for each passage, of NaN if it has no vector yet."""
+        positions = [(bisect_right(self._first_passages, each) - 1, each) for each in passages]
+        rows = [
+            self._shards[position].vectors.row(passage - self._first_passages[position])
+            for position, passage in positions
+        ]
+        return np.stack(np.broadcast_arrays(*rows))
 
     def best_by_record(self, scores: Floats) -> Floats:
         """Each record's highest score among its passages."""

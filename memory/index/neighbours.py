@@ -133,9 +133,9 @@ def around(
     is_later = ~is_earlier & (shard.times != UNDATED)
     for own in (number, *(shard.record_numbers.get(each, count) for each in revisions)):
         is_earlier[own : own + 1] = is_later[own : own + 1] = False
-    # A headline's passage has no terms to compare.
-    before = is_earlier[shard.owners] & (shard.ends > 0) & (moment != UNDATED)
-    after = is_later[shard.owners]
+    # A headline's passage has no terms to compare, and talk is never paired.
+    before = (is_earlier & ~shard.is_talk)[shard.owners] & (shard.ends > 0) & (moment != UNDATED)
+    after = (is_later & ~shard.is_talk)[shard.owners]
 
     best: dict[UUID, Neighbour] = {}
     later: set[UUID] = set()

@@ -25,6 +25,7 @@ class PassageRow(NamedTuple):
     model: str
     thread: str
     happened_at: datetime | None
+    is_talk: bool = False
 
 
 class Shard:
@@ -46,6 +47,8 @@ class Shard:
         self.previous = self.following = self.threads = np.empty(0, np.int64)
         # By record: when it happened, and how many of its terms no earlier record has.
         self.times = self.new_terms = np.empty(0, np.int64)
+        # By record: whether it is a turn of a conversation, which nobody chose to write down.
+        self.is_talk = np.empty(0, bool)
         self.record_ids: list[UUID] = []
         self.record_numbers: dict[UUID, int] = {}
         self.has_foreign_vectors = False
@@ -69,7 +72,7 @@ class Shard:
             self.vectors = self.vectors.plus(numbers, values.reshape(len(numbers), -1))
 
     def _add_records(self, rows: Sequence[PassageRow]) -> None:
-        previous, threads, times = [], [], []
+        previous, threads, times, is_talk = [], [], [], []
         for row in rows:
             if row.record_id in self.record_numbers:
                 continue
@@ -80,6 +83,7 @@ class Shard:
                 self._thread_ends[row.thread] = (first, number)
             previous.append(last)
             threads.append(first)
+            is_talk.append(row.is_talk)
             times.append(int(row.happened_at.timestamp()) if row.happened_at else UNDATED)
         numbers = range(len(self.previous), len(self.record_ids))
         self.previous = appended(self.previous, previous)
@@ -90,6 +94,7 @@ class Shard:
         self.new_terms = appended(self.new_terms, [0] * len(previous))
         self.threads = appended(self.threads, threads)
         self.times = appended(self.times, times)
+        self.is_talk = np.concatenate([self.is_talk, np.array(is_talk, bool)])
 
     def _add_passages(self, rows: Sequence[PassageRow]) -> None:
         numbers = range(len(self.owners), len(self.owners) + len(rows))

@@ -218,5 +218,6 @@ def store(drafts: Sequence[Draft]) -> None:
         for draft in drafts:
             owner = (draft.record.id, draft.record.namespace)
             found = draft.terms + (_label_terms(draft.record) if draft.is_opening else b"")
-            progress = (draft.vector, draft.model, draft.is_measured, draft.is_paired)
+            is_paired = draft.is_paired or draft.record.is_talk
+            progress = (draft.vector, draft.model, draft.is_measured, is_paired)
             copy.write_row((*owner, *draft.span, found, *progress))

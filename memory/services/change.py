@@ -23,7 +23,7 @@ _INHERITED = (
     *("status_before", "stated_status", "closing_remark"),
     *("thread", "superseded_by_id", "superseded_at", "is_withheld", "inbox_id"),
     *("migration_source", "source_file", "source_key", "source_created_at", "source_date_basis"),
-    "legacy_pid",
+    *("legacy_pid", "speaker", "files", "kept_from"),
 )
 # Each setting of these is kept as an `Edit`.
 _LOGGED = ("status", "priority", "closing_remark")

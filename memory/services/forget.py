@@ -29,7 +29,14 @@ def forget_record(caller: Caller, record: Record) -> int:
         INBOX.lock()  # Its inbox item, and any other note made of that, will go too.
     namespace.lock()
     revisions = list(selectors.revisions_of(record))
-    forgotten = Forgotten(_leave_tombstones(revisions))
+    forget_rows(caller, namespace, revisions, Forgotten(_leave_tombstones(revisions)))
+    return len(revisions)
+
+
+def forget_rows(
+    caller: Caller, namespace: Namespace, revisions: Sequence[Record], forgotten: Forgotten
+) -> None:
+    """For a caller that holds the namespace's lock, and has left the rows' tombstones."""
     audit(caller, "record.forget", revisions, namespace.pid)
     hooks.words_forgotten(caller, forgotten, revisions)
     erase_rows(caller, namespace, revisions)
@@ -37,7 +44,6 @@ def forget_record(caller: Caller, record: Record) -> int:
     transaction.on_commit(partial(briefings.erase_all, settings.PRISM_HOME), robust=True)
     erase_refused = partial(spool.erase_refused, settings.PRISM_HOME, forgotten.is_quoted_in)
     transaction.on_commit(erase_refused, robust=True)
-    return len(revisions)
 
 
 def erase_rows(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:

@@ -39,7 +39,7 @@ def _undo(caller: Caller, plan: Plan, items: Sequence[PlanItem]) -> list[PlanIte
     namespace.lock()
     current = newest_by_key(plan.project, (item.key for item in items))
     outcomes = {item: Outcome.model_validate(item.outcome) for item in items if item.key in current}
-    used = _built_on([o.record_id for o in outcomes.values() if o.previous_id != o.record_id])
+    used = built_on([o.record_id for o in outcomes.values() if o.previous_id != o.record_id])
     kept = [
         item
         for item, outcome in outcomes.items()
@@ -72,7 +72,7 @@ def _undo(caller: Caller, plan: Plan, items: Sequence[PlanItem]) -> list[PlanIte
     return kept
 
 
-def _built_on(ids: Sequence[UUID]) -> set[UUID]:
+def built_on(ids: Sequence[UUID]) -> set[UUID]:
     """Those of the records whose erasure would take along what an agent or a person stated."""
     entities = list(Entity.objects.filter(record_id__any=ids))
     # An import's own rows have a batch, and importing again makes them again.

@@ -7,11 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from prism_host.cli.hooks import ledger
 from prism_host.client.briefings import in_words
 from prism_host.client.connection import Connection
+from prism_host.client.consent import Consent
 from prism_host.client.http import Client
 from prism_host.client.spool import Spool, deliver
 from prism_host.launcher import start_detached
@@ -21,11 +23,14 @@ from prism_host.local.editors.connection import TRUST_IN_CODEX, plan_connection
 from prism_host.local.editors.hooks import DIALECTS
 from prism_host.local.editors.known import Target
 from prism_host.local.home import Home, ServerConfig
+from prism_host.local.locate import find_root, pid_of
+from prism_host.local.verbs.conversations import reading_problems
 from prism_host.local.verbs.dispatch import dispatch
 from prism_host.protocol.errors import InvalidError, PrismError
 from prism_host.protocol.health import Check
 
 _MOST_PROJECTS = 1000
+_MOST_PROBLEMS = 5
 _BROKEN_FACTS = {
     "git_repo": "is no longer a git repository",
     "allowlisted": "is not on the allowlist",
@@ -61,6 +66,7 @@ def examine(working_folder: WorkingFolder) -> list[Finding]:
         _git(),
         *_editors(working_folder),
         *(_project(working_folder, each) for each in projects),
+        *_conversations(working_folder, projects),
     ]
 
 
@@ -169,3 +175,24 @@ def _project(working_folder: WorkingFolder, status: dict[str, Any]) -> Finding:
 def _converge(working_folder: WorkingFolder, folder: str) -> None:
     with Client.from_environment() as client:
         dispatch(client, working_folder, "bootstrap_project", {"project_dir": folder})
+
+
+def _conversations(
+    working_folder: WorkingFolder, projects: list[dict[str, Any]]
+) -> Iterator[Finding]:
+    """In the project that it is run in, and in those whose conversations are kept."""
+    roots = {each["pid"]: Path(each["project_dir"]) for each in projects if each["project_dir"]}
+    here = find_root(working_folder.path)
+    if here and (own := pid_of(here)):
+        roots[own] = here
+    with suppress(InvalidError):  # An unreadable login is the server's finding.
+        config = ServerConfig.from_environment(Home.from_environment())
+        for pid, root in roots.items():
+            consent = Consent(config, pid)
+            if consent.is_given or root == here:
+                problems = dict.fromkeys([*consent.troubles(), *reading_problems(root)])
+                hint = "Talk there is missed. If the editor is newer than Prism, upgrade Prism."
+                for problem in list(problems)[:_MOST_PROBLEMS]:
+                    yield Finding(Check("Conversations", False, problem, hint))
+                if consent.is_given and not problems:
+                    yield Finding(Check("Conversations", True, f"Kept as they go on, in {root}."))

@@ -63,6 +63,18 @@ def catch_up(connection: Connection) -> int:
         raise
 
 
+def send_or_spool(connection: Connection, verb: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    """For a write that Prism itself has put together, and that is masked already."""
+    arguments, origin = with_request_id(arguments), connection.origin()
+    try:
+        deliver(connection)
+        return connection.call(verb, arguments, origin)
+    except UnavailableError as outage:
+        origin = replace(origin, written_at=datetime.now(UTC).isoformat())
+        write = Write(verb, arguments, origin, connection.editor, connection.config.token_key)
+        return _spool(connection, write, outage)
+
+
 def _write(
     connection: Connection, working_folder: WorkingFolder, verb: str, arguments: dict[str, Any]
 ) -> dict[str, Any]:
@@ -76,6 +88,10 @@ def _write(
         deliver(connection)
         answer = connection.call(verb, arguments, origin)
     except UnavailableError as outage:
+        # Loaded here, so that a write that gets through does not wait for Pydantic.
+        from prism_host.protocol.writes import check_write
+
+        check_write(verb, arguments)
         write = Write(
             verb,
             arguments,
@@ -91,10 +107,6 @@ def _write(
 
 
 def _spool(connection: Connection, write: Write, outage: PrismError) -> dict[str, Any]:
-    # Loaded here, so that a write that gets through does not wait for Pydantic.
-    from prism_host.protocol.writes import check_write
-
-    check_write(write.verb, write.arguments)
     try:
         path = Spool(connection.config).keep(write)
     except OSError as error:

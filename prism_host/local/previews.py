@@ -24,7 +24,7 @@ def offer(
     if not as_json:
         print_preview(answer)
     has_work = set(answer["changes"]) - {"unchanged"}
-    if not dry_run and (yes or ((has_work or follow) and not as_json and _agrees())):
+    if not dry_run and (yes or ((has_work or follow) and not as_json and _agrees(answer))):
         answer = apply()
     if as_json:
         print_json(answer)
@@ -40,6 +40,8 @@ def offer(
         say("This was a preview. To import it, run the command again with --yes.")
     if answer["applied"] and "tiers" in answer:
         say("New commits and tags will be imported as they come.")
+    elif answer["applied"] and "turns" in answer:
+        say("New conversations will be kept as they go on: `prism conversations stop` ends that.")
     elif answer["applied"] and follow:
         say("Prism will keep it up to date.")
 
@@ -60,7 +62,8 @@ def print_preview(answer: dict[str, Any]) -> None:
                 for item in items[:_MOST_ROWS]
             ),
         )
-    for item in [item for item in items if item["change"] == "changed"][:_MOST_DIFFS]:
+    changed = [item for item in items if item["change"] == "changed" and "turns" not in answer]
+    for item in changed[:_MOST_DIFFS]:
         say(item["source_file"], "bold")
         for line in item["diff"].splitlines():
             say(f"  {line}", {"+": "green", "-": "red"}.get(line[:1], ""))
@@ -69,7 +72,9 @@ def print_preview(answer: dict[str, Any]) -> None:
     for warning in answer["warnings"]:
         notify(warning)
     kinds = {kind + "s" * (count != 1): count for kind, count in answer["counts"].items()}
-    found = _tally(kinds) or "no documents"
+    found = _tally(kinds) or ("no conversations" if "turns" in answer else "no documents")
+    if answer.get("turns"):
+        found += f" with {answer['turns']:,} new turn{'s' * (answer['turns'] != 1)}"
     changes = _tally(answer["changes"] | {"skipped": answer["total_skipped"]})
     say(f"Found {found}" + (f" ({changes})." if changes else "."))
     if tiers := answer.get("tiers"):
@@ -93,7 +98,9 @@ def print_undone(answer: dict[str, Any]) -> None:
         say(f"Kept, since it was edited or built on: {item['title']} ({item['record_id']})")
 
 
-def _agrees() -> bool:
+def _agrees(answer: dict[str, Any]) -> bool:
+    if "turns" in answer:
+        return is_interactive() and typer.confirm("Import these, and keep new ones from now on?")
     return is_interactive() and typer.confirm("Import these?", default=True)
 
 

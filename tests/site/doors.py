@@ -43,6 +43,7 @@ _WIP = {"entity_uuid": "$entity", "props": {"port": 1}}
 _LINK = {"source_uuid": "$entity", "relation": "DEPENDS_ON", "target_uuid": "$other_entity"}
 _PAIR = {"id": "$earlier", "by": "$later"}
 _OUTPUT = {"editor": "codex", "hook": "start", "characters": 9}
+TURN = {"key": "a" * 32, "editor": "codex", "session": "s", "speaker": "agent", "text": "Words"}
 _DRAFT = {"content": "Words", "metadata": {"doc_type": "spec", "slug": "words"}}
 
 # "verb", "verb action", or either with a remark in brackets.
@@ -152,6 +153,11 @@ VERBS = {
     "prism_import_sources": (READ, _HERE),
     "prism_import_versions": (READ, _HERE),
     "prism_import_refresh": (WRITE, {"source_id": "$source", "snapshot": "$snapshot"}),
+    "prism_conversations status": (READ, _HERE),
+    "prism_conversations preview": (WRITE, _HERE | {"turns": [TURN]}),
+    "prism_conversations keep": (WRITE, _HERE | {"turns": [TURN]}),
+    "prism_conversations stop": (WRITE, _HERE),
+    "prism_conversations forget": (OPERATE, _HERE | {"conversation": "$turn"}),
     "prism_import list": (READ, _HERE),
     "prism_import show": (READ, {"plan_id": "$preview"}),
     "prism_import apply": (WRITE, {"plan_id": "$preview"}),

@@ -5,11 +5,12 @@ from pathlib import Path
 from uuid import uuid4
 
 from backup import transfers
-from memory.models import Anchors, HookOutput, Pair, Verdict
+from memory.models import Anchors, HookOutput, Pair, Record, Verdict
 from migration.models import Source
 from prism_core.models import AuditEvent, Job
 from projects.services import archive_project, create_project
 from tests.fixtures import OPERATOR
+from tests.site.doors import TURN
 from trigraph.models import Assertion
 
 
@@ -51,6 +52,9 @@ def furnish_project(call, name, word):
     here("prism_anchors", action="report", findings=findings)
     here("prism_wrap", summary=f"Reached {word}.")
     here("prism_start", identity=word)
+    # The briefing has checked the todo against the folder, and found no fault.
+    again = {"id": doubted, "doubts": findings[0]["doubts"]}
+    here("prism_anchors", action="report", findings=[again])
     error = {"code": "clone_failed", "message": f"No way to {word}.", "hint": "Check it."}
     failed = Job.objects.create(
         kind="project.clone",
@@ -79,7 +83,11 @@ def furnish_project(call, name, word):
     here("prism_review_pairs", action="both_hold", id=held, by=also_held)
     output = {"editor": "codex", "hook": "prompt", "characters": 99, "record_ids": [record]}
     here("prism_hook", action="report", output=output | {"conversation": lower})
+    turn = TURN | {"key": "b" * 32, "text": f"We spoke of {word}."}
+    talk = here("prism_conversations", action="preview", turns=[turn])["plan_id"]
+    call("prism_import", action="apply", plan_id=talk)
     return {
+        "turn": str(Record.objects.get(project__pid=pid, kind="conversation").id),
         "pid": pid,
         "name": name,
         "folder": str(folder),

@@ -179,7 +179,7 @@ def _queue_for_new_terms(project: Project) -> None:
     new = dict(Term.objects.filter(project=project, is_scanned=False).values_list("id", "text"))
     if not new:
         return
-    records = Record.objects.filter(namespace=project.namespace, is_withheld=False)
+    records = Record.objects.deliberate().filter(namespace=project.namespace, is_withheld=False)
     clues = {max(phrases.words(text), key=len, default="") for text in new.values()}
     if len(clues) <= MOST_TERMS_SEARCHED and all(map(str.isascii, new.values())):
         holds = (Q(text__icontains=clue) | Q(title__icontains=clue) for clue in clues)

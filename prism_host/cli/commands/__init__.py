@@ -29,6 +29,7 @@ COMMANDS = {
     "recall": "memory:recall",
     "verify": "memory:verify",
     "ingest": "imports:ingest",
+    "conversations": "conversations:conversations",
     "capture": "memory:capture",
     "init": "kit:init",
     "start": "kit:start",

@@ -18,7 +18,7 @@ from prism_host.local.verbs.dispatch import dispatch
 @contextmanager
 def open_client(*, deliver: bool = True) -> Iterator[Client]:
     """A way to the server, which first gets whatever waited for it in the spool."""
-    connection = _persons_connection()
+    connection = persons_connection()
     if deliver:
         deliver_spool(connection)
     with Client(Access.to(connection.config), folder=connection.folder) as client:
@@ -38,7 +38,7 @@ def deliver_spool(connection: Connection) -> None:
 
 def write_or_spool(verb: str, **arguments: Any) -> dict[str, Any]:
     """The write's result, or `{"spooled": true, "message": ...}` with the server away."""
-    return call_or_spool(_persons_connection(), WorkingFolder.of_person(), verb, _given(arguments))
+    return call_or_spool(persons_connection(), WorkingFolder.of_person(), verb, _given(arguments))
 
 
 def call_verb(verb: str, **arguments: Any) -> dict[str, Any]:
@@ -49,7 +49,7 @@ def call_verb(verb: str, **arguments: Any) -> dict[str, Any]:
         )
 
 
-def _persons_connection() -> Connection:
+def persons_connection() -> Connection:
     return Connection(
         ServerConfig.from_environment(Home.from_environment()), WorkingFolder.of_person().path
     )

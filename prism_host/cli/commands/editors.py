@@ -65,6 +65,11 @@ def connect(
         notify(caveat)
     if (root := find_root(folder)) and (pid := pid_of(root)):
         print_offers([offer.model_dump() for offer in list_offers(root, pid)])
+    if root and not dry_run:
+        from prism_host.cli.commands.conversations import offer_conversations
+
+        # To change an editor's settings without asking is no yes to this.
+        offer_conversations(root, may_ask=not yes and is_interactive())
 
 
 def disconnect(

@@ -23,6 +23,10 @@ def ingest(
     pid: PidOption = None,
     dfw: Annotated[bool, typer.Option("--dfw", help="It is a DFW project or vault.")] = False,
     git: Annotated[bool, typer.Option("--git", help="Import its tags and commits.")] = False,
+    conversations: Annotated[
+        bool,
+        typer.Option("--conversations", help="Import your editors' transcripts of this project."),
+    ] = False,
     follow: Annotated[
         bool, typer.Option("--follow", help="Keep refreshing it from the branch that you are on.")
     ] = False,
@@ -35,6 +39,15 @@ def ingest(
     if undo:
         answer = call_verb("prism_import", action="undo", plan_id=undo, wait=0)
         return print_json(answer) if as_json else print_undone(answer)
+
+    if conversations:
+        from prism_host.cli.commands.conversations import import_conversations
+
+        if dfw or git:
+            raise InvalidError(
+                "invalid_arguments", "Conversations are an import of their own.", "Run it twice."
+            )
+        return import_conversations(folder, pid, yes=yes, dry_run=dry_run, as_json=as_json)
 
     preview = _preview(folder, pid, dfw=dfw, git=git)
     apply = partial(

@@ -35,6 +35,9 @@ def run(event: Event, reply: Reply) -> None:
             if is_first and event.hook == "start":
                 _brief(config, event, reply, *project)
             elif is_first:
+                from prism_host.cli.hooks import capture
+
+                capture.start(event, *project)
                 _checkpoint(event, *project)
 
 

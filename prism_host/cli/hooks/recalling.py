@@ -79,7 +79,7 @@ def _question(event: Event, root: str) -> Json:
     prompt = event.text("prompt")
     if len(prompt) > 2 * _PROMPT_END:
         prompt = f"{prompt[:_PROMPT_END]}\n{prompt[-_PROMPT_END:]}"
-    return {"action": "prompt", "prompt": _storable(prompt)}
+    return {"action": "prompt", "prompt": _storable(prompt), "conversation": event.conversation}
 
 
 def _storable(text: str) -> str:

@@ -36,8 +36,7 @@ def targets(folder: Path) -> list[Target]:
     """Every target for work in `folder`. An editor's first is its default."""
     home = Path.home()
     claude = _folder_from("CLAUDE_CONFIG_DIR")
-    codex = _folder_from("CODEX_HOME") or home / ".codex"
-    gemini = (_folder_from("GEMINI_CLI_HOME") or home) / ".gemini"
+    codex, gemini = codex_home(), gemini_home()
     return [
         Target(
             "claude-code",
@@ -81,7 +80,7 @@ def targets(folder: Path) -> list[Target]:
         Target(
             "vscode",
             Scope.USER,
-            _settings("Code") / "User/mcp.json",
+            settings_folder("Code") / "User/mcp.json",
             "servers",
             typed=True,
             hooks_file=_with_sh(home / ".copilot" / "hooks" / "prism.json"),
@@ -118,14 +117,26 @@ def targets_of(client: str, folder: Path, scope: Scope | None = None) -> list[Ta
     raise InvalidError("invalid_scope", f"{client} has no {scope} scope.", "Leave out --scope.")
 
 
+def claude_home() -> Path:
+    return _folder_from("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
+
+
+def codex_home() -> Path:
+    return _folder_from("CODEX_HOME") or Path.home() / ".codex"
+
+
+def gemini_home() -> Path:
+    return (_folder_from("GEMINI_CLI_HOME") or Path.home()) / ".gemini"
+
+
 def _claude_desktop() -> Path:
     # Installed from the Microsoft Store, it reads a private copy of the roaming folder.
     local = _folder_from("LOCALAPPDATA")
     private = sorted(local.glob("Packages/Claude_*/LocalCache/Roaming/Claude")) if local else []
-    return private[0] if private else _settings("Claude")
+    return private[0] if private else settings_folder("Claude")
 
 
-def _settings(application: str) -> Path:
+def settings_folder(application: str) -> Path:
     if sys.platform == "darwin":
         # platformdirs follows XDG_CONFIG_HOME there too, and these editors do not.
         return Path.home() / "Library" / "Application Support" / application

@@ -1,0 +1,3 @@
+"""Conversations from editors' transcripts: imported, kept as they go on, and forgotten."""
+
+METHOD = "conversations"

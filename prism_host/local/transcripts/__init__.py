@@ -1,0 +1,1 @@
+"""Editors' transcripts: `finding` locates them, `formats` reads them, and `turns` sifts them."""
