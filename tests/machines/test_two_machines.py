@@ -52,7 +52,11 @@ def test_two_machines_share_one_memory_and_the_server_needs_no_files(server, mac
 
     cloned = json.loads(laptop.prism("clone", origin.as_uri(), "--json").stdout)
     checkout = Path(cloned["project_dir"])
-    vault = str(shutil.copytree(SAMPLES, laptop.project_root / "notes") / "tidewatch")
+    notes = shutil.copytree(SAMPLES, laptop.project_root / "notes")
+    # Another test finds its own copy of the sample on this server by the old PID.
+    for file in ("tidewatch/.dfw/project.json", "Vault/projects/tidewatch/_index.md"):
+        (notes / file).write_bytes((notes / file).read_bytes().replace(b"TW4K2", b"TW4K3"))
+    vault = str(notes / "tidewatch")
     with bridge(laptop, cwd=checkout) as editor:
         briefing = editor.call("prism_start")
         found = editor.call("semantic_recall", query="message broker for billing", detail="full")
