@@ -141,9 +141,13 @@ def confirm_record(caller: Caller, record: Record) -> Record:
     return newest
 
 
-def reminders(caller: Caller, project: Project) -> list[str]:
+def doubted_for(caller: Caller, project: Project) -> list[UUID]:
     found = doubted(Record.objects.filter(namespace=project.namespace)).select_related(None)
-    if not (count := sum(bool(last_known(caller, row)) for row in found)):
+    return [row.record_id for row in found if last_known(caller, row)]
+
+
+def reminders(caller: Caller, project: Project) -> list[str]:
+    if not (count := len(doubted_for(caller, project))):
         return []
     return [
         f"The code disagrees with {count} record(s); `prism verify` lists them. Settle each that "

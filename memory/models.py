@@ -281,6 +281,19 @@ class Edit(AuthoredRow):
         return f"The {self.field} of {self.record.label}"
 
 
+class Pin(AuthoredRow):
+    """That a record opens the briefing. A merge of two exports may give one record two."""
+
+    # The first revision.
+    record = models.ForeignKey(Record, on_delete=models.CASCADE, related_name="+")
+
+    class Meta:
+        ordering = ["-created_at", "-id"]
+
+    def __str__(self) -> str:
+        return f"The pin of {self.record.label}"
+
+
 class Pair(models.Model):
     """A guess that one revision follows up another. It is derived from the index."""
 

@@ -14,7 +14,11 @@ from projects import hooks, presence, selectors
 from projects.models import Project
 from projects.presence import enter_project
 
-MOST_CHARACTERS = 6000
+MOST_CHARACTERS = 3000
+# ORG.md is the person's own rule book, so it has room of its own.
+_ORG_CHARACTERS = 2500
+# When the briefing is trimmed, these keep this many times the room of any other part.
+_SHARES = {"pinned": 4, "last_wrap": 3, "rules_reminders": 3}
 
 # Cut short, these would mislead instead of saying less.
 _KEPT_WHOLE = {
@@ -27,7 +31,11 @@ _KEPT_WHOLE = {
     "totals",
     "provenance",
 }
+# Many short items tell more than a few long ones.
+_SHORTENED_FIRST = ("changes", "doubted", "todos", "decisions", "plans", "retros")
+_SHORT_TEXT = 80
 _SHORTEST_CUT = 40
+_FEWEST_CHARACTERS = 20
 _MOST_NAMES = 20
 
 
@@ -59,10 +67,15 @@ class Briefing(Result):
     needs_identity: bool
     personas: list[str] = []
     suggested_bootstrap: Suggestion | None = None
+    # In the order in which an agent needs them.
+    pinned: list[JsonObject] = []
+    last_wrap: JsonObject | None = None
+    changes: list[JsonObject] = []
+    checkpoint: JsonObject | None = None
+    doubted: list[JsonObject] = []
     org_rules: str | None = None
     rules_reminders: list[str]
     warnings: list[str] = []
-    last_wrap: JsonObject | None = None
     todos: list[JsonObject] = []
     decisions: list[JsonObject] = []
     plans: list[JsonObject] = []
@@ -78,7 +91,11 @@ def brief(caller: Caller, request: BriefingRequest) -> Briefing:
     else:
         parts = _outside_any_project(caller, request.suggested_bootstrap)
     whole = Briefing.model_validate({"identity": identity, "needs_identity": not identity} | parts)
-    return Briefing.model_validate(fit(whole.as_json(), MOST_CHARACTERS))
+    rules = fit({"org_rules": whole.org_rules}, _ORG_CHARACTERS)
+    rest = whole.as_json() | {"org_rules": None}
+    if _size(rest) > MOST_CHARACTERS:
+        rest |= {name: list(map(_shortened, rest[name])) for name in _SHORTENED_FIRST}
+    return Briefing.model_validate(fit(rest, MOST_CHARACTERS) | rules)
 
 
 def fit(briefing: JsonObject, characters: int) -> JsonObject:
@@ -132,17 +149,22 @@ def _namesakes_elsewhere(caller: Caller, identity: str) -> list[str]:
     ]
 
 
+def _shortened(item: JsonObject) -> JsonObject:
+    text = item.get("text", "")
+    return item | {"text": text[:_SHORT_TEXT] + "..."} if len(text) > _SHORT_TEXT else item
+
+
 def _trim(value: Any) -> Any:
     """A little less of the value, or the same if nothing more can go."""
     match value:
-        case str() if len(value) > _SHORTEST_CUT:
+        case str() if len(value) > _FEWEST_CHARACTERS and _size(value) > _SHORTEST_CUT:
             return value[: len(value) * 3 // 4] + "..."
         case [only]:
             return [_trim(only)]
         case [*rest, _]:
             return rest
         case dict():
-            for key in sorted(value, key=lambda key: _size(value[key]), reverse=True):
+            for key in sorted(value, key=lambda key: -_size(value[key]) / _SHARES.get(key, 1)):
                 if key not in _KEPT_WHOLE and (smaller := _trim(value[key])) != value[key]:
                     return value | {key: smaller}
     return value

@@ -9,7 +9,16 @@ from django.db.models import Field, Model, Q, QuerySet
 
 from inbox.models import InboxItem
 from kit.models import Document
-from memory.models import Anchors, Edit, NumberSequence, Record, Supersession, Tombstone, Verdict
+from memory.models import (
+    Anchors,
+    Edit,
+    NumberSequence,
+    Pin,
+    Record,
+    Supersession,
+    Tombstone,
+    Verdict,
+)
 from migration.models import Imported, Plan, PlanItem, Root, Source
 from prism_core.models import AuditEvent
 from projects.models import Checkout, Checkpoint, Persona, Project
@@ -130,6 +139,7 @@ TABLES = (
           "earlier__namespace", within="earlier"),
     Table(Edit, "edits", f"id record field before after {_SIGNED}",
           "record__namespace", within="record"),
+    Table(Pin, "pins", f"id record {_SIGNED}", "record__namespace", within="record"),
     Table(Anchors, "anchors",
           "id record anchoring doubts checked_at machine branch commit confirmed_at confirmed_by "
           "created_at",

@@ -9,11 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from memory import anchors, selectors
+from memory import anchors, pins, selectors
 from memory.admin.diff import compare
 from memory.index.passages import MOST_LINES
 from memory.labels import labels_for
-from memory.models import Kind, Record, RecordQuerySet, Supersession
+from memory.models import Kind, Pin, Record, RecordQuerySet, Supersession
 from memory.namespaces import INBOX, PERSONAL
 from memory.services.change import retire_record
 from memory.services.forget import forget_record
@@ -32,6 +32,7 @@ class ShownFilter(admin.SimpleListFilter):
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [
             ("personal", "Personal notes"),
+            ("pinned", "Pinned"),
             ("superseded", "Superseded"),
             ("retired", "Retired"),
         ]
@@ -44,6 +45,8 @@ class ShownFilter(admin.SimpleListFilter):
         match self.value():
             case "personal":
                 return records.listed().filter(namespace=PERSONAL.name)
+            case "pinned":
+                return records.listed().filter(first_revision_id__in=Pin.objects.values("record"))
             case "superseded":
                 return records.listed().with_status(Status.SUPERSEDED)
             case "retired":
@@ -61,7 +64,7 @@ class RecordAdmin(ReadOnlyAdmin):
     search_fields = ["title", "text", "tags", "source_file"]
     search_help_text = "Filter by exact words"
     detail_template = "memory/record.html"
-    detail_actions = ["supersede", "unsupersede", "retire", "forget"]
+    detail_actions = ["supersede", "unsupersede", "pin", "unpin", "retire", "forget"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Record]:
         return selectors.visible_records(reviewer(request)).select_related("project")
@@ -90,6 +93,7 @@ class RecordAdmin(ReadOnlyAdmin):
             "waiting": _waiting_to_supersede(newest),
             "doubts": anchors.doubt_fields(reviewer(request), [row])[0].get("doubts"),
             "status": _status(row),
+            "is_pinned": pins.is_pinned(row),
             "is_prose": row.text.count("\n") <= MOST_LINES,
             "revisions": revisions[::-1],
             "newest": newest,
@@ -113,6 +117,13 @@ class RecordAdmin(ReadOnlyAdmin):
         by = selectors.get_record(caller, named) if named else None
         now = unsupersede_record(caller, record, by=by).shown_status
         messages.success(request, f"Undone. {record.label} is {now}.")
+
+    def pin(self, request: HttpRequest, record: Record) -> None:
+        _report(request, f"Pinned {record.label}.", pins.pin_record(reviewer(request), record))
+
+    def unpin(self, request: HttpRequest, record: Record) -> None:
+        pins.unpin_record(reviewer(request), record)
+        messages.success(request, f"Unpinned {record.label}.")
 
     @transaction.atomic
     def retire(self, request: HttpRequest, record: Record) -> None:

@@ -3,7 +3,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from memory import anchors, selectors
+from memory import anchors, pins, selectors
 from memory.models import Kind, Record
 from memory.namespaces import Namespace
 from memory.schemas import CheckedRecord, NewRecord, RecordOut, WrittenRecord
@@ -23,6 +23,8 @@ ROLES = {
     "confirm": Role.AGENT,
     "supersede": Role.AGENT,
     "unsupersede": Role.AGENT,
+    "pin": Role.AGENT,
+    "unpin": Role.AGENT,
     "retire": Role.AGENT,
     "forget": Role.OPERATOR,
 }
@@ -30,8 +32,9 @@ ROLES = {
 
 class RecordArguments(PageArguments):
     action: Literal[
-        "create", "get", "list", "revise", "confirm", "supersede", "unsupersede", "retire", "forget"
-    ]
+        "create", "get", "list", "revise", "confirm", "supersede", "unsupersede",
+        "pin", "unpin", "retire", "forget",
+    ]  # fmt: skip
     id: Name | None = None
     by: Name | None = Field(None, description="The successor's id")
     pid: Name | None = None
@@ -40,6 +43,10 @@ class RecordArguments(PageArguments):
     text: str | None = None
     status: Name | None = None
     tags: Tags | None = None
+
+
+class PinnedRecord(WrittenRecord):
+    pinned: bool
 
 
 class ForgottenRecord(Result):
@@ -53,9 +60,18 @@ class ForgottenRecord(Result):
 @verb(ROLES, toolset="core", destroys=True)
 def prism_record(
     caller: Caller, args: RecordArguments
-) -> NewRecord | WrittenRecord | CheckedRecord | RecordOut | Page[CheckedRecord] | ForgottenRecord:
+) -> (
+    NewRecord
+    | WrittenRecord
+    | CheckedRecord
+    | RecordOut
+    | PinnedRecord
+    | Page[CheckedRecord]
+    | ForgottenRecord
+):
     """Write, read in full, list, revise, supersede or retire a spec, plan, retro or other record.
-    confirm says that a [doubted] one still holds. `id` also takes a label such as ADR-7.
+    confirm says that a [doubted] one still holds. pin puts one first in every briefing.
+    `id` also takes a label such as ADR-7.
     """
     if args.action == "create":
         return _create(caller, args)
@@ -84,20 +100,30 @@ def prism_record(
         case "unsupersede":
             named = _successor(caller, args, record) if args.by else None
             return RecordOut.excerpt(supersession.unsupersede_record(caller, record, by=named))
-        case "retire":
-            warnings = selectors.removal_warnings(record)
-            return WrittenRecord.excerpt(change.retire_record(caller, record), warnings=warnings)
-        case "forget":
-            warnings = selectors.removal_warnings(record)
-            revisions = forget.forget_record(caller, record)
-            return ForgottenRecord(
-                id=record.id, pid=record.pid, revisions=revisions, warnings=warnings
-            )
+        case "pin" | "unpin":
+            return _set_pin(caller, record, is_pinned=args.action == "pin")
+        case "retire" | "forget":
+            return _remove(caller, record, for_good=args.action == "forget")
+
+
+def _remove(caller: Caller, record: Record, *, for_good: bool) -> WrittenRecord | ForgottenRecord:
+    warnings = selectors.removal_warnings(record)
+    if not for_good:
+        return WrittenRecord.excerpt(change.retire_record(caller, record), warnings=warnings)
+    revisions = forget.forget_record(caller, record)
+    return ForgottenRecord(id=record.id, pid=record.pid, revisions=revisions, warnings=warnings)
 
 
 def _successor(caller: Caller, args: RecordArguments, record: Record) -> Record:
     pid, kind = args.pid or record.pid, Kind(record.kind)
     return selectors.get_record(caller, args.required("by"), pid=pid, kind=kind)
+
+
+def _set_pin(caller: Caller, record: Record, *, is_pinned: bool) -> PinnedRecord:
+    if is_pinned:
+        return PinnedRecord.excerpt(record, pinned=True, warnings=pins.pin_record(caller, record))
+    pins.unpin_record(caller, record)
+    return PinnedRecord.excerpt(record, pinned=False)
 
 
 def _create(caller: Caller, args: RecordArguments) -> NewRecord:

@@ -28,10 +28,15 @@ def spelled(answer: Answer) -> str:
     return json.dumps(answer, ensure_ascii=False, separators=(",", ":"))
 
 
+def count_tokens(text: str) -> int:
+    """An estimate, which errs on the high side."""
+    return len(_TOKEN.findall(text))
+
+
 def fits(answer: Answer, tokens: int = MOST_TOKENS) -> bool:
     text = spelled(answer)
     return len(text) <= tokens or (
-        len(text) <= tokens * _CHARACTERS_A_TOKEN and len(_TOKEN.findall(text)) <= tokens
+        len(text) <= tokens * _CHARACTERS_A_TOKEN and count_tokens(text) <= tokens
     )
 
 

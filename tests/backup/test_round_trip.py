@@ -101,6 +101,7 @@ def test_every_kind_of_row_survives(call, archive, tmp_path):
         graph("prism_record", action="forget", id=graph.note("A regret."))
         one, other = graph.note("Lunch is at noon."), graph.note("Lunch is soup.")
         graph("prism_review_pairs", action="both_hold", id=one, by=other)
+        graph("prism_record", action="pin", id=one)
         kept, merged = graph.entity("db", at=JANUARY, port=1), graph.entity("db2", at=FEBRUARY)
         graph("prism_merge", keep_uuid=kept, merge_uuid=merged)
         graph("prism_retract", assertion_id=graph.fact(kept, "port", 2)["assertion_id"])
@@ -112,6 +113,6 @@ def test_every_kind_of_row_survives(call, archive, tmp_path):
 
     everything = b"".join(assert_round_trip(archive, tmp_path.resolve(), fill).values()).decode()
     assert "MAX_RETRIES is now 8" in everything
-    tables = "merges wips fact_candidates tombstones import_items documents verdicts"
+    tables = "merges wips fact_candidates tombstones import_items documents verdicts pins"
     for listed in tables.split():
         assert f"\n{listed}:\n" in everything

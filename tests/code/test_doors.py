@@ -78,6 +78,7 @@ def test_the_briefing_marks_a_decision_and_offers_a_todo_as_done(server, harbor)
 
     doubted = [each for each in briefing["decisions"] if "doubts" in each]
     assert [each["label"] for each in doubted] == ["ADR-1 [doubted]"]
+    assert "ADR-1 [doubted]" in [each["label"] for each in briefing["doubted"]]
     assert messages(doubted[0])[0].startswith("src/store/cache.py was removed (")
     assert briefing["todos"][0]["doubts"][0]["probably_done"]
     assert (todo["status"], todo["doubts"][0]["probably_done"]) == ("open", True)

@@ -67,9 +67,31 @@ def test_a_large_project_fits_with_something_of_everything(call, pid, root, word
 
     briefing = call("prism_start", pid=pid)
 
-    assert 4000 < len(json.dumps(briefing)) <= 6000
+    assert 2000 < len(json.dumps(briefing | {"org_rules": None})) <= 3000
+    assert 1500 < len(json.dumps(briefing["org_rules"])) <= 2500
     assert all(briefing[part] for part in ("todos", "decisions", "plans", "retros", "last_wrap"))
     assert briefing["totals"]["todos"] == 7
+
+
+def test_what_the_next_hour_needs_comes_first_however_much_else_there_is(call, pid):
+    rule = "Never deploy on a Friday, since nobody is on call. " * 5 + "Ask Ada first."
+    pinned = call("prism_remember", pid=pid, text=rule)["id"]
+    call("prism_record", action="pin", id=pinned)
+    for number in range(12):
+        call("prism_todo", action="add", pid=pid, text=f"Chart channel {number} of the harbor")
+    call("prism_remember", pid=pid, text="The tide tables are old.")
+    call("prism_wrap", pid=pid, summary="Sounded the bay.", next_steps=["Mend the buoy"])
+    call("prism_todo", action="complete", pid=pid, number=2)
+    call("prism_remember", pid=pid, text="The buoy is adrift.")
+    call("prism_record", action="create", pid=pid, kind="spec", text="Buoys", status="draft")
+
+    briefing = call("prism_start", pid=pid)
+
+    first = [name for name in briefing if name in ("pinned", "last_wrap", "changes", "todos")]
+    assert first == ["pinned", "last_wrap", "changes", "todos"]
+    assert briefing["pinned"] == [{"id": pinned, "label": "NOTE-1", "text": rule}]
+    changes = [(each["label"], each.get("status")) for each in briefing["changes"]]
+    assert changes == [("NOTE-3", None), ("TODO-2", "done")]
 
 
 def test_this_branchs_wrap_comes_first(agent, call, folder):

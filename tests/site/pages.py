@@ -74,7 +74,7 @@ ACTIONS = {
     **_buttons("prism_core/job", "$failed_job", "dismiss_one"),
     **_buttons("projects/project", "$pid", "repair", "overwrite", "destroy"),
     **_buttons("projects/project", "$destroyed", "restore"),
-    **_buttons("memory/record", "$record", "retire", "forget", "unsupersede"),
+    **_buttons("memory/record", "$record", "retire", "forget", "unsupersede", "pin", "unpin"),
     **_buttons("memory/record", "$record", "supersede", by="TODO-1"),
     **_buttons("memory/conversation", "$turn", "keep", target="$turn", kind="note", text="Words"),
     **_buttons("memory/conversation", "$turn", "forget"),

@@ -81,6 +81,7 @@ def furnish_project(call, name, word):
         )
     )
     here("prism_review_pairs", action="both_hold", id=held, by=also_held)
+    here("prism_record", action="pin", id=held)
     output = {"editor": "codex", "hook": "prompt", "characters": 99, "record_ids": [record]}
     here("prism_hook", action="report", output=output | {"conversation": lower})
     turn = TURN | {"key": "b" * 32, "text": f"We spoke of {word}."}

@@ -29,6 +29,7 @@ _WORDS = {
     "store_session_delta": ("text",),
 }
 _WRITING_ACTIONS = (None, "add", "update", "create", "revise", "confirm")
+_BRIEFED = ("pinned", "changes", "doubted", "todos", "decisions", "plans")
 _MOST_AT_A_START = 200
 _PAGE = 500
 
@@ -121,13 +122,13 @@ def verify(server: Server, working_folder: WorkingFolder) -> Json:
 
 def show_in_briefing(briefing: Json, checked: dict[str, Json]) -> None:
     """The server has shown what was reported, which a reader's findings are not."""
-    for item in (*briefing["todos"], *briefing["decisions"], *briefing["plans"]):
+    for item in (each for name in _BRIEFED for each in briefing[name]):
         if record := checked.get(item["id"]):
             if not (doubts := record.get("doubts")):
-                item.pop("label", None)
-                item.pop("doubts", None)
+                _show_doubts(item, [])
             elif "doubts" not in item:
                 item |= {"label": record["label"], "doubts": doubts[:1]}
+    briefing["doubted"] = [item for item in briefing["doubted"] if "doubts" in item]
 
 
 def _show_doubts(record: Json, doubts: list[Json]) -> None:
