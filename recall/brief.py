@@ -1,6 +1,7 @@
 """A recall's answer as an agent reads it: without nulls, scores or provenance."""
 
 import datetime
+from collections.abc import Sequence
 from typing import Annotated, Any, Self, TypeVar
 from uuid import UUID
 
@@ -12,8 +13,16 @@ from memory.models import Record
 from memory.schemas import CheckedRecord
 from prism_core.schemas import Result
 from prism_host.protocol.arguments import JsonObject
+from recall import excerpts
 from recall.hits import Temporal
 from recall.search import WipVisibility
+
+# What ten hits may take, with all their fields, before any is shortened.
+_ANSWER_CHARACTERS = 2_400
+_KEPT_WHOLE = 3
+_SHORT_CHARACTERS = 100
+# For a later record that the answer quotes elsewhere.
+_REPEAT_CHARACTERS = 30
 
 Value = TypeVar("Value")
 IfAny = Annotated[Value, Field(exclude_if=lambda value: not value)]
@@ -53,12 +62,38 @@ class BriefRecall(Result):
     hint: IfAny[str | None]
 
 
+def shorten(hits: Sequence[BriefHit], query: str) -> None:
+    """Cut a long answer's least useful texts, in place, from its end, until it is short enough."""
+    room = max(_ANSWER_CHARACTERS, _ANSWER_CHARACTERS * len(hits) // 10)
+    if sum(map(_size, hits)) <= room:
+        return
+    quoted = {str(hit.id) for hit in hits}
+    for later in (each for hit in hits for each in hit.later):
+        if later["id"] in quoted:
+            later["text"] = excerpts.cut(later["text"], "", _REPEAT_CHARACTERS)
+        quoted.add(later["id"])
+    excess = sum(map(_size, hits)) - room
+    for hit in reversed(hits[_KEPT_WHOLE:]):
+        if excess <= 0:
+            return
+        size = _size(hit)
+        text = excerpts.cut(hit.text, query, _SHORT_CHARACTERS)
+        hit.text, hit.truncated = text, hit.truncated or text != hit.text
+        for later in hit.later:
+            later["text"] = excerpts.cut(later["text"], query, _SHORT_CHARACTERS)
+        excess -= size - _size(hit)
+
+
 def brief_fact(fact: JsonObject) -> JsonObject:
     """A prop that is null says something, so `props` is kept whole."""
     return {
         name: _without_nulls(part) if isinstance(part, dict) else part
         for name, part in _without_nulls(fact).items()
     }
+
+
+def _size(hit: BriefHit) -> int:
+    return len(hit.model_dump_json(exclude={"claims", "checked"}))
 
 
 def _follow_up(later: JsonObject) -> JsonObject:

@@ -22,6 +22,10 @@ def fit(passages: Sequence[str], query: str, budget: int) -> list[str]:
     return texts
 
 
+def cut(passage: str, query: str, size: int) -> str:
+    return _cut(passage, set(terms.analyse(query)), size)
+
+
 def _even_share(lengths: list[int], budget: int) -> int:
     """The most that any one may have, when the short ones leave their rest to the others."""
     for taken, length in enumerate(sorted(lengths)):

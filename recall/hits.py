@@ -33,6 +33,8 @@ class Hit:
     passage_number: int = 0
     # Unlike the score, comparable between queries. Above 0, it more likely bears on its query.
     relevance: float = 0.0
+    # The same, without what a hit gains from having few rivals in a small project.
+    own_relevance: float = 0.0
     # It holds the query's words, or is of the time or the kind that the query asks for.
     is_outright_match: bool = False
     temporal: Temporal = "current"

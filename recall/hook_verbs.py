@@ -19,7 +19,7 @@ from recall.hits import Hit
 from recall.verbs import RecallHit, present_hits
 
 # For the texts of all the records, as much as `prism hook` has room for beside their labels.
-_PROMPT_CHARACTERS = 1100
+_PROMPT_CHARACTERS = 1200
 _CHARACTERS_A_WARNING = 330
 
 Word = Annotated[str, Field(max_length=150, pattern=r"^[A-Za-z0-9_-]*$")]

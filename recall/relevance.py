@@ -46,8 +46,8 @@ LABELLED = 3.0
 MOST_TERMS = 0.75
 # A passage without a vector is taken to have this cosine, if it holds all of the query's terms.
 COSINE_OF_ALL_TERMS = 0.8
-# Beside a hit whose relevance is higher by this much, another is noise.
-GAP = 5.0
+# In a smaller project, a fair match is likely to be the answer. That helps only the best hit.
+SMALL_PROJECT_PASSAGES = 200
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 _OUTRIGHT_LEGS = {"label", "literal"}
@@ -57,16 +57,16 @@ _OUTRIGHT_LEGS = {"label", "literal"}
 class Level:
     # Unless one hit reaches this, none bears on the query.
     best: float
-    # Each other needs this relevance, or else this share of the best score, as a turn has that
-    # answers the question before it.
+    # Each other needs this relevance of its own, or else this share of the best score, as a turn
+    # has that answers the question before it.
     others: float
     share_of_score: float
     takes_outright_matches: bool
 
 
 # For one who asked, and for one who did not.
-LENIENT = Level(best=-3.5, others=-3.5, share_of_score=0.5, takes_outright_matches=True)
-STRICT = Level(best=0.0, others=-3.0, share_of_score=0.65, takes_outright_matches=False)
+LENIENT = Level(best=-3.5, others=-3.5, share_of_score=0.55, takes_outright_matches=True)
+STRICT = Level(best=-0.3, others=-2.5, share_of_score=0.65, takes_outright_matches=False)
 # Most answerable questions have a hit above this, and most others have none.
 WEAK = -1.0
 
@@ -77,12 +77,14 @@ def sift(hits: Sequence[Hit], level: Level) -> list[Hit]:
     best = max((hit.relevance for hit in hits), default=-math.inf)
     if best < level.best and not any(outright):
         return []
-    least_relevance = max(level.others, best - GAP)
     least_score = level.share_of_score * max(hit.score for hit in hits)
     return [
         hit
         for hit, is_outright in zip(hits, outright, strict=True)
-        if is_outright or hit.relevance >= least_relevance or hit.score >= least_score
+        if is_outright
+        or hit.relevance == best >= level.best
+        or hit.own_relevance >= level.others
+        or hit.score >= least_score
     ]
 
 
@@ -93,17 +95,19 @@ def are_weak(hits: Sequence[Hit]) -> bool:
 def judge(
     hits: Sequence[Hit], query: str, corpus: Corpus, legs: Legs, named_times: ranking.NamedTimes
 ) -> None:
-    """Set each hit's `relevance` and `is_outright_match`."""
+    """Set each hit's `relevance`, `own_relevance` and `is_outright_match`."""
     records = [corpus.record_number(hit.record.id) or 0 for hit in hits]
-    shares = shares_held(query, corpus, legs)[records]
-    relevances = evidence_for(records, shares, query, corpus, legs) @ WEIGHTS + BIAS
+    shares = _shares_held(query, corpus, legs)[records]
+    relevances = _evidence_for(records, shares, query, corpus, legs) @ WEIGHTS + BIAS
     is_of_that_time = np.isin(records, [*named_times.by_date, *named_times.by_relative_time])
     # "What did we decide?" has no subject but a kind.
     kinds = ranking.asked_kinds(query) if len(subject_terms(query)) <= 1 else set()
+    smallness = max(math.log(SMALL_PROJECT_PASSAGES / corpus.worded_passage_count), 0)
     for place, hit in enumerate(hits):
         hit.relevance = float(relevances[place]) + LITERAL * ("literal" in hit.legs)
         if "label" in hit.legs:
             hit.relevance = max(hit.relevance, LABELLED)
+        hit.own_relevance = hit.relevance + WEIGHTS.log_passages * smallness
         hit.is_outright_match = bool(
             _OUTRIGHT_LEGS.intersection(hit.legs)
             or shares[place] >= MOST_TERMS
@@ -113,7 +117,7 @@ def judge(
         )
 
 
-def evidence_for(
+def _evidence_for(
     records: Sequence[int], shares: Floats, query: str, corpus: Corpus, legs: Legs
 ) -> Floats:
     """A row of `Evidence` for each record. `shares` are those of the query's terms in each."""
@@ -138,7 +142,7 @@ def evidence_for(
     return np.column_stack(columns)
 
 
-def shares_held(query: str, corpus: Corpus, legs: Legs) -> Floats:
+def _shares_held(query: str, corpus: Corpus, legs: Legs) -> Floats:
     """By record. Other spellings and names, which the keyword leg adds, do not count."""
     own = set(terms.analyse(query))
     matches = [match for match in legs.matches if match.term in own]

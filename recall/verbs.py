@@ -18,7 +18,7 @@ from prism_host.protocol import limits
 from prism_host.protocol.arguments import Arguments, JsonObject
 from prism_host.protocol.errors import InvalidError
 from recall import excerpts, relevance, search, talk
-from recall.brief import BriefHit, BriefRecall, brief_fact
+from recall.brief import BriefHit, BriefRecall, brief_fact, shorten
 from recall.hits import Hit, Question, Temporal
 from trigraph.ontology import PROJECT
 from trigraph.selectors import find_tag
@@ -132,6 +132,8 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut | BriefR
     }
     if args.detail == "brief":
         brief = [BriefHit.of(full, hit.record) for full, hit in zip(results, hits, strict=True)]
+        if not args.max_chars:
+            shorten(brief, args.query)
         return BriefRecall(results=brief, facts=list(map(brief_fact, recalled.facts)), **shared)
     provenance = RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded)
     return RecallOut(results=results, facts=recalled.facts, provenance=provenance, **shared)

@@ -93,3 +93,14 @@ def test_a_brief_hit_keeps_its_successor_and_its_later_records(memory):
     marks = memory.marks("Redis", detail="brief")
     assert marks[0] == (successor, "current")
     assert (old, "historical") in marks
+
+
+def test_a_long_brief_answer_is_cut_from_its_end_unless_a_size_is_asked_for(memory):
+    notes = [f"Cache rule {number}: " + "entries expire at night. " * 7 for number in range(10)]
+    memory.store_all(notes)
+
+    cut, whole = (memory.hits("cache rule", detail="brief", max_chars=n) for n in (None, 9000))
+
+    assert len(cut) == len(whole) == 10
+    assert ["truncated" in hit for hit in (*cut[:3], cut[-1])] == [False, False, False, True]
+    assert not any("truncated" in hit for hit in whole)

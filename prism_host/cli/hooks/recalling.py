@@ -19,7 +19,7 @@ _HEADINGS = {"prompt": "Stored notes that may bear on this.", "tool": "Stored no
 # Of a longer prompt, the server gets this much of each end. The question is seldom in the middle.
 _PROMPT_END = 10_000
 # No more than these could fit, and each costs time to check.
-_MOST_RECORDS = 5
+_MOST_RECORDS = 6
 _PAUSE_SECONDS = 20
 
 
