@@ -11,6 +11,7 @@ from prism_host.local.snapshots.files import Reader
 from prism_host.local.snapshots.folders import take_snapshot
 from prism_host.protocol.headers import Origin
 from tests.fixtures import AGENT, READER
+from tests.memory.recalling import ON_RABBITMQ, ON_REDIS, Memory
 from tests.migration.support import commit, day, git, reasons, write
 
 NOTES = {
@@ -211,3 +212,14 @@ def test_a_large_preview_fits_a_model_and_links_to_the_rest(imports, call, folde
     assert preview["plan_id"] in preview["preview_url"]
     whole = call("prism_import", action="show", plan_id=preview["plan_id"], limit=1000)
     assert (len(whole["items"]), len(whole["skipped"]), whole["truncated"]) == (300, 300, False)
+
+
+def test_imported_files_are_paired_by_their_own_dates(imports, folder):
+    dated = {"a.md": ("2025-03-01", ON_RABBITMQ), "b.md": ("2025-01-01", ON_REDIS)}
+    write(folder, {name: f"---\ndate: {on}\n---\n{text}\n" for name, (on, text) in dated.items()})
+    imports.ingest(folder)
+    Memory(imports.call, imports.pid).catch_up()
+
+    hits = {hit["provenance"]["source_file"]: hit for hit in imports.recall("job queue")}
+    assert [each["id"] for each in hits["b.md"]["later"]] == [hits["a.md"]["id"]]
+    assert "later" not in hits["a.md"]
