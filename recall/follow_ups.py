@@ -9,12 +9,13 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from memory import pairing, verdicts
 from memory.index.corpus import Corpus
-from memory.models import Pair, Record
+from memory.models import Record
 from memory.pairing import Excerpt
 from prism_core.prepared import prepared
 from recall.hits import Hit, Question
@@ -26,12 +27,27 @@ MOST_AN_ANSWER = 12
 
 # A pair that is less than certain is shown if its score passes this bar, once it has gained for
 # the later record's cosine with the query, and lost the logarithm of the hit's place.
-BAR = 1.5
+BAR = 1.6
 COSINE_WEIGHT = 6.0
 
 # A chain goes on only by pairs that score over this.
 LINK = 1.5
 _LONGEST_CHAIN = 20
+
+# Every recall asks this, so it makes no model instances. The last column mostly spares a query.
+_PAIRS = """
+    SELECT earlier_id, later_id, score, later_start,
+           EXISTS (SELECT FROM memory_verdict WHERE choice = 'both_hold' AND undone_at IS NULL)
+    FROM memory_pair WHERE earlier_id = ANY((SELECT %s::uuid[])::uuid[]) ORDER BY score DESC
+"""
+
+
+class _Pair(NamedTuple):
+    earlier_id: UUID
+    later_id: UUID
+    score: float
+    later_start: int
+    may_be_settled: bool
 
 
 def add_follow_ups(hits: Sequence[Hit], question: Question, corpus: Corpus, legs: Legs) -> None:
@@ -39,7 +55,7 @@ def add_follow_ups(hits: Sequence[Hit], question: Question, corpus: Corpus, legs
 
     cosines = legs.by_record.get("vector")
 
-    def likelihood(pair: Pair) -> float:
+    def likelihood(pair: _Pair) -> float:
         number = corpus.record_number(pair.later_id)
         cosine = 0.0 if number is None or cosines is None else float(cosines[number])
         return pair.score + COSINE_WEIGHT * cosine
@@ -76,7 +92,7 @@ class _Chains:
         self._question, self._hits = question, hits
         self._moment = question.as_of or timezone.now()
         # By their earlier record, best first.
-        self.pairs: dict[UUID, list[Pair]] = {}
+        self.pairs: dict[UUID, list[_Pair]] = {}
         # Each record if it held, what held in its place, or None.
         self._standing: dict[UUID, Record | None] = {
             hit.record.id: hit.record for hit in hits if hit.temporal == "current"
@@ -99,10 +115,11 @@ class _Chains:
             unseen = {pair.later_id for each in reached for pair in self._links(each)} - seen
             if not unseen:
                 break
-        records = [*filter(None, self._standing.values()), *(hit.record for hit in self._hits)]
-        self._both_hold = verdicts.both_holding(records)
+        if any(pair.may_be_settled for pairs in self.pairs.values() for pair in pairs):
+            records = [*filter(None, self._standing.values()), *(hit.record for hit in self._hits)]
+            self._both_hold = verdicts.both_holding(records)
 
-    def follow_ups(self, record: Record, pairs: Sequence[Pair]) -> list[Excerpt]:
+    def follow_ups(self, record: Record, pairs: Sequence[_Pair]) -> list[Excerpt]:
         """The likeliest pair's later record, with the end of its chain or else the next pair's."""
         if not (direct := list(self._steps(record, pairs))):
             return []
@@ -118,12 +135,12 @@ class _Chains:
             end = step
         return end
 
-    def _links(self, record_id: UUID) -> list[Pair]:
+    def _links(self, record_id: UUID) -> list[_Pair]:
         """The pairs by which a chain may go on from this record."""
         strong = [pair for pair in self.pairs.get(record_id, []) if pair.score > LINK]
         return strong[:MOST_A_HIT]
 
-    def _steps(self, record: Record, pairs: Iterable[Pair]) -> Iterator[_Step]:
+    def _steps(self, record: Record, pairs: Iterable[_Pair]) -> Iterator[_Step]:
         for pair in pairs:
             if (later := self._standing.get(pair.later_id)) and self._is_open(record, later):
                 yield _Step(later, pair.later_start if later.id == pair.later_id else 0)
@@ -134,8 +151,11 @@ class _Chains:
 
     def _load_pairs(self, record_ids: Collection[UUID]) -> None:
         self.pairs |= {each: [] for each in record_ids}
-        for pair in _pairs_from(ids=list(record_ids)) if record_ids else []:
-            self.pairs[pair.earlier_id].append(pair)
+        if record_ids:
+            with connection.cursor() as cursor:
+                cursor.execute(_PAIRS, [list(record_ids)])
+                for pair in map(_Pair._make, cursor.fetchall()):
+                    self.pairs[pair.earlier_id].append(pair)
 
     def _load_standing(self, record_ids: Collection[UUID]) -> None:
         # A wording that had been revised by then leads nowhere: its revision has its own pairs.
@@ -157,11 +177,6 @@ class _Chains:
         records = _recallable(ids=list(record_ids), moment=self._moment) if record_ids else []
         readable = self._question.namespaces
         return [Hit(record, "", 0, []) for record in records if record.namespace in readable]
-
-
-@prepared
-def _pairs_from(*, ids: list[UUID]) -> QuerySet[Pair]:
-    return Pair.objects.filter(earlier__any=ids).order_by("-score")
 
 
 @prepared

@@ -3,8 +3,10 @@
 It cannot tell whether the text outdates them, repeats them or adds to them. Nothing tried could.
 """
 
+import math
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -137,9 +139,11 @@ def around(
     before = (is_earlier & ~shard.is_talk)[shard.owners] & (shard.ends > 0) & (moment != UNDATED)
     after = (is_later & ~shard.is_talk)[shard.owners]
 
-    best: dict[UUID, Neighbour] = {}
+    probes = probes[:MOST_PROBES]
+    # By record, its best passage for each probe.
+    found: dict[UUID, dict[int, Neighbour]] = defaultdict(dict)
     later: set[UUID] = set()
-    for probe in probes[:MOST_PROBES]:
+    for probe in probes:
         cosines = shard.vectors.cosines(probe.vector, len(shard.owners))
         following = shard.owners[nearest(cosines, after, _LATER_SHORTLIST)]
         later.update(shard.record_ids[owner] for owner in following)
@@ -148,10 +152,17 @@ def around(
         evidence = evidence_for(shard, probe, passages, cosines[passages], is_stored=number < count)
         places = shard.owners[passages].tolist(), shard.starts[passages].tolist()
         for score, owner, start in zip(scores(evidence).tolist(), *places, strict=True):
-            found = Neighbour(shard.record_ids[owner], score, start, probe.start)
-            if score > best.setdefault(found.record_id, found).score:
-                best[found.record_id] = found
-    return sorted(best.values(), key=lambda each: -each.score), later
+            each = Neighbour(shard.record_ids[owner], score, start, probe.start)
+            if score > found[each.record_id].setdefault(probe.start, each).score:
+                found[each.record_id][probe.start] = each
+    earlier = [_as_a_whole(matches.values(), len(probes)) for matches in found.values()]
+    return sorted(earlier, key=lambda each: -each.score), later
+
+
+def _as_a_whole(matches: Collection[Neighbour], probe_count: int) -> Neighbour:
+    """The best match, at the mean odds of all probes: one of many often matches by chance."""
+    odds = sum(math.exp(each.score) for each in matches) / probe_count
+    return max(matches, key=lambda each: each.score)._replace(score=math.log(odds))
 
 
 def nearest(cosines: Floats, is_eligible: NDArray[np.bool_], count: int) -> Indexes:
