@@ -147,7 +147,8 @@ def _compare_files(live: Mapping[str, bytes], rebuilt: Mapping[str, bytes]) -> I
 
 
 def _compare(live: JsonObject, rebuilt: JsonObject) -> Iterator[str]:
-    for name in sorted({*live, *rebuilt}):
+    # The hint comes with `later`, and the scratch copy has no worker to pair its records.
+    for name in sorted({*live, *rebuilt} - {"hint"}):
         if name == "results":
             yield from _compare_hits(live.get(name, []), rebuilt.get(name, []))
         elif live.get(name) != rebuilt.get(name):

@@ -229,3 +229,14 @@ def test_forgetting_either_record_leaves_no_pair_verdict_or_kept_answer(memory, 
 
     assert (Pair.objects.count(), Verdict.objects.count()) == (0, 0)
     assert memory.call.refused("prism_remember", **write).code == "already_done"
+
+
+def test_a_match_in_one_part_of_a_long_record_counts_for_less_than_the_same_words_alone(memory):
+    old = memory.store(ON_REDIS)
+    parts = [f"## Part\n\n{f'{each} ' * 20}" for each in FILLER[2:]]
+    long = memory.store("\n\n".join([*parts, f"## Queue\n\n{ON_RABBITMQ}"]))
+    memory.catch_up()
+
+    pair = Pair.objects.get(earlier=old, later=long)
+    assert ON_RABBITMQ in pairing.Excerpt.of(pair.later, pair.later_start).text
+    assert pairing.LIKELY < pair.score < pairing.CERTAIN
