@@ -37,7 +37,8 @@ def main(
     table = Table("Set", "p50", "This version, ms", "The other, ms", "Ratio")
     try:
         access = Access.of_operator(Home(home), url)
-        with Client.from_environment() as this, Client(access, folder=home) as other:
+        # From one folder, since a client in a checkout also asks git where it is.
+        with Client.from_environment(folder=home) as this, Client(access, folder=home) as other:
             for data in read_sets(folder):
                 if not only or data.name in only:
                     for verb, (ours, theirs) in _measure([this, other], data, writes).items():
