@@ -1,11 +1,31 @@
 import json
+import os
 import subprocess
+from io import BytesIO
+from uuid import uuid4
 
 import pytest
 
+from prism_host.client import http
 from prism_host.local.upgrades import ExportStep
+from prism_host.protocol.errors import NotFoundError
 from tests.backup.support import FIRST_FORMAT, files_in
 from tests.support.live_server import PRISM, LiveServer, eventually
+
+
+@pytest.mark.parametrize("size", [0, 2000, 2500])
+def test_a_file_goes_up_in_pieces_and_comes_back_whole(server, monkeypatch, size):
+    monkeypatch.setattr(http, "_PIECE_BYTES", 1000)
+    parcel, content, fetched = str(uuid4()), os.urandom(size), BytesIO()
+    access = http.Access(server.url, server.operator_token)
+    with http.Client(access, folder=server.project_root) as client:
+        client.upload(parcel, BytesIO(content))
+        client.download(parcel, fetched)
+        assert fetched.getvalue() == content
+
+        client.call("prism_parcel", {"action": "discard", "parcel": parcel})
+        with pytest.raises(NotFoundError):
+            client.download(parcel, BytesIO())
 
 
 @pytest.mark.slow

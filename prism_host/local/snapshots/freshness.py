@@ -48,14 +48,14 @@ _REWRITTEN = (
 class Watcher:
     """Looks at one project's imported folders on this machine."""
 
-    place: WorkingFolder
+    working_folder: WorkingFolder
     pid: str
     name: str
     earlier: Sequence[EarlierImport]
 
     def take_news(self, source: WatchedSource, path: Path) -> Snapshot | None:
         """A followed folder's snapshot from its branch, if that has moved on."""
-        path = confine(self.place, path)
+        path = confine(self.working_folder, path)
         reader = Reader(source.method, pid=self.pid, earlier=self.earlier, followed=source.branch)
         commit = reader.tip_around(path)
         stands_still = commit == source.commit and not source.waiting
@@ -65,7 +65,7 @@ class Watcher:
             if commit and not stands_still and self._is_behind(path, source.branch):
                 return None
             snapshot = take_snapshot(
-                reader, path, names=[self.name], guard=partial(confine, self.place)
+                reader, path, names=[self.name], guard=partial(confine, self.working_folder)
             )
         except GitError:
             # A partial clone has the files of a commit only once that is checked out.
@@ -96,8 +96,12 @@ class Watcher:
 
     def _working_trees(self, source: WatchedSource, path: Path) -> list[Tree]:
         # Nothing that is read here is sent anywhere, so a person's own choice of folder is enough.
-        place = replace(self.place, confined=False) if source.by_operator else self.place
-        guard = partial(confine, place)
+        working_folder = (
+            replace(self.working_folder, confined=False)
+            if source.by_operator
+            else self.working_folder
+        )
+        guard = partial(confine, working_folder)
         reader = Reader(source.method, pid=self.pid, with_history=False)
         try:
             return take_snapshot(reader, guard(path), names=[self.name], guard=guard).trees
@@ -120,11 +124,11 @@ class Watcher:
 
 
 def check_imports(
-    server: Server, place: WorkingFolder, project: KnownProject, checkout: Path | None
+    server: Server, working_folder: WorkingFolder, project: KnownProject, checkout: Path | None
 ) -> list[str]:
     """Refresh what is followed, and return a reminder for whatever else has changed."""
     listed = _list_imports(server, project)
-    reminders = _check_folders(server, place, project, checkout, listed)
+    reminders = _check_folders(server, working_folder, project, checkout, listed)
     if checkout and listed["history"]:
         watched = WatchedHistory.model_validate(listed["history"])
         if new_refs(checkout, watched):
@@ -157,7 +161,7 @@ def _refresh_history(server: Server, pid: str, checkout: Path, watched: WatchedH
 
 def _check_folders(
     server: Server,
-    place: WorkingFolder,
+    working_folder: WorkingFolder,
     project: KnownProject,
     checkout: Path | None,
     listed: JsonObject,
@@ -165,7 +169,7 @@ def _check_folders(
     if not (sources := _sources_here(listed, checkout)):
         return []
     watcher = Watcher(
-        place, project.pid, project.name, imported_versions(server, project.pid).trees
+        working_folder, project.pid, project.name, imported_versions(server, project.pid).trees
     )
     refreshed = {source.id for source, path in sources if _refresh(server, watcher, source, path)}
     reminders = []
