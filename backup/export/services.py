@@ -36,6 +36,8 @@ class Rebuilt(Result):
     indexed: int = 0
     conflicts: list[str] = []
     warnings: list[str] = []
+    # After an export of an earlier release: how many places hold a secret in clear.
+    clear_secrets: int = 0
     faults: list[invariants.Finding] = []
 
 
@@ -80,12 +82,11 @@ def rebuild_from(run: jobs.Run, files: Mapping[str, bytes]) -> Rebuilt:
         for each in parsed.rows[RECORDS]
         if each.is_edited and MANIFEST in files
     ]
-    is_older = any(map(_FIRST_FORMAT.search, files.values()))
-    if is_older and (count := stored_secrets.count_clear()):
-        warnings.append(f"Secrets are stored in clear in {count:,} places. Run `prism mask`.")
     outcome = Rebuilt(
         added=added, indexed=len(records), conflicts=merge_plan.conflicts, warnings=warnings
     )
+    if any(map(_FIRST_FORMAT.search, files.values())):
+        outcome.clear_secrets = stored_secrets.count_clear()
     return _checked(run, outcome)
 
 

@@ -101,6 +101,7 @@ def test_a_whole_export_opens(call, archive, store):
     rebuilt = archive.rebuild_from(store / "export")
 
     assert rebuilt["faults"] == rebuilt["conflicts"] == rebuilt["warnings"] == []
+    assert rebuilt["clear_secrets"] == call("prism_mask")["total"] > 0
     with connection.cursor() as cursor:
         assert_every_row_is_kept(cursor, store, but=NOT_EXPORTED)
     assert_it_answers(call)
@@ -108,8 +109,10 @@ def test_a_whole_export_opens(call, archive, store):
 
 @pytest.mark.django_db(transaction=True)
 def test_a_whole_backup_opens(call, archive, store):
-    assert archive.restore(store / "prism-backup")["faults"] == []
+    restored = archive.restore(store / "prism-backup")
 
+    assert restored["faults"] == []
+    assert restored["clear_secrets"] == call("prism_mask")["total"] > 0
     with connection.cursor() as cursor:
         assert_every_row_is_kept(cursor, store)
     assert_it_answers(call)

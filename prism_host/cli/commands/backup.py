@@ -126,8 +126,14 @@ def _print_rebuilt(rebuilt: JsonObject, folder: Path | None) -> None:
         say(f"Conflict: {conflict}", "yellow")
     for warning in rebuilt["warnings"]:
         say(warning, "yellow")
+    _warn_of_secrets(rebuilt)
     if waiting := rebuilt["awaiting_vectors"]:
         say(f"Keywords find them all. The worker is still embedding {waiting:,} records.")
+
+
+def _warn_of_secrets(loaded: JsonObject) -> None:
+    if count := loaded["clear_secrets"]:
+        say(f"Secrets are stored in clear in {count:,} places. Run `prism mask`.", "yellow")
 
 
 def _await_vectors(server: Server) -> int:
@@ -170,8 +176,7 @@ def restore(
         say(f"Restored {records:,} records, and the tokens, as of {moment.replace('T', ' ')}.")
         if restored["forgotten"]:
             say(f"{restored['forgotten']:,} of them had been forgotten since, and stay forgotten.")
-        if count := restored["clear_secrets"]:
-            say(f"Secrets are stored in clear in {count:,} places. Run `prism mask`.")
+        _warn_of_secrets(restored)
         if restored["replaced_data"]:
             say(f"The server keeps what it held before in {restored['replaced_data']}.")
     end_with_faults(restored["faults"], quietly=as_json)
