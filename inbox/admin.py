@@ -60,9 +60,7 @@ class InboxAdmin(QueueAdmin):
     def decide(self, request: HttpRequest, row: InboxItem, decision: str) -> str:
         name, pid = Truncator(row.record.headline).chars(50), request.POST.get(f"{row.id}-project")
         if decision == "to_project" and not pid:
-            raise InvalidError(
-                "pid_required", f"No project is chosen for “{name}”.", "Choose one first."
-            )
+            raise InvalidError("pid_required", "No project is chosen.", "Choose one.")
         triage = {"action": decision, "inbox_id": row.id, "target_pid": pid}
         call_verb(reviewer(request), "prism_triage", triage)
         return name

@@ -5,14 +5,16 @@ from uuid import UUID
 from django import forms
 from django.contrib import admin, messages
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from unfold.decorators import action
 
 from migration import plans, selectors, services
-from migration.models import Plan
+from migration.models import Change, Plan
 from migration.schemas import Preview
 from prism_core.admin_base import Menu, ReadOnlyAdmin, page
+from prism_core.admin_hints import error_on_page
 from prism_core.authentication import reviewer
 from prism_core.caller import Caller
 from prism_core.dispatch import call_verb
@@ -56,7 +58,10 @@ class PlanAdmin(ReadOnlyAdmin):
     search_fields = ["source", "legacy_pid"]
     actions_list = ["upload"]
     detail_template = "migration/plan.html"
-    detail_actions = ["save_ticks", "apply", "undo", "unfollow"]
+    detail_actions = ["save_ticks", "tick_all", "tick_none", "apply", "undo", "unfollow"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Plan]:
+        return selectors.visible_plans(reviewer(request))
 
     @action(description="Import a zip", url_path="upload")  # type: ignore[untyped-decorator]
     def upload(self, request: HttpRequest) -> HttpResponse:
@@ -69,7 +74,7 @@ class PlanAdmin(ReadOnlyAdmin):
                 snapshot = take_zip_snapshot(archive, name, method, [project.name])
                 plan = services.plan_snapshot(caller, project, snapshot, dry_run=True)
             except PrismError as error:
-                form.add_error("archive", str(error))
+                form.add_error("archive", error_on_page(error))
             else:
                 return redirect("admin:migration_plan_change", plan.id)
         return page(request, "migration/upload.html", "Import a zip", form=form)
@@ -77,13 +82,18 @@ class PlanAdmin(ReadOnlyAdmin):
     def get_detail(self, request: HttpRequest, row: Plan) -> dict[str, Any]:
         job = Job.objects.filter(pid=row.project.pid, parameters__plan_id=str(row.id)).first()
         is_working = bool(job and not job.finished_at)
+        is_waiting = row.status == Plan.Status.PREVIEWED and not is_working
+        has_work = row.items.exclude(change=Change.UNCHANGED).exists()
+        is_outdated = is_waiting and plans.importer_of(row).is_outdated(row)
         items = Paginator(selectors.items_to_show(row), ROWS_A_PAGE)
         return {
             "summary": Preview.of(reviewer(request), row),
             "items": items.get_page(request.GET.get("page")),
             "job": job,
             "is_working": is_working,
-            "is_open": row.status == Plan.Status.PREVIEWED and not is_working,
+            "is_open": is_waiting and has_work and not is_outdated,
+            "is_empty": is_waiting and not has_work,
+            "is_outdated": is_outdated,
             "can_follow": bool(row.details.get("path")),
             "is_followed": services.is_followed(row),
             "kept": plans.kept_items(row),
@@ -94,6 +104,14 @@ class PlanAdmin(ReadOnlyAdmin):
         ticks = Ticks.parse({name: request.POST.getlist(name) for name in Ticks.model_fields})
         plans.tick_items(reviewer(request), plan, ticks.shown, ticks.ticked)
         return redirect(request.get_full_path())
+
+    def tick_all(self, request: HttpRequest, plan: Plan) -> None:
+        everything = list(plan.items.values_list("id", flat=True))
+        plans.tick_items(reviewer(request), plan, everything, everything)
+
+    def tick_none(self, request: HttpRequest, plan: Plan) -> None:
+        changes = plan.items.exclude(change=Change.UNCHANGED).values_list("id", flat=True)
+        plans.tick_items(reviewer(request), plan, list(changes), [])
 
     def apply(self, request: HttpRequest, plan: Plan) -> None:
         self.save_ticks(request, plan)

@@ -102,11 +102,14 @@ class Preview(PlanSummary):
             warnings = within(WARNINGS_BUDGET, plan.warnings)
         total = shown.count()
         lengths = (total, len(plan.skipped), len(plan.warnings))
+        counted = shown.exclude(change=Change.RETIRED)
+        if plan.status != Plan.Status.PREVIEWED:
+            counted = counted.filter(is_ticked=True)
         summary = plan.details.get("summary", {})
         return (HistoryPreview if summary else Preview)(
             **dict(PlanSummary.of(caller, plan)),
             **summary,
-            counts=selectors.count_by(shown.exclude(change=Change.RETIRED), "kind"),
+            counts=selectors.count_by(counted, "kind"),
             changes=selectors.count_by(shown.filter(is_ticked=True), "change"),
             items=items,
             total=total,

@@ -15,6 +15,7 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from unfold.admin import ModelAdmin
 
+from prism_core.admin_hints import error_on_page
 from prism_core.models import Row
 from prism_core.templatetags.review import when
 from prism_host.protocol.errors import ConflictError, PrismError
@@ -59,7 +60,7 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
     try:
         yield
     except PrismError as error:
-        messages.error(request, str(error))
+        messages.error(request, error_on_page(error))
 
 
 def fingerprint(content: Any) -> str:

@@ -1,5 +1,6 @@
 """Rows that wait for a person's decision, cleared by key or by click, singly or in bulk."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,11 +9,16 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import redirect
+from django.utils.text import Truncator
 
-from prism_core.admin_base import Need, ReadOnlyAdmin, errors_as_messages, page
+from prism_core.admin_base import Need, ReadOnlyAdmin, fingerprint, page, require_as_seen
+from prism_core.admin_hints import error_on_page
+from prism_host.protocol.errors import PrismError
+
+_MOST_REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,7 @@ class QueueAdmin(ReadOnlyAdmin):
         if self.pid_lookup and (pid := request.GET.get("project")):
             rows = rows.filter(**{self.pid_lookup: pid})
         shown = Paginator(rows, self.list_per_page).get_page(request.GET.get("page"))
+        items = self.present(request, list(shown))
         return page(
             request,
             "review/queue.html",
@@ -87,7 +94,8 @@ class QueueAdmin(ReadOnlyAdmin):
             decisions=self.second_thoughts if shows_decided else self.decisions,
             projects=self.get_projects(request),
             page=shown,
-            items=self.present(request, list(shown)),
+            items=items,
+            items_as_seen=zip(items, (fingerprint(_state_of(row)) for row in shown), strict=True),
         )
 
     def change_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -102,16 +110,48 @@ class QueueAdmin(ReadOnlyAdmin):
             return HttpResponseBadRequest("This queue has no such decision.")
         ids = _valid_ids([single] if single else request.POST.getlist("selected"))
         rows = self.get_decidable(request, name).filter(id__in=ids).order_by("id")
-        done = []
+        done, refused = [], []
         for row in rows:
-            with errors_as_messages(request):
+            try:
+                require_as_seen(request, _state_of(row), f"{row.id}-seen")
                 done.append(self.decide(request, row, name))
-        if done:
-            what = done[0] if len(done) == 1 else f"{len(done)} items"
-            messages.success(request, f"{known[name].outcome}: {what}")
-        if not rows:
-            messages.warning(request, "Nothing was selected that is still here.")
+            except PrismError as error:
+                refused.append((row, error))
+        _summarise(request, known[name], done, refused, gone=len(set(ids)) - len(rows))
         return redirect(request.get_full_path())
+
+
+def _state_of(row: Model) -> list[Any]:
+    """It changes with every decision, so a page that shows an older one decides nothing."""
+    return [field.value_from_object(row) for field in row._meta.concrete_fields]
+
+
+def _summarise(
+    request: HttpRequest,
+    decision: Decision,
+    done: Sequence[str],
+    refused: Sequence[tuple[Model, PrismError]],
+    gone: int,
+) -> None:
+    """One message for an action, however many items it had."""
+    parts = []
+    if done:
+        parts.append(f"{decision.outcome}: {done[0] if len(done) == 1 else f'{len(done)} items'}")
+    by_reason = defaultdict(list)
+    for row, error in refused:
+        by_reason[error.code].append((row, error))
+    for (row, error), *others in list(by_reason.values())[:_MOST_REASONS]:
+        more = f" and {len(others)} more" if others else ""
+        parts.append(
+            f"Not done for “{Truncator(str(row)).chars(60)}”{more}: {error_on_page(error)}"
+        )
+    if not parts:
+        parts.append("Nothing was selected that is still here.")
+    elif gone:
+        parts.append(f"No longer here: {gone}")
+    level = messages.ERROR if refused else messages.SUCCESS if done else messages.WARNING
+    text = " ".join(each.removesuffix(".") + "." for each in parts) if parts[1:] else parts[0]
+    messages.add_message(request, level, text)
 
 
 def _valid_ids(texts: Sequence[str]) -> list[UUID]:

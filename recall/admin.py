@@ -71,7 +71,7 @@ def _sealed_beside_tried(fact: JsonObject) -> JsonObject:
     sealed = fact.get("sealed_state", fact["state"])
     held, tried = (state["props"] if state else {} for state in (sealed, fact["state"]))
     props = [
-        (prop, held.get(prop), tried.get(prop) if tried.get(prop) != held.get(prop) else None)
+        (prop, held.get(prop), tried.get(prop), tried.get(prop) != held.get(prop))
         for prop in held | tried
         if prop != "name" or held.get(prop) != tried.get(prop)
     ]

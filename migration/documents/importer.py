@@ -50,6 +50,8 @@ class DocumentImporter:
             return None
         kept = kept_items(plan)
         supersessions.take_back(caller, plan, kept)
+        for earlier in undoing.finish_earlier(caller, plan):
+            supersessions.take_back(caller, earlier, kept_items(earlier))
         return kept
 
 

@@ -10,6 +10,7 @@ from migration.documents.matching import Known, Stated
 from migration.documents.moves import find_moves, folders_of
 from migration.documents.origins import anchor_tree
 from migration.documents.payloads import Entry, PlanDetails, Statement, TreeRoot, words_of
+from migration.documents.uploads import origin_of_upload
 from migration.documents.working_copies import WorkingCopies
 from migration.models import Change, Imported, Plan, PlanItem
 from migration.plans import Proposal, declined_items
@@ -81,14 +82,21 @@ def propose_documents(caller: Caller, project: Project, snapshot: Snapshot) -> P
     lines = [items.item_for(each, provenance, directory.references_of(each)) for each in stated]
     _untick_moved(project, zip(stated, lines, strict=True), findings)
     gone = [each for each in unmatched if not each.entry.statement.is_gone]
-    lines += map(items.item_for_gone, gone)
+    # A zip may hold only the files that someone wanted to send.
+    is_upload = any(tree.is_upload for tree in snapshot.trees)
+    for each in gone:
+        lines.append(items.item_for_gone(each))
+        if is_upload and each.place not in findings.read:
+            lines[-1].is_ticked = False
     details = PlanDetails(
         path=snapshot.path,
         commit=snapshot.commit,
         anchors=findings.anchors,
         supersessions=supersessions,
     )
-    if any(_is_mass_loss(tree_root, covered, gone) for tree_root in findings.anchors):
+    if not is_upload and any(
+        _is_mass_loss(tree_root, covered, gone) for tree_root in findings.anchors
+    ):
         details.is_mass_loss = True
         findings.warnings.insert(
             0, f"Most of what was imported from here is gone. Records to retire: {len(gone):,}."
@@ -153,6 +161,7 @@ def _read_tree(
 
     words = {path: [said.words for _, said in found] for path, found in drafts.items()}
     tree_root = anchor_tree(project, machine, tree, words, [each.entry for each in known], earlier)
+    tree_root.origin = origin_of_upload(tree, drafts, known) or tree_root.origin
     findings.anchors.append(tree_root)
     if tree.pid and not tree_root.is_checkout:
         findings.warnings.append(f"These files belong to another project, {tree.pid}.")

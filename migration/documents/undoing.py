@@ -10,10 +10,11 @@ from memory.models import Record, Supersession
 from memory.namespaces import Namespace
 from memory.services import forget, rows
 from migration import selectors
-from migration.documents.batches import BATCH, save_all
+from migration.documents.batches import BATCH, batches, save_all
 from migration.documents.payloads import Details, Outcome, Payload
 from migration.documents.publishing import newest_by_key, retire_earlier_revisions, write_ledger
 from migration.models import Plan, PlanItem
+from migration.plans import kept_items
 from prism_core.caller import Caller
 from trigraph.models import Alias, Assertion, Entity, Merge, Reference, Wip
 from trigraph.ontology import SUPERSEDES
@@ -32,6 +33,27 @@ def undo_some(caller: Caller, plan: Plan) -> bool:
         plan.details["undone_until"] = str(items[-1].id)
         plan.save(update_fields=["details"])
     return bool(items)
+
+
+def finish_earlier(caller: Caller, plan: Plan) -> list[Plan]:
+    """An import that was undone before this one had to leave what this one had changed.
+
+    Returns those that now keep less.
+    """
+    keys, finished = set(selectors.work_of(plan).values_list("key", flat=True)), []
+    undone = plan.project.plans.filter(status=Plan.Status.UNDONE, applied_at__lt=plan.applied_at)
+    for earlier in undone.order_by("-applied_at"):
+        kept = kept_items(earlier)
+        freed = [item for item in kept if item.key in keys]
+        staying = [
+            item for batch in batches(freed, BATCH) for item in _undo(caller, earlier, batch)
+        ]
+        if len(staying) < len(freed):
+            others = (item for item in kept if item.key not in keys)
+            earlier.details["kept"] = [str(item.id) for item in (*others, *staying)]
+            earlier.save(update_fields=["details"])
+            finished.append(earlier)
+    return finished
 
 
 def _undo(caller: Caller, plan: Plan, items: Sequence[PlanItem]) -> list[PlanItem]:

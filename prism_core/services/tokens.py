@@ -3,6 +3,7 @@ from contextlib import suppress
 from datetime import timedelta
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -13,6 +14,7 @@ from prism_core.models import Token
 from prism_core.prepared import prepared
 from prism_core.services.audit import audit
 from prism_core.services.sign_in import sign_out
+from prism_host.local.files import write_atomically
 from prism_host.protocol.errors import NotFoundError, UnauthenticatedError
 from prism_host.protocol.hashing import digest
 
@@ -51,7 +53,23 @@ def revoke_tokens(caller: Caller, name_or_id: str) -> list[Token]:
         token.revoked_at = token.revoked_at or timezone.now()
     Token.objects.bulk_update(tokens, ["revoked_at"])
     audit(caller, "token.revoke", tokens)
+    if any(map(is_servers_own, tokens)):
+        transaction.on_commit(provide_operator_token)
     return tokens
+
+
+def is_servers_own(token: Token) -> bool:
+    """Whether it is the one that the `prism` command uses on the server's machine."""
+    return token.digest == digest(_own_secret())
+
+
+def provide_operator_token() -> None:
+    """Whoever has the server's home can always get in, so a revoked token there is replaced."""
+    try:
+        authenticate_token(_own_secret())
+    except UnauthenticatedError:
+        _, secret = create_token(Caller.on_server(), name="operator", role=Role.OPERATOR)
+        write_atomically(settings.PRISM_HOME.operator_token_file, secret.encode(), private=True)
 
 
 def authenticate_token(secret: str) -> Token:
@@ -77,6 +95,12 @@ def authenticate_token(secret: str) -> Token:
 def require_token_manager(caller: Caller) -> None:
     caller.require(Role.OPERATOR, "Managing tokens")
     caller.require_untied("Managing tokens")
+
+
+def _own_secret() -> str:
+    with suppress(FileNotFoundError):
+        return str(settings.PRISM_HOME.operator_token_file.read_text().strip())
+    return ""
 
 
 @prepared

@@ -9,6 +9,7 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
+from prism_core.admin_hints import hint_on_page, without_verbs
 from prism_core.markdown import render_markdown
 from prism_core.schemas import shown
 
@@ -57,6 +58,15 @@ def when(moment: datetime | str | None, before_day: str = "") -> str:
         text = f"{timesince(local, depth=1)} ago"
     exact = dateformat.format(local, "j F Y, H:i T")
     return format_html('<time datetime="{}" title="{}">{}</time>', local.isoformat(), exact, text)
+
+
+register.simple_tag(hint_on_page)
+
+
+@register.filter
+def advice(text: object) -> str:
+    """A warning, without the sentences that are for a caller of verbs."""
+    return without_verbs(str(text)) or str(text)
 
 
 @register.filter

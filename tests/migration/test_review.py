@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from migration.models import Plan
-from tests.fixtures import run_jobs
+from tests.fixtures import OPERATOR, run_jobs
 from tests.migration.support import SAMPLES, day
 
 UPLOAD = "/admin/migration/plan/upload/"
@@ -74,3 +74,28 @@ def test_a_zip_bomb_and_a_file_that_is_no_zip_are_refused(upload):
 
 def test_a_stranger_cannot_upload(client, db):
     assert "/admin/login/" in client.get(UPLOAD).url
+
+
+def test_a_preview_is_ticked_whole_and_offers_no_import_once_it_is_outdated(upload, admin_client):
+    files = zipped({"a.md": "First.", "b.md": "Other.", "c.md": "Third."})
+    address, twin = (upload(files).request["PATH_INFO"] for _ in range(2))
+    items = Plan.objects.last().items
+    for action, ticked in (("tick_none", 0), ("tick_all", 3)):
+        admin_client.post(address, {"action": action})
+        assert items.filter(is_ticked=True).count() == ticked
+
+    admin_client.post(address, {"action": "apply", "shown": [items.first().id]})
+    run_jobs()
+
+    assert "2 notes" in admin_client.get(address).text
+    outdated, empty = admin_client.get(twin).text, upload(zipped({"logo.png": "x"})).text
+    assert ("Preview it again" in outdated, "nothing to import" in empty) == (True, True)
+    assert 'value="apply"' not in outdated + empty
+
+
+def test_a_destroyed_projects_imports_are_gone(upload, admin_client, call, pid):
+    address = upload(zipped({"a.md": "First."})).request["PATH_INFO"]
+
+    call.by(OPERATOR)("prism_destroy", pid=pid)
+
+    assert "not here any more" in admin_client.get(address, follow=True).text

@@ -390,6 +390,34 @@ def test_zips_of_one_name_are_one_source_only_if_their_files_say_so(imports, cal
     assert upload({"README.md": "Read me.", "setup.md": "Search."}) == {"new": 2}
 
 
+def test_a_zip_of_one_corrected_file_changes_that_one_whatever_it_is_called(imports, call, project):
+    def upload(name, pages):
+        snapshot = take_zip_snapshot(BytesIO(zipped(pages)), name, "folder", [])
+        plan = plan_snapshot(AGENT, project, snapshot, dry_run=True)
+        return call("prism_import", action="apply", plan_id=str(plan.id))["changes"]
+
+    guide = "Install the gauge on the north wall, and then calibrate it against the tide table."
+    upload("Archive", {"adr/1-cron.md": CRON, "adr/2-queue.md": QUEUE, "guide.md": guide})
+
+    assert upload("adr (1)", {"adr/2-queue.md": f"{QUEUE}It is Redis."}) == {"changed": 1}
+    assert upload("fix", {"guide.md": guide.replace("north", "south")}) == {"changed": 1}
+    assert upload("Archive", {"guide.md": "How to cook for the crew."}) == {"new": 1}
+    assert len(imports.records()) == 4
+
+
+def test_two_imports_are_undone_whole_in_either_order(imports, call, folder):
+    write(folder, {"a.md": "First.", "b.md": "Other."})
+    older = imports.ingest(folder)["plan_id"]
+    write(folder, {"a.md": "Second."})
+    newer = imports.ingest(folder)["plan_id"]
+
+    assert len(call("prism_import", action="undo", plan_id=older)["kept"]) == 1
+    call("prism_import", action="undo", plan_id=newer)
+
+    assert imports.records() == []
+    assert Plan.objects.get(id=older).details["kept"] == []
+
+
 def test_what_git_may_ignore_is_not_imported_when_git_cannot_tell(call, pid, folder):
     commit(folder, {".gitignore": "private.md", "private.md": "Mine.", "a.md": "Ours."})
     write(folder, {".git/config": "[damaged"})

@@ -62,6 +62,12 @@ def test_a_repository_that_is_there_is_registered(agent, root):
     assert not answer["migration_candidate"]
 
 
+def test_the_path_of_a_repository_that_is_there_registers_it(agent, root):
+    make_repository(root / "harbor")
+
+    assert agent("prism_clone", github_repo=str(root / "harbor"))["mode"] == "register"
+
+
 def test_a_folder_that_is_no_repository_is_refused_untouched(agent, remote, root):
     (root / "harbor").mkdir()
 

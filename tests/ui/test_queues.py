@@ -2,6 +2,7 @@ import pytest
 
 from inbox.models import InboxItem
 from prism_core.models import AuditEvent
+from tests.fixtures import OPERATOR
 from trigraph.admin.queues import quote
 from trigraph.models import AliasCandidate, FactCandidate
 
@@ -26,7 +27,7 @@ def props(call, pid):
         ("81", 81),
         ("8080", 8080),
         ("any", "any"),
-        ("", 81),
+        ("", None),
         ("3.5", 3.5),
         ("true", True),
         ("[1, 3.10]", [1, "3.10"]),
@@ -76,7 +77,7 @@ def test_an_alias_can_be_given_to_another_entity(visitor, call, demo):
 
 def test_a_queue_can_be_narrowed_to_a_project(visitor, port, pid, other_pid):
     assert len(visitor.get(FACTS, project=pid).context["items"]) == 1
-    assert "All clear" in visitor.get(FACTS, project=other_pid).text
+    assert "Nothing waits in this project" in visitor.get(FACTS, project=other_pid).text
 
 
 def test_a_refused_item_does_not_hold_up_the_rest_of_a_selection(visitor, call, pid):
@@ -86,7 +87,9 @@ def test_a_refused_item_does_not_hold_up_the_rest_of_a_selection(visitor, call, 
         INBOX, decision="to_project", selected=[first, second, "junk"], **{f"{second}-project": pid}
     )
 
-    assert said == ["No project is chosen for “One”. Choose one first.", "Sent to its project: Two"]
+    assert said == [
+        "Sent to its project: Two. Not done for “One”: No project is chosen. Choose one."
+    ]
 
 
 def test_a_triaged_item_can_be_reopened(visitor, call):
@@ -119,3 +122,36 @@ def test_evidence_is_found_across_line_breaks_and_shown_with_its_surroundings():
     assert quotation.sentence == "It moved\r\nto **there** today."
     assert quotation.before.startswith("… word")
     assert quotation.after.endswith("more …")
+
+
+def test_a_cleared_date_means_now(visitor, call, pid, port):
+    FactCandidate.objects.update(valid_from="2020-03-01T00:00Z")
+
+    visitor.post(FACTS, decision=f"promote:{port.id}", **{f"{port.id}-valid_from": ""})
+
+    assert props(call, pid)["port"] == 81
+
+
+def test_an_alias_goes_where_it_was_sent_and_stays_away_once_removed(visitor, call, pid, port):
+    call("prism_entity", pid=pid, type_name="Component", initial_props={"key": "proxy"})
+    guess = {"pid": pid, "surface_form": "gateway", "authority_tier": 3}
+    candidate = call("prism_alias", canonical_uuid="gateway", **guess | {"surface_form": "gw"})
+    edits = {"entity_uuid": "proxy", "surface_form": "gateway"}
+    fields = {f"{candidate['candidate_id']}-{name}": text for name, text in edits.items()}
+
+    warning, outcome = visitor.post(
+        ALIASES, decision=f"promote:{candidate['candidate_id']}", **fields
+    )
+
+    assert "also goes by 'gateway'" in warning
+    assert outcome == "Promoted: another name of proxy"
+    proxy = str(AliasCandidate.objects.get().entity_id)
+    call.by(OPERATOR)("prism_alias", canonical_uuid=proxy, remove=True, **guess)
+    assert call("prism_alias", canonical_uuid=proxy, **guess)["status"] == "rejected"
+    assert set(AliasCandidate.objects.values_list("status", flat=True)) == {"rejected"}
+
+
+def test_recall_shows_work_in_progress_that_unsets_a_prop(visitor, call, pid, port):
+    call("prism_wip", pid=pid, entity_uuid="gateway", props={"port": None})
+
+    assert "wip: not set" in visitor.get("recall/", query="gateway", project=pid).text

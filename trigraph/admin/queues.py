@@ -20,6 +20,7 @@ from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_core.schemas import shown
 from prism_host.protocol.arguments import JsonObject
+from prism_host.protocol.errors import InvalidError
 from projects.selectors import project_choices
 from trigraph.models import AliasCandidate, Candidate, FactCandidate
 from trigraph.profiles import Profile, load_profile, load_profiles
@@ -53,7 +54,7 @@ def quote(text: str, evidence: str) -> Quotation:
 
 @dataclass(frozen=True)
 class Field:
-    """Something that may be edited before the candidate is promoted. Left blank, it is not."""
+    """Something that may be edited before the candidate is promoted."""
 
     name: str
     label: str
@@ -105,11 +106,14 @@ class CandidateAdmin(QueueAdmin):
         return [self._item(row, profiles[row.entity.canonical_id]) for row in rows]
 
     def decide(self, request: HttpRequest, row: AnyCandidate, decision: str) -> str:
-        name = load_profile(row.entity.canonical_id).name_at()
-        edits = self._posted_edits(request, row)
+        edits = self._posted_edits(request, row) if decision == "promote" else {}
         arguments = {"action": decision, "candidate_id": str(row.id), "edits": edits}
-        for warning in call_verb(reviewer(request), "prism_review_facts", arguments)["warnings"]:
+        outcome = call_verb(reviewer(request), "prism_review_facts", arguments)
+        for warning in outcome["warnings"]:
             messages.warning(request, warning)
+        # An edit may have given it to another entity.
+        row.refresh_from_db()
+        name = load_profile(row.entity.canonical_id).name_at()
         what = row.predicate if isinstance(row, FactCandidate) else "another name"
         return f"{edits.get('predicate', what)} of {name}"
 
@@ -121,11 +125,12 @@ class CandidateAdmin(QueueAdmin):
     def _posted_edits(self, request: HttpRequest, row: AnyCandidate) -> JsonObject:
         edits: JsonObject = {}
         for field in self.get_editable(row):
-            text = request.POST.get(f"{row.id}-{field.name}", "").strip()
             # A browser drops the line breaks of a value that it shows in a field.
-            if text not in ("", field.text.replace("\r", "").replace("\n", "").strip()):
-                edits[field.name] = text
-        if isinstance(row, FactCandidate) and "value" in edits and not isinstance(row.value, str):
+            shown_text = field.text.replace("\r", "").replace("\n", "").strip()
+            text = request.POST.get(f"{row.id}-{field.name}", shown_text).strip()
+            if text != shown_text:
+                edits[field.name] = text or _when_cleared(field)
+        if isinstance(row, FactCandidate) and edits.get("value") and not isinstance(row.value, str):
             edits["value"] = _value(edits["value"])
         return edits
 
@@ -171,6 +176,17 @@ class AliasCandidateAdmin(CandidateAdmin):
             Field("surface_form", "Alias", row.surface_form),
             Field("entity_uuid", "Belongs to", "", "This entity, or name another"),
         ]
+
+
+def _when_cleared(field: Field) -> str | None:
+    """What the field's placeholder says."""
+    if field.name == "valid_from":
+        return timezone.now().isoformat()
+    if field.name != "value":
+        raise InvalidError(
+            "blank_field", f"{field.label} is empty.", "Type one, or press Escape to leave it."
+        )
+    return None
 
 
 def _text(value: Any) -> str:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from memory.models import Record
@@ -93,6 +94,19 @@ def close_stated_facts(caller: Caller, assertion: Assertion) -> None:
 def close_stated_alias(caller: Caller, alias: Alias) -> None:
     waiting = _waiting(AliasCandidate, alias.entity, [_fingerprint("", alias.surface_form)])
     _close(caller, alias.entity, waiting)
+
+
+def reject_removed_alias(caller: Caller, alias: Alias, entity: Entity) -> None:
+    """Removing an alias is a no, so it is not proposed again."""
+    removed = AliasCandidate(entity=entity, surface_form=alias.surface_form)
+    _prepare(caller, removed)
+    alike = Q(fingerprint=removed.fingerprint) | Q(surface_form__iexact=alias.surface_form)
+    earlier = list(AliasCandidate.objects.filter(alike, entity__canonical=entity))
+    if all(each.fingerprint != removed.fingerprint for each in earlier):
+        removed.evidence = f"{caller.name} removed this alias."
+        earlier += AliasCandidate.objects.bulk_create([removed])
+    for candidate in earlier:
+        candidate.decide(Candidate.Status.REJECTED, caller.name)
 
 
 def _waiting(model: type[Proposal], entity: Entity, fingerprints: list[str]) -> list[Proposal]:

@@ -11,7 +11,8 @@ from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
 from prism_host.protocol.errors import InvalidError, NotFoundError
 from projects.models import Project
-from trigraph.models import Alias, Assertion, Entity, Event, Reference, Tier
+from trigraph import phrases
+from trigraph.models import Alias, Assertion, Entity, Event, Reference, Term, Tier
 from trigraph.ontology import PROJECT, ontology_of
 from trigraph.props import Props, clean_name
 from trigraph.services import bulk, candidates, changes, facts
@@ -87,6 +88,21 @@ def add_alias(
     return alias
 
 
+def alias_warnings(alias: Alias) -> list[str]:
+    """Two things may share a name, but more often they are one thing."""
+    phrase, entity = phrases.phrase(alias.surface_form), alias.entity
+    terms = Term.objects.filter(
+        project=entity.project_id, head=phrases.head(phrase), phrase=phrase, is_name=True
+    )
+    other = terms.exclude(entity__canonical=entity.canonical_id).select_related("entity").first()
+    if other is None:
+        return []
+    return [
+        f"{other.entity} also goes by {other.text!r}, so that name now finds both. "
+        "If they are one thing, merge them."
+    ]
+
+
 @transaction.atomic(savepoint=False)
 def remove_alias(caller: Caller, entity: Entity, surface_form: str) -> Alias:
     entity = changes.locked(entity)
@@ -100,6 +116,7 @@ def remove_alias(caller: Caller, entity: Entity, surface_form: str) -> Alias:
     if alias.tier == Tier.OPERATOR:
         caller.require(Role.OPERATOR, "Removing an alias that an operator gave")
     audit(caller, "alias.remove", [entity, alias], entity.project.pid)
+    candidates.reject_removed_alias(caller, alias, entity)
     alike.delete()
     changes.rederive(entity.project, [entity.id])
     return alias

@@ -63,6 +63,7 @@ class AliasOut(Result):
     pid: str
     authority_tier: int
     removed: bool
+    warnings: list[str]
 
 
 @verb(Role.AGENT)
@@ -82,6 +83,7 @@ def prism_alias(caller: Caller, args: AliasArguments) -> AliasOut | Queued:
         pid=entity.project.pid,
         authority_tier=alias.tier,
         removed=args.remove,
+        warnings=[] if args.remove else entities.alias_warnings(alias),
     )
 
 

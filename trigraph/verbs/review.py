@@ -13,7 +13,7 @@ from trigraph.models import AliasCandidate, Candidate, FactCandidate
 from trigraph.profiles import StateOut
 from trigraph.schemas import AliasCandidateOut, FactCandidateOut, Queued, present_candidates
 from trigraph.selectors import get_entity
-from trigraph.services import review
+from trigraph.services import entities, review
 
 ROLES = {"list": Role.READER, "promote": Role.AGENT, "reject": Role.AGENT}
 
@@ -62,6 +62,7 @@ def prism_review_facts(
     outcome = Outcome.of(candidate)
     if promotion.alias:
         outcome.alias_id = promotion.alias.id
+        outcome.warnings = entities.alias_warnings(promotion.alias)
     if stated := promotion.stated:
         outcome.entity_uuid, outcome.assertion_id = stated.profile.id, stated.assertion.id
         outcome.state = stated.profile.state_at(stated.assertion.valid_from)

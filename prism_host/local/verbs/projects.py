@@ -178,6 +178,8 @@ def _require_checkout_of(address: Address | None, folder: Path) -> None:
             "Adopt it as it is with bootstrap_project (in a terminal there: "
             "`prism call bootstrap_project`), or clone under another name.",
         )
+    if address and address.local_path and Path(address.local_path).resolve() == folder.resolve():
+        return
     remotes = repository.remotes(folder)
     if address and not any_same(repository.spellings(address, folder), chain(*remotes)):
         raise ConflictError(

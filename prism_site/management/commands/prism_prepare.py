@@ -8,12 +8,12 @@ from django.db.migrations.executor import MigrationExecutor
 from backup import automatic, schema
 from backup.first_format import upgrade_records
 from memory.index.embedder import fetch_model
-from prism_core.caller import Caller, Role
+from prism_core.caller import Caller
 from prism_core.database import hold_lock
 from prism_core.services import tokens
 from prism_host import __version__
 from prism_host.local.files import write_atomically
-from prism_host.protocol.errors import PrismError, UnauthenticatedError
+from prism_host.protocol.errors import PrismError
 
 
 class Command(BaseCommand):
@@ -67,8 +67,4 @@ class Command(BaseCommand):
         home = settings.PRISM_HOME
         if not home.secret_key_file.exists():
             write_atomically(home.secret_key_file, settings.SECRET_KEY.encode(), private=True)
-        try:
-            tokens.authenticate_token(home.operator_token_file.read_text().strip())
-        except (FileNotFoundError, UnauthenticatedError):
-            _, secret = tokens.create_token(Caller.on_server(), name="operator", role=Role.OPERATOR)
-            write_atomically(home.operator_token_file, secret.encode(), private=True)
+        tokens.provide_operator_token()
