@@ -13,7 +13,7 @@ from unfold.decorators import action
 from migration import plans, selectors, services
 from migration.models import Change, Plan
 from migration.schemas import Preview
-from prism_core.admin_base import Menu, ReadOnlyAdmin, page
+from prism_core.admin_base import Menu, page
 from prism_core.admin_hints import error_on_page
 from prism_core.authentication import reviewer
 from prism_core.caller import Caller
@@ -22,7 +22,8 @@ from prism_core.models import Job
 from prism_host.local.snapshots.folders import take_zip_snapshot
 from prism_host.protocol.arguments import Arguments
 from prism_host.protocol.errors import PrismError
-from projects.selectors import visible_projects
+from projects.admin import InProjectAdmin, ProjectFilter
+from projects.selectors import get_project, project_choices
 
 
 class UploadForm(forms.Form):
@@ -34,7 +35,7 @@ class UploadForm(forms.Form):
 
     def __init__(self, caller: Caller, *args: Any) -> None:
         super().__init__(*args)
-        self.fields["project"] = forms.ModelChoiceField(visible_projects(caller), empty_label=None)
+        self.fields["project"] = forms.ChoiceField(choices=project_choices(caller))
         self.order_fields(["project"])
 
 
@@ -49,11 +50,11 @@ class Ticks(Arguments):
 
 
 @admin.register(Plan)
-class PlanAdmin(ReadOnlyAdmin):
+class PlanAdmin(InProjectAdmin):
     menu = Menu("Memory", "upload_file")
     when_empty = "Nothing has been imported yet. Run `prism ingest docs`, or upload a zip."
     list_display = ["source", "project", "method", "status", "author", "created"]
-    list_filter = ["project", "method", "status"]
+    list_filter = [ProjectFilter, "method", "status"]
     list_select_related = ["project"]
     search_fields = ["source", "legacy_pid"]
     actions_list = ["upload"]
@@ -68,8 +69,8 @@ class PlanAdmin(ReadOnlyAdmin):
         caller = reviewer(request)
         form = UploadForm(caller, request.POST or None, request.FILES or None)
         if form.is_valid():
-            project, method, archive = itemgetter("project", "method", "archive")(form.cleaned_data)
-            name = archive.name.removesuffix(".zip")
+            pid, method, archive = itemgetter("project", "method", "archive")(form.cleaned_data)
+            project, name = get_project(caller, pid), archive.name.removesuffix(".zip")
             try:
                 snapshot = take_zip_snapshot(archive, name, method, [project.name])
                 plan = services.plan_snapshot(caller, project, snapshot, dry_run=True)

@@ -3,13 +3,14 @@ from typing import Any
 from django.contrib import admin, messages
 from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from prism_core import jobs, selectors
-from prism_core.admin_base import Menu, Need, ReadOnlyAdmin
+from prism_core.admin_base import Menu, Need, ReadOnlyAdmin, page
 from prism_core.authentication import reviewer
+from prism_core.caller import Role
 from prism_core.jobs import dismiss_failures
 from prism_core.models import AuditEvent, Job, Token
 from prism_core.services import tokens
@@ -39,9 +40,20 @@ class TokenAdmin(ReadOnlyAdmin):
         return when(token.last_used_at) or "never"
 
     @admin.action(description="Revoke")
-    def revoke(self, request: HttpRequest, queryset: QuerySet[Token]) -> None:
-        for token in queryset:
-            self.revoke_one(request, token)
+    def revoke(self, request: HttpRequest, queryset: QuerySet[Token]) -> HttpResponse | None:
+        active = list(queryset.filter(revoked_at=None))
+        own = (reviewer(request).name, Role.OPERATOR)
+        spared = [t for t in active if (t.name, t.role) == own or tokens.is_servers_own(t)]
+        chosen = [token for token in active if token not in spared]
+        if "confirmed" not in request.POST:
+            title = f"Revoke {len(chosen)} token{pluralize(len(chosen))}?"
+            return page(
+                request, "prism_core/revoke_tokens.html", title, tokens=chosen, spared=spared
+            )
+        for token in chosen:
+            tokens.revoke_tokens(reviewer(request), str(token.id))
+        messages.success(request, f"Revoked {', '.join(t.name for t in chosen) or 'nothing'}.")
+        return None
 
     def revoke_one(self, request: HttpRequest, token: Token) -> None:
         tokens.revoke_tokens(reviewer(request), str(token.id))

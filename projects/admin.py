@@ -53,6 +53,19 @@ class ProjectFilter(admin.SimpleListFilter):
         return queryset.filter(project__pid=self.value()) if self.value() else queryset
 
 
+class InProjectAdmin(ReadOnlyAdmin):
+    """A list whose `project` column tells two projects of one name apart."""
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        names = dict(project_choices(reviewer(request)))
+
+        @admin.display(description="Project", ordering="project__name")
+        def project_name(row: Any) -> str:
+            return names.get(row.project.pid, row.project.name) if row.project else "Personal"
+
+        return [project_name if each == "project" else each for each in self.list_display]
+
+
 _TYPES = [(name, name.capitalize()) for name in get_args(ProjectType)]
 
 

@@ -12,12 +12,12 @@ from django.utils.html import format_html
 
 from memory.models import HookOutput, Kind, Record
 from memory.namespaces import INBOX, PERSONAL
-from prism_core.admin_base import Menu, ReadOnlyAdmin, page
+from prism_core.admin_base import Menu, page
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
-from projects.admin import ProjectFilter
+from projects.admin import InProjectAdmin, ProjectFilter
 from projects.selectors import project_choices
 from recall import unasked
 
@@ -79,7 +79,7 @@ def _sealed_beside_tried(fact: JsonObject) -> JsonObject:
 
 
 @admin.register(HookOutput)
-class HookOutputAdmin(ReadOnlyAdmin):
+class HookOutputAdmin(InProjectAdmin):
     menu = Menu("Memory", "forum", "Given by hooks", position=90)
     when_empty = (
         "When an editor's hook gives its agent a briefing or a record, that is listed here for "

@@ -12,12 +12,12 @@ from django.shortcuts import redirect
 
 from memory import conversations, selectors
 from memory.models import Conversation, Kind, Record
-from prism_core.admin_base import Menu, ReadOnlyAdmin
+from prism_core.admin_base import Menu
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_core.templatetags.review import when
 from prism_host.protocol.arguments import Arguments, Name, Title
-from projects.admin import ProjectFilter
+from projects.admin import InProjectAdmin, ProjectFilter
 
 TURNS_A_PAGE = 60
 
@@ -30,7 +30,7 @@ class Keeping(Arguments):
 
 
 @admin.register(Conversation)
-class ConversationAdmin(ReadOnlyAdmin):
+class ConversationAdmin(InProjectAdmin):
     menu = Menu("Memory", "forum", position=25)
     when_empty = "Run `prism ingest --conversations` in a checkout to bring in its past ones."
     list_display = ["opening", "project", "editor", "branch", "turns", "began"]

@@ -37,11 +37,6 @@ class PairItem:
     verdict: Verdict | None = None
     outcome: str = ""
 
-    @property
-    def place(self) -> str:
-        project = self.sides[0].record.project
-        return project.name if project else "Personal notes"
-
 
 @admin.register(Pair)
 class PairAdmin(QueueAdmin):

@@ -19,10 +19,10 @@ from memory.services.change import retire_record
 from memory.services.forget import forget_record
 from memory.services.supersession import supersede_record, unsupersede_record
 from memory.statuses import Status
-from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_seen
+from prism_core.admin_base import Menu, fingerprint, require_as_seen
 from prism_core.authentication import reviewer
 from prism_core.templatetags.review import badge
-from projects.admin import ProjectFilter
+from projects.admin import InProjectAdmin, ProjectFilter
 
 
 class ShownFilter(admin.SimpleListFilter):
@@ -55,10 +55,10 @@ class ShownFilter(admin.SimpleListFilter):
 
 
 @admin.register(Record)
-class RecordAdmin(ReadOnlyAdmin):
+class RecordAdmin(InProjectAdmin):
     menu = Menu("Memory", "description", position=20, key="n")
     when_empty = 'Your agents write here as they work. So can you: `prism remember "..."`.'
-    list_display = ["number_label", "headline", "place", "state", "author", "created"]
+    list_display = ["number_label", "headline", "project", "state", "author", "created"]
     list_display_links = ["headline"]
     list_filter = [ProjectFilter, "kind", ShownFilter]
     search_fields = ["title", "text", "tags", "source_file"]
@@ -72,10 +72,6 @@ class RecordAdmin(ReadOnlyAdmin):
     @admin.display(description="Label")
     def number_label(self, record: Record) -> str:
         return record.full_label.replace("-", "\N{NON-BREAKING HYPHEN}")
-
-    @admin.display(description="Project")
-    def place(self, record: Record) -> str:
-        return record.project.name if record.project else "Personal"
 
     @admin.display(description="Status", ordering="status")
     def state(self, record: Record) -> str:

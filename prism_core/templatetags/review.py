@@ -1,6 +1,6 @@
 """The small pieces that the review UI's templates and list columns are made of."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -67,6 +67,12 @@ register.simple_tag(hint_on_page)
 def advice(text: object) -> str:
     """A warning, without the sentences that are for a caller of verbs."""
     return without_verbs(str(text)) or str(text)
+
+
+@register.filter
+def named_in(pid: str | None, projects: Sequence[tuple[str, str]]) -> str:
+    """A project's name as a list of choices has it, where namesakes show their PID."""
+    return dict(projects).get(pid or "", "")
 
 
 @register.filter

@@ -97,7 +97,7 @@ def bombs():
 def test_an_uploaded_bomb_is_refused_on_its_page(client, project):
     client.force_login(user_for(OPERATOR))
     bomb = SimpleUploadedFile("a.zip", declaring(zip_of({"a.md": "a"}), 4000 * MEGABYTE))
-    fields = {"project": project.pk, "method": "folder", "archive": bomb}
+    fields = {"project": project.pid, "method": "folder", "archive": bomb}
 
     page = client.post("/admin/migration/plan/upload/", fields)
 

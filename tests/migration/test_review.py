@@ -24,7 +24,7 @@ def zipped(files):
 def upload(admin_client, project):
     def send(content, method="folder"):
         archive = SimpleUploadedFile("upload.zip", content)
-        form = {"project": project.id, "method": method, "archive": archive}
+        form = {"project": project.pid, "method": method, "archive": archive}
         return admin_client.post(UPLOAD, form, follow=True)
 
     return send

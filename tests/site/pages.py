@@ -49,8 +49,8 @@ PAGES = {
 }
 
 
-def _bulk(model, action, row):
-    return {(model, action): (f"{model}/", {"action": action, "_selected_action": row})}
+def _bulk(model, action, row, **fields):
+    return {(model, action): (f"{model}/", {"action": action, "_selected_action": row, **fields})}
 
 
 def _buttons(model, row, *actions, **fields):
@@ -68,7 +68,7 @@ def _decisions(model, row, *decisions, **fields):
 
 # For each model and action: an address, and a form that changes something when it is posted there.
 ACTIONS = {
-    **_bulk("prism_core/token", "revoke", "$token"),
+    **_bulk("prism_core/token", "revoke", "$token", confirmed="yes"),
     **_buttons("prism_core/token", "$token", "revoke_one"),
     **_bulk("prism_core/job", "dismiss", "$failed_job"),
     **_buttons("prism_core/job", "$failed_job", "dismiss_one"),
@@ -102,6 +102,6 @@ ACTIONS = {
     ),
     ("migration/plan", "upload"): (
         "migration/plan/upload/",
-        {"project": "$project_id", "method": "folder", "archive": "$zip"},
+        {"project": "$pid", "method": "folder", "archive": "$zip"},
     ),
 }

@@ -3,8 +3,11 @@ from django.contrib import admin
 from django.test import Client
 from django.urls import reverse
 
-from prism_core.models import AuditEvent, Job
+from prism_core.models import AuditEvent, Job, Token
+from prism_core.services import tokens
 from prism_core.services.sign_in import user_for
+from prism_host.local.home import Home
+from projects.services import create_project
 from tests.fixtures import OPERATOR
 from trigraph.models import Entity
 
@@ -83,3 +86,32 @@ def test_every_page_needs_a_sign_in_and_every_change_a_csrf_token():
     for page in [*pages, "/admin/", "/admin/recall/"]:
         assert stranger.get(page)["Location"].startswith("/admin/login/")
         assert forged.post(page).status_code == 403
+
+
+def test_revoking_all_tokens_asks_first_and_spares_the_operators_own(visitor, call):
+    for name, role in (("operator", "operator"), ("laptop", "agent")):
+        call.by(OPERATOR)("prism_token", action="create", name=name, role=role)
+    everything = {"action": "revoke", "_selected_action": [t.id for t in Token.objects.all()]}
+
+    visitor.post("prism_core/token/", **everything)
+    assert not Token.objects.exclude(revoked_at=None).exists()
+
+    assert visitor.post("prism_core/token/", **everything, confirmed="yes") == ["Revoked laptop."]
+    assert Token.objects.get(revoked_at=None).name == "operator"
+
+
+def test_the_servers_own_token_is_replaced_when_it_is_revoked(call, settings, tmp_path):
+    settings.PRISM_HOME = Home(tmp_path)
+    tokens.provide_operator_token()
+
+    call.by(OPERATOR)("prism_token", action="revoke", name="operator")
+
+    assert tokens.authenticate_token(settings.PRISM_HOME.operator_token_file.read_text())
+    assert Token.objects.count() == 2
+
+
+def test_two_projects_of_one_name_are_told_apart_in_lists(visitor, call, pid):
+    twin = create_project(OPERATOR, name="harbor").pid
+    call("prism_remember", pid=twin, text="The gauge is loose.")
+
+    assert f"harbor ({twin})" in visitor.get("memory/record/").text.partition("<tbody")[2]

@@ -15,12 +15,12 @@ from django.utils import timezone
 from django.utils.text import Truncator
 
 from memory.models import Record
-from prism_core.admin_base import Menu, ReadOnlyAdmin, fingerprint, require_as_seen
+from prism_core.admin_base import Menu, fingerprint, require_as_seen
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_core.schemas import shown
 from prism_host.protocol.arguments import JsonObject
-from projects.admin import ProjectFilter
+from projects.admin import InProjectAdmin, ProjectFilter
 from trigraph.models import Entity, Event, Standing, State, Term
 from trigraph.profiles import Link, Profile, StateOut, StateWithCause, load_profile, load_profiles
 from trigraph.props import NAME, differing
@@ -151,7 +151,7 @@ class Change:
 
 
 @admin.register(Entity)
-class EntityAdmin(ReadOnlyAdmin):
+class EntityAdmin(InProjectAdmin):
     menu = Menu("Memory", "hub", position=30, key="e")
     when_empty = "Agents register services, hosts and settings here, and say when they change."
     list_display = ["name", "type_name", "now", "project"]

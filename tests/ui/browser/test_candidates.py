@@ -34,7 +34,7 @@ def test_facts_are_promoted_rejected_and_edited_by_keyboard(page, pid, urls):
     # As fast as keys can come: none waits for the server.
     page.keyboard.type("prehttps://typed.example/prx\n")
 
-    expect(page.get_by_text("All clear")).to_be_visible()
+    expect(page.get_by_text("Nothing waits in this project")).to_be_visible()
     assert urls() == [
         "https://new.example/Alder",
         "https://old.example/Birch",
