@@ -110,5 +110,8 @@ def test_the_admin_lists_search_and_revoke(client, link, token, call, pid):
     assert b"Findable &lt;b&gt;" in client.get("/admin/memory/record/?q=findable").content
     for page in ("projects/project", "prism_core/job", "prism_core/token", "prism_core/auditevent"):
         assert client.get(f"/admin/{page}/?q=a").status_code == 200
-    client.post("/admin/prism_core/token/", {"action": "revoke", "_selected_action": created["id"]})
+    client.post(
+        "/admin/prism_core/token/",
+        {"action": "revoke", "_selected_action": created["id"], "confirmed": "yes"},
+    )
     assert Token.objects.get(name="ci").revoked_at

@@ -116,7 +116,8 @@ def test_a_hit_says_that_a_candidate_contradicts_it(graph, candidate):
 
     hits = {hit["id"]: hit for hit in graph.recall("probe")["results"]}
     assert (hits[old]["temporal"], candidate["id"] in hits[old]["notes"][0]) == ("current", True)
-    assert not any(hit["notes"] for hit in hits.values() if hit["id"] != old)
+    (of_the_news,) = (note for hit in hits.values() if hit["id"] != old for note in hit["notes"])
+    assert of_the_news.endswith(f"A confirmed fact says that it is {OLD_URL}.")
 
 
 def test_a_change_of_key_needs_an_operator_who_makes_a_successor(graph, server1):

@@ -7,7 +7,7 @@ from prism_core.models import AuditEvent, Job, Token
 from prism_core.services import tokens
 from prism_core.services.sign_in import user_for
 from prism_host.local.home import Home
-from projects.services import create_project
+from projects.services.lifecycle import add_project
 from tests.fixtures import OPERATOR
 from trigraph.models import Entity
 
@@ -111,7 +111,7 @@ def test_the_servers_own_token_is_replaced_when_it_is_revoked(call, settings, tm
 
 
 def test_two_projects_of_one_name_are_told_apart_in_lists(visitor, call, pid):
-    twin = create_project(OPERATOR, name="harbor").pid
+    twin = add_project(OPERATOR, name="harbor").pid
     call("prism_remember", pid=twin, text="The gauge is loose.")
 
     assert f"harbor ({twin})" in visitor.get("memory/record/").text.partition("<tbody")[2]

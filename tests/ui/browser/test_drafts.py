@@ -7,7 +7,7 @@ from tests.support.bridge import bridge
 
 def test_an_agent_loads_its_draft_only_once_it_is_approved(page, server, pid):
     spec = {"content": "# Export\n\nAs CSV.", "metadata": {"doc_type": "spec", "slug": "export"}}
-    with bridge(server, "--tools", "all") as editor:
+    with bridge(server, "--tools", "kit") as editor:
         draft = editor.call("inject_to_rag", pid=pid, **spec)["id"]
         assert draft not in str(editor.call("load_context", pid=pid))
 
