@@ -25,7 +25,7 @@ class BackedUp(Result):
     rows: dict[str, int]
 
 
-@jobs.job("backup")
+@jobs.job("backup", can_retry=False)
 def back_up(run: jobs.Run) -> JsonObject:
     run.report(0, 0, "Backing up and verifying")
     parcel = uuid4()
@@ -35,7 +35,7 @@ def back_up(run: jobs.Run) -> JsonObject:
     ).as_json()
 
 
-@jobs.job("restore")
+@jobs.job("restore", can_retry=False)
 def restore_backup(run: jobs.Run, parcel: str, force: bool) -> JsonObject:
     return restore.restore(run, transfers.existing(parcel), force=force).as_json()
 
@@ -62,7 +62,7 @@ class Exported(Result):
     fingerprint: str
 
 
-@jobs.job("export")
+@jobs.job("export", can_retry=False)
 def export(run: jobs.Run) -> JsonObject:
     project = Project.objects.filter(pid=run.job.pid).first()
     services.await_extraction()
@@ -82,7 +82,7 @@ def export(run: jobs.Run) -> JsonObject:
     ).as_json()
 
 
-@jobs.job("mask_secrets")
+@jobs.job("mask_secrets", can_retry=False)
 def mask_secrets(run: jobs.Run, dry_run: bool) -> JsonObject:
     masked = stored_secrets.mask_stored(run, dry_run=dry_run)
     if not dry_run:
@@ -114,7 +114,7 @@ def refresh_home_export(run: jobs.Run) -> None:
         write_export(folder, files, force=True)
 
 
-@jobs.job("rebuild", present=transfers.present_report)
+@jobs.job("rebuild", present=transfers.present_report, can_retry=False)
 def rebuild(run: jobs.Run, parcel: str | None) -> JsonObject:
     if parcel is None:
         return transfers.store_report(services.rebuild_index(run))
@@ -123,6 +123,6 @@ def rebuild(run: jobs.Run, parcel: str | None) -> JsonObject:
     )
 
 
-@jobs.job("parity", present=transfers.present_report)
+@jobs.job("parity", present=transfers.present_report, can_retry=False)
 def check_parity(run: jobs.Run) -> JsonObject:
     return transfers.store_report(parity.check_parity(run))

@@ -26,6 +26,11 @@ class Item:
     row: InboxItem
     suggested: Project | None
     projects: Sequence[tuple[str, str]]
+    kinds = selectors.KINDS
+
+    @property
+    def suggested_kind(self) -> str:
+        return selectors.suggest_kind(self.row)
 
 
 @admin.register(InboxItem)
@@ -62,6 +67,8 @@ class InboxAdmin(QueueAdmin):
         if decision == "to_project" and not pid:
             raise InvalidError("pid_required", "No project is chosen.", "Choose one.")
         triage = {"action": decision, "inbox_id": row.id, "target_pid": pid}
+        if decision == "to_project":
+            triage["kind"] = request.POST.get(f"{row.id}-kind")
         call_verb(reviewer(request), "prism_triage", triage)
         return name
 

@@ -25,6 +25,7 @@ class ItemOut(Result):
     persona: str | None
     session_context: JsonValue
     suggested_pid: str | None
+    suggested_kind: str
     triaged_at: Moment | None
     triaged_by: str | None
     # Where it went.
@@ -46,6 +47,7 @@ class ItemOut(Result):
             persona=captured.persona or None,
             session_context=item.session_context,
             suggested_pid=suggested.pid if suggested else None,
+            suggested_kind=selectors.suggest_kind(item),
             triaged_at=item.triaged_at,
             triaged_by=item.triaged_by or None,
             record_id=item.promoted_to_id,

@@ -6,11 +6,27 @@ from django.db.models import QuerySet
 
 from inbox.models import InboxItem
 from memory.index.resemblance import closest_namespaces
+from memory.models import Kind
 from memory.namespaces import INBOX
 from prism_core.caller import Caller
 from prism_host.protocol.errors import NotFoundError
 from projects.models import Project
 from projects.selectors import visible_projects
+
+# What an item can become besides a note, each with the ways in which such a text begins.
+_BEGINNINGS = {
+    Kind.TODO: re.compile(
+        r"[-*\s]*+(?:\[ ?\]|(?:todo|fixme)\b|(?:to[ -]do|task|reminder)\s*:"
+        r"|(?:remember|remind me|(?:(?:i|we) )?(?:still )?(?:need|have)) to\b|don.?t forget\b)",
+        re.IGNORECASE,
+    ),
+    Kind.DECISION: re.compile(
+        r"[-*\s]*+(?:(?:decision|adr)\s*:|(?:(?:i|we)(?:.ve| have)? )?"
+        r"(?:decided|agreed|chose|settled on)\b|from now on\b)",
+        re.IGNORECASE,
+    ),
+}
+KINDS = (Kind.NOTE, *_BEGINNINGS)
 
 
 def visible_items(caller: Caller) -> QuerySet[InboxItem]:
@@ -44,6 +60,15 @@ def suggest_projects(caller: Caller, items: Sequence[InboxItem]) -> dict[UUID, P
         elif item.record_id in closest:
             suggestions[item.id] = projects[closest[item.record_id]]
     return suggestions
+
+
+def suggest_kind(item: InboxItem) -> Kind:
+    """By a tag, or by how it begins: "TODO: renew the certificate" is a todo."""
+    tags = {tag.lower() for tag in item.record.tags}
+    for kind, beginning in _BEGINNINGS.items():
+        if kind in tags or beginning.match(item.record.text):
+            return kind
+    return Kind.NOTE
 
 
 def reminders(caller: Caller, project: Project) -> list[str]:

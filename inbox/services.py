@@ -7,14 +7,14 @@ from pydantic import JsonValue
 
 from inbox import selectors
 from inbox.models import InboxItem
-from memory.models import Record
+from memory.models import Kind, Record
 from memory.namespaces import INBOX, Namespace
 from memory.selectors import namespace_of, revisions_of
 from memory.services import change, forget
 from memory.services.create import Written, create_record
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
-from prism_host.protocol.errors import ConflictError
+from prism_host.protocol.errors import ConflictError, InvalidError
 from prism_host.protocol.masking import mask_json
 
 Status = InboxItem.Status
@@ -39,14 +39,21 @@ def capture(
 
 
 @transaction.atomic
-def promote(caller: Caller, item: InboxItem, destination: Namespace) -> InboxItem:
-    """Make the item a note in a project, or a personal one. Doing it again changes nothing."""
+def promote(
+    caller: Caller, item: InboxItem, destination: Namespace, kind: Kind = Kind.NOTE
+) -> InboxItem:
+    """Make the item a record in a project, or a personal note. Doing it again changes nothing."""
+    if kind != Kind.NOTE and not destination.project:
+        raise InvalidError(
+            "pid_required", f"A {kind} belongs to a project.", "Send it to one, or keep a note."
+        )
     item = _locked(caller, item)
-    if item.promoted_to and item.promoted_to.namespace == destination.name:
+    if (made := item.promoted_to) and (made.namespace, made.kind) == (destination.name, kind):
         return item
     _require_open(item)
     captured = item.record
     note = Record(
+        kind=kind,
         title=captured.title,
         text=captured.text,
         tags=captured.tags,

@@ -3,6 +3,7 @@ from uuid import UUID
 
 from inbox import selectors, services
 from inbox.schemas import ItemOut
+from memory.models import Kind
 from memory.namespaces import PERSONAL, Namespace
 from memory.schemas import Stored
 from prism_core.caller import Caller, Role
@@ -41,6 +42,7 @@ class TriageArguments(Arguments):
     inbox_id: UUID
     target_pid: Name | None = None
     target_scope: Literal["project", "personal", "global:personal"] | None = None
+    kind: Literal["note", "decision", "todo"] = "note"
 
 
 @verb(Role.AGENT)
@@ -50,9 +52,9 @@ def prism_triage(caller: Caller, args: TriageArguments) -> ItemOut:
     match args.action:
         case "to_project":
             project = get_project(caller, args.required("target_pid"))
-            item = services.promote(caller, item, Namespace.of(project))
+            item = services.promote(caller, item, Namespace.of(project), Kind(args.kind))
         case "to_personal":
-            item = services.promote(caller, item, PERSONAL)
+            item = services.promote(caller, item, PERSONAL, Kind(args.kind))
         case "discard":
             item = services.discard(caller, item)
         case "reopen":

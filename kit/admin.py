@@ -37,6 +37,7 @@ class DraftAdmin(QueueAdmin):
         Decision("approve", "Approve", "p", "Approved", "primary"),
         Decision("reject", "Reject", "r", "Rejected", "danger"),
     ]
+    second_thoughts = [Decision("reopen", "Undo", "u", "A draft again")]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Document]:
         return selectors.visible_documents(reviewer(request))
@@ -57,6 +58,8 @@ class DraftAdmin(QueueAdmin):
     def decide(self, request: HttpRequest, row: Document, decision: str) -> str:
         if decision == "approve":
             services.approve_draft(reviewer(request), row)
+        elif decision == "reopen":
+            services.reopen_draft(reviewer(request), row)
         else:
             services.reject_draft(reviewer(request), row, request.POST.get(f"{row.id}-reason", ""))
         return str(row)

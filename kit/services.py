@@ -14,7 +14,7 @@ from memory import hooks
 from memory.models import Record
 from memory.namespaces import Namespace
 from memory.selectors import namespace_of
-from memory.services import rows
+from memory.services import rows, supersession
 from prism_core.caller import Caller, Role
 from prism_core.services.audit import audit
 from prism_host.protocol.arguments import suggest
@@ -116,7 +116,7 @@ def approve_draft(caller: Caller, document: Document) -> list[Document]:
 
 @transaction.atomic(savepoint=False)
 def reject_draft(caller: Caller, document: Document, reason: str = "") -> None:
-    """It stays withheld for good. Its author reads the reason in `get_session_state`."""
+    """It stays withheld. Its author reads the reason in `get_session_state`."""
     if not _lock_draft(caller, document, DocumentStatus.REJECTED):
         return
     document.reason, _ = mask_secrets(reason.strip())
@@ -126,8 +126,37 @@ def reject_draft(caller: Caller, document: Document, reason: str = "") -> None:
     audit(caller, "document.reject", [document.record], document.record.pid)
 
 
-def _lock_draft(caller: Caller, document: Document, outcome: DocumentStatus) -> bool:
-    """Whether it is still to be decided. The same decision twice is no error."""
+@transaction.atomic
+def reopen_draft(caller: Caller, document: Document) -> None:
+    """Undo its approval or rejection. The versions that it deprecated are in force again."""
+    record, namespace = document.record, namespace_of(document.record)
+    status = _lock(caller, document)
+    if status == DocumentStatus.DRAFT:
+        return
+    if status not in (DocumentStatus.ACTIVE, DocumentStatus.REJECTED):
+        raise ConflictError(
+            "changed_since_decided",
+            f"{document} is {status}, so the decision on it can no longer be undone.",
+            "If a later version replaced it, undo that one's approval first.",
+        )
+    record.status, record.is_withheld, record.occurred_at = DocumentStatus.DRAFT, True, None
+    record.save(update_fields=["is_withheld", "occurred_at", "status"])
+    document.decided_by, document.decided_at, document.reason = "", None, ""
+    document.save(update_fields=["decided_by", "decided_at", "reason"])
+
+    replaced = selectors.versions_of(document).filter(record__superseded_by=record)
+    earlier = [each.record for each in replaced]
+    for each in earlier:
+        each.status, each.superseded_by, each.superseded_at = DocumentStatus.ACTIVE, None, None
+    Record.objects.bulk_update(earlier, ["status", "superseded_by", "superseded_at"])
+    audit(caller, "document.reopen", [record, *earlier], namespace.pid)
+    hooks.records_withheld(caller, namespace, [record])
+    hooks.records_updated(caller, namespace, earlier)
+    supersession.follow_successor(caller, record)
+
+
+def _lock(caller: Caller, document: Document) -> str:
+    """Its status, as it stands on our turn."""
     caller.require(Role.OPERATOR, "Deciding on a draft")
     namespace_of(document.record).lock()
     try:
@@ -136,7 +165,12 @@ def _lock_draft(caller: Caller, document: Document, outcome: DocumentStatus) -> 
         raise NotFoundError(
             "draft_not_found", f"{document} was just forgotten.", "`prism approve` lists the rest."
         ) from None
-    status = "retired" if document.record.retired_at else document.record.status
+    return "retired" if document.record.retired_at else document.record.status
+
+
+def _lock_draft(caller: Caller, document: Document, outcome: DocumentStatus) -> bool:
+    """Whether it is still to be decided. The same decision twice is no error."""
+    status = _lock(caller, document)
     if status not in (DocumentStatus.DRAFT, outcome):
         raise ConflictError(
             "already_decided",

@@ -183,7 +183,7 @@ def _next_step(caller: Caller, document: Document) -> str:
 
 
 class ReviewArguments(PageArguments):
-    action: Literal["list", "approve", "reject"] = "list"
+    action: Literal["list", "approve", "reject", "reopen"] = "list"
     id: Name | None = Field(None, description="A draft's id, slug or label.")
     pid: Name | None = None
     reason: str = Field("", max_length=2000, description="Why it is rejected, for its author.")
@@ -193,7 +193,7 @@ class ReviewArguments(PageArguments):
 def prism_review_drafts(
     caller: Caller, args: ReviewArguments
 ) -> Page[ReviewedDocument] | ReviewedDocument:
-    """List the kit's drafts, or approve or reject one."""
+    """List the kit's drafts, approve or reject one, or undo that with reopen."""
     if args.action == "list":
         drafts = selectors.drafts(caller, args.pid)
         shown = args.window(drafts)
@@ -203,7 +203,10 @@ def prism_review_drafts(
     document = selectors.get_document(caller, args.required("id"), args.pid)
     if args.action == "approve":
         return _reviewed(document, services.approve_draft(caller, document))
-    services.reject_draft(caller, document, args.reason)
+    if args.action == "reopen":
+        services.reopen_draft(caller, document)
+    else:
+        services.reject_draft(caller, document, args.reason)
     return _reviewed(document, [])
 
 

@@ -24,6 +24,9 @@ records_written: Hook[[Caller, Namespace, Sequence[Record]], None] = Hook()
 # These rows kept their words, but have another status, or were superseded or retired.
 records_updated: Hook[[Caller, Namespace, Sequence[Record]], None] = Hook()
 
+# These rows are withheld again. Take away what was derived from them, or raise to refuse.
+records_withheld: Hook[[Caller, Namespace, Sequence[Record]], None] = Hook()
+
 # These rows are about to be erased. Erase all that quotes them or was derived from them.
 records_forgotten: Hook[[Caller, Namespace, Sequence[Record]], None] = Hook()
 

@@ -92,6 +92,19 @@ def get_record(
     return _only(matches, str(reference))
 
 
+def labelled(records: RecordQuerySet, text: str) -> RecordQuerySet:
+    """Those that go by this label in any place, or in the one that it names. None if it is none."""
+    label = Label.parse(text)
+    kinds = [kind for kind in Kind if label and label.prefix.upper() in (kind.name, kind.prefix)]
+    if not (label and kinds):
+        return records.none()
+    records = records.filter(kind__in=kinds, number=label.number)
+    if not label.place:
+        return records
+    place = _PLACES.get(label.place.lower(), f"project:{label.place.upper()}")
+    return records.filter(Q(namespace=place) | Q(project__name__iexact=label.place))
+
+
 def namespace_of(record: Record) -> Namespace:
     return Namespace(record.namespace, record.project)
 

@@ -1,36 +1,80 @@
 from typing import Any
+from uuid import uuid4
 
+from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.defaultfilters import pluralize
-from django.utils import timezone
 
-from prism_core import jobs, selectors
+from prism_core import hooks, jobs, selectors
 from prism_core.admin_base import Menu, Need, ReadOnlyAdmin, page
+from prism_core.admin_forms import VerbForm, form_page, posted
 from prism_core.authentication import reviewer
 from prism_core.caller import Role
+from prism_core.dispatch import call_verb
 from prism_core.jobs import dismiss_failures
-from prism_core.models import AuditEvent, Job, Token
+from prism_core.models import Job, Token
 from prism_core.services import tokens
 from prism_core.templatetags.review import badge, when
+from prism_host.protocol.errors import ConflictError
 
 # Accounts follow from operators' tokens, so there is nothing to manage here.
 admin.site.unregister([Group, User])
 admin.site.disable_action("delete_selected")
 
 
+class TokenForm(VerbForm):
+    heading = button = "Make a token"
+
+    name = forms.CharField(
+        help_text="Who or what will use it. All that it writes carries this name.",
+        widget=forms.TextInput({"autofocus": True}),
+    )
+    role = forms.ChoiceField(
+        choices=[
+            (Role.AGENT, "Agent: reads and writes"),
+            (Role.READER, "Reader: only reads"),
+            (Role.OPERATOR, "Operator: also approves, forgets and manages the server"),
+        ]
+    )
+    # So that reloading the page with the secret makes no second token.
+    request_id = forms.CharField(initial=uuid4, widget=forms.HiddenInput, required=False)
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(posted(request))
+        projects = [("", "Every project"), *hooks.project_choices(reviewer(request))[0]]
+        self.fields["pid"] = forms.ChoiceField(label="Reaches", required=False, choices=projects)
+
+
 @admin.register(Token)
 class TokenAdmin(ReadOnlyAdmin):
     menu = Menu("Server", "key", position=20)
-    when_empty = "Make one with `prism token create NAME --role agent`."
+    add_label = TokenForm.heading
+    when_empty = "A token lets another machine or program call this server."
     list_display = ["name", "role", "pid", "state", "last_used", "created"]
     list_filter = ["role", ("revoked_at", admin.EmptyFieldListFilter)]
     search_fields = ["name", "pid"]
     actions = ["revoke"]
     detail_template = "prism_core/token.html"
     detail_actions = ["revoke_one"]
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        form = TokenForm(request)
+
+        def make() -> HttpResponse:
+            arguments = form.arguments | {"action": "create"}
+            try:
+                made = call_verb(reviewer(request), "prism_token", arguments)
+            except ConflictError:
+                messages.warning(request, "That token was made already. Its secret is shown once.")
+                return redirect(self.list_url)
+            # No redirect, which would need the secret to be kept somewhere.
+            return page(request, "prism_core/new_token.html", made["name"], made=made)
+
+        return form_page(request, form, make, back=self.list_url)
 
     def state(self, token: Token) -> str:
         return badge("revoked" if token.revoked_at else "active")
@@ -80,7 +124,7 @@ class JobAdmin(ReadOnlyAdmin):
     search_fields = ["id", "kind", "pid", "author"]
     actions = ["dismiss"]
     detail_template = "prism_core/job.html"
-    detail_actions = ["dismiss_one"]
+    detail_actions = ["retry", "dismiss_one"]
 
     def get_need(self, request: HttpRequest) -> Need:
         failures = selectors.unseen_failures(reviewer(request))
@@ -88,7 +132,14 @@ class JobAdmin(ReadOnlyAdmin):
 
     def get_detail(self, request: HttpRequest, row: Job) -> dict[str, Any]:
         result = jobs.describe(reviewer(request), row).result or {}
-        return {"title": row.kind, "result": result, "pid": result.get("pid") or row.pid}
+        kind = jobs.KINDS.get(row.kind)
+        return {
+            "title": row.kind,
+            "result": result,
+            "pid": result.get("pid") or row.pid,
+            "can_retry": jobs.can_retry(row),
+            "form_name": kind and kind.form,
+        }
 
     @admin.display(description="Status", ordering="status")
     def state(self, job: Job) -> str:
@@ -104,19 +155,8 @@ class JobAdmin(ReadOnlyAdmin):
         count = dismiss_failures(reviewer(request), queryset)
         messages.success(request, f"Dismissed {count} failed job{pluralize(count)}.")
 
+    def retry(self, request: HttpRequest, job: Job) -> HttpResponse:
+        return redirect("admin:prism_core_job_change", jobs.retry_job(reviewer(request), job).id)
+
     def dismiss_one(self, request: HttpRequest, job: Job) -> None:
         self.dismiss(request, Job.objects.filter(id=job.id))
-
-
-@admin.register(AuditEvent)
-class AuditEventAdmin(ReadOnlyAdmin):
-    menu = Menu("Server", "receipt_long", "Audit log", position=30)
-    when_empty = "Every change is listed here, with who made it."
-    list_display = ["action", "pid", "author", "machine", "time"]
-    readonly_fields = ["time"]
-    list_filter = ["action"]
-    search_fields = ["pid", "author", "request_id", "targets"]
-
-    @admin.display(ordering="created_at")
-    def time(self, event: AuditEvent) -> str:
-        return f"{timezone.localtime(event.created_at):%Y-%m-%d %H:%M:%S}"

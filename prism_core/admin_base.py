@@ -86,6 +86,9 @@ class ReadOnlyAdmin(ModelAdmin):  # type: ignore[misc]
     empty_value_display = ""
 
     menu = Menu("Server", "list")
+    change_list_template = "review/list.html"
+    # The list's button that leads to `add_view`, if it has one.
+    add_label = ""
     # What an empty list says.
     when_empty = "Nothing has been stored here yet."
     # A page of its own for one row, filled by `get_detail`, in place of the list of its fields.

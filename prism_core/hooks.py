@@ -29,3 +29,6 @@ class Hook(Generic[P, R]):
 
 # The PID of the project that a name or PID stands for. Raises if there is none.
 resolve_pid: Hook[[Caller, str], str] = Hook()
+
+# The PID and name of each project that a person can choose from.
+project_choices: Hook[[Caller], list[tuple[str, str]]] = Hook()

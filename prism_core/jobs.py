@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import partial
 from threading import Thread
@@ -24,7 +24,7 @@ from prism_core.selectors import unseen_failures
 from prism_core.services.audit import audit
 from prism_host.local.polling import poll
 from prism_host.protocol.arguments import JsonObject
-from prism_host.protocol.errors import PrismError, UnavailableError, internal_error
+from prism_host.protocol.errors import ConflictError, PrismError, UnavailableError, internal_error
 from prism_host.protocol.headers import Origin
 
 logger = logging.getLogger(__name__)
@@ -62,6 +62,8 @@ class JobKind:
     name: str
     work: Work
     present: Presenter | None
+    can_retry: bool
+    form: str
 
 
 @dataclass(frozen=True)
@@ -74,15 +76,19 @@ KINDS: dict[str, JobKind] = {}
 CHORES: list[Chore] = []
 
 
-def job(name: str, *, present: Presenter | None = None) -> Callable[[Work], JobKind]:
+def job(
+    name: str, *, present: Presenter | None = None, can_retry: bool = True, form: str = ""
+) -> Callable[[Work], JobKind]:
     """Declare `work(run, **parameters)`. It runs again after a crash, so it must be repeatable.
 
     Parameters and result are stored, so they hold ids and never users' text. `present` turns the
-    stored result into the answer that callers see.
+    stored result into the answer that callers see. `can_retry=False` is for work that destroys
+    something, or whose result only the command that asked can take. `form` names the page on
+    which a person can ask for it again with other parameters.
     """
 
     def register(work: Work) -> JobKind:
-        KINDS[name] = JobKind(name, work, present)
+        KINDS[name] = JobKind(name, work, present, can_retry, form)
         return KINDS[name]
 
     return register
@@ -181,6 +187,28 @@ def dismiss_failures(caller: Caller, jobs: Iterable[Job]) -> int:
         Job.objects.filter(id__in=[job.id for job in failures]).update(dismissed_at=timezone.now())
         audit(caller, "job.dismiss", failures)
     return len(failures)
+
+
+def can_retry(job: Job) -> bool:
+    kind = KINDS.get(job.kind)
+    return bool(kind and kind.can_retry and job.status == Job.Status.FAILED)
+
+
+@transaction.atomic
+def retry_job(caller: Caller, job: Job) -> Job:
+    """Ask for the same work again, with no more rights than it first had."""
+    caller.require(Role.OPERATOR, "Retrying a failed job")
+    if not can_retry(job):
+        raise ConflictError(
+            "cannot_retry",
+            f"This {job.kind} cannot be retried from here.",
+            "Ask for it again in the way that it was started.",
+        )
+    dismiss_failures(caller, [job])
+    asker = replace(Run(job).caller, name=caller.name)
+    again = enqueue(asker, KINDS[job.kind], pid=job.pid, **job.parameters)
+    audit(caller, "job.retry", [again, job], job.pid)
+    return again
 
 
 def run_job(job_id: UUID | str) -> None:

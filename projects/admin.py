@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, get_args
+from uuid import UUID
 
 from django import forms
 from django.contrib import admin, messages
@@ -13,6 +14,7 @@ from django.shortcuts import redirect
 from django.template.loader import render_to_string
 
 from prism_core.admin_base import Menu, ReadOnlyAdmin, page
+from prism_core.admin_forms import VerbForm
 from prism_core.authentication import reviewer
 from prism_core.caller import Caller
 from prism_core.jobs import await_answer, dismiss_failures
@@ -21,7 +23,6 @@ from prism_host.local.checkouts.five_facts import check
 from prism_host.local.checkouts.identity import folders_of
 from prism_host.local.home import machine_name, project_root
 from prism_host.local.verbs import upkeep
-from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.projects import (
     PID,
@@ -69,13 +70,7 @@ class InProjectAdmin(ReadOnlyAdmin):
 _TYPES = [(name, name.capitalize()) for name in get_args(ProjectType)]
 
 
-class ProjectForm(forms.Form):
-    @property
-    def arguments(self) -> JsonObject:
-        return {name: value for name, value in self.cleaned_data.items() if value}
-
-
-class CloneForm(ProjectForm):
+class CloneForm(VerbForm):
     prefix = "clone"
 
     github_repo = forms.CharField(
@@ -87,7 +82,7 @@ class CloneForm(ProjectForm):
     private = forms.BooleanField(required=False, label="Private: change no tracked file")
 
 
-class CreateForm(ProjectForm):
+class CreateForm(VerbForm):
     prefix = "create"
 
     name = forms.CharField()
@@ -205,8 +200,16 @@ class ProjectAdmin(ReadOnlyAdmin):
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         caller, way = reviewer(request), request.POST.get("way")
-        clone = CloneForm(request.POST if way == "clone" else None)
-        create = CreateForm(request.POST if way == "create" else None)
+        failed = _failed_job(request)
+        given = {failed.kind: failed.parameters} if failed else {}
+        clone = CloneForm(
+            request.POST if way == "clone" else None, initial=given.get(tasks.clone.name)
+        )
+        create = CreateForm(
+            request.POST if way == "create" else None, initial=given.get(tasks.create.name)
+        )
+        if failed and (clone.is_valid() or create.is_valid()):
+            dismiss_failures(caller, [failed])
         error = None
         try:
             if clone.is_valid():
@@ -246,6 +249,14 @@ class ProjectAdmin(ReadOnlyAdmin):
         for warning in answer["warnings"]:
             messages.warning(request, warning)
         messages.success(request, f"Restored {project.name}, with its records.")
+
+
+def _failed_job(request: HttpRequest) -> Job | None:
+    """The one whose form is being filled in again."""
+    try:
+        return Job.objects.filter(id=UUID(request.GET.get("job", ""))).first()
+    except ValueError:
+        return None
 
 
 def _follow(request: HttpRequest, start: Callable[[], Job]) -> HttpResponse:

@@ -10,4 +10,5 @@ class ProjectsConfig(AppConfig):
         from projects.hooks import health_checks
 
         hooks.resolve_pid.add(lambda caller, name: selectors.get_project(caller, name).pid)
+        hooks.project_choices.add(selectors.project_choices)
         health_checks.add(health.check_services)

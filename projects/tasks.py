@@ -17,9 +17,11 @@ from projects.places import on_server
 from projects.presence import redis
 from projects.selectors import find_project
 
+_ADD_PAGE = "admin:projects_project_add"
 
-def _as_job(name: str, flow: Flow[Any]) -> JobKind:
-    @job(name)
+
+def _as_job(name: str, flow: Flow[Any], form: str = "") -> JobKind:
+    @job(name, form=form)
     def work(run: Run, **arguments: Any) -> JsonObject:
         project = {"pid": run.job.pid} if run.job.pid else {}
         return flow(*on_server(run.caller), arguments | project, run.report)
@@ -27,13 +29,13 @@ def _as_job(name: str, flow: Flow[Any]) -> JobKind:
     return work
 
 
-create = _as_job("project.create", projects.create)
+create = _as_job("project.create", projects.create, _ADD_PAGE)
 bootstrap = _as_job("project.bootstrap", projects.bootstrap)
 register_paths = _as_job("project.register_paths", upkeep.register_paths)
 sync_bios = _as_job("project.sync_bios", upkeep.sync_bios)
 
 
-@job("project.destroy")
+@job("project.destroy", can_retry=False)
 def destroy(run: Run, **arguments: Any) -> JsonObject:
     pid = run.job.pid
     # Archiving comes last, so an earlier attempt that got that far has done it all.
@@ -42,7 +44,7 @@ def destroy(run: Run, **arguments: Any) -> JsonObject:
     return upkeep.destroy(*on_server(run.caller), arguments | {"pid": pid}, run.report)
 
 
-@job("project.clone")
+@job("project.clone", form=_ADD_PAGE)
 def clone(run: Run, login_key: str | None = None, **arguments: Any) -> JsonObject:
     """`login_key` is where Redis holds the address with its credentials, for this job alone."""
     with _login(login_key) as address:

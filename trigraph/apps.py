@@ -20,6 +20,7 @@ class TrigraphConfig(AppConfig):
         records.records_written.add(listeners.on_written)
         # A record that was withheld is updated into view, and reading one twice does no harm.
         records.records_updated.add(listeners.on_written)
+        records.records_withheld.add(listeners.on_withheld)
         records.records_forgotten.add(listeners.on_forgotten)
         hooks.graph_changed.add(outbox.on_graph_changed)
         projects.health_checks.add(operations.check_copy)

@@ -27,6 +27,12 @@ def on_forgotten(caller: Caller, namespace: Namespace, records: Sequence[Record]
         forget.erase_derived(caller, namespace.project, records)
 
 
+def on_withheld(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:
+    if namespace.project:
+        forget.require_nothing_stated(namespace.project, records)
+        forget.erase_derived(caller, namespace.project, records)
+
+
 def reminders(caller: Caller, project: Project) -> list[str]:
     facts, aliases = selectors.queues(caller, project)
     decisions = list(facts.filter(needs_operator=True))

@@ -128,6 +128,12 @@ def unretire_record(caller: Caller, record: Record) -> Record:
     return record
 
 
+def bring_back_record(caller: Caller, record: Record) -> Record:
+    """Undo its retirement, unless it is a record that only another app may put in force."""
+    hooks.before_change(record)
+    return unretire_record(caller, record)
+
+
 def _is_put_back_in_force(record: Record, status: str) -> bool:
     is_replaced = record.superseded_at is not None and record.shown_status == Status.SUPERSEDED
     return is_replaced and status_named(record.kind, status) in IN_FORCE

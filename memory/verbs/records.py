@@ -26,6 +26,7 @@ ROLES = {
     "pin": Role.AGENT,
     "unpin": Role.AGENT,
     "retire": Role.AGENT,
+    "unretire": Role.AGENT,
     "forget": Role.OPERATOR,
 }
 
@@ -33,7 +34,7 @@ ROLES = {
 class RecordArguments(PageArguments):
     action: Literal[
         "create", "get", "list", "revise", "confirm", "supersede", "unsupersede",
-        "pin", "unpin", "retire", "forget",
+        "pin", "unpin", "retire", "unretire", "forget",
     ]  # fmt: skip
     id: Name | None = None
     by: Name | None = Field(None, description="The successor's id")
@@ -102,6 +103,8 @@ def prism_record(
             return RecordOut.excerpt(supersession.unsupersede_record(caller, record, by=named))
         case "pin" | "unpin":
             return _set_pin(caller, record, is_pinned=args.action == "pin")
+        case "unretire":
+            return RecordOut.excerpt(change.bring_back_record(caller, record))
         case "retire" | "forget":
             return _remove(caller, record, for_good=args.action == "forget")
 

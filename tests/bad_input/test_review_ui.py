@@ -8,6 +8,7 @@ import pytest
 from django.contrib import admin
 from django.urls import reverse
 
+from memory.models import Record
 from prism_core.services.sign_in import user_for
 from tests.bad_input.calls import PLACE, assert_no_faults
 from tests.bad_input.values import BAD_VALUES
@@ -56,8 +57,11 @@ def browser(door, client):
 @pytest.fixture
 def pages(browser):
     addresses = {reverse("recall"), reverse("sign-in"), reverse("admin:projects_project_add")}
+    addresses.add(reverse("admin:memory_record_change", args=[Record.objects.first().pk]) + "?edit")
     for model, listing in admin.site._registry.items():
         addresses.add(listing.list_url)
+        if listing.add_label:
+            addresses.add(f"{listing.list_url}add/")
         if listing.detail_template:
             addresses.add(f"{listing.list_url}{model.objects.first().pk}/change/")
     return [Page(each, browser.get(each).content.decode()) for each in sorted(addresses)]
@@ -66,7 +70,7 @@ def pages(browser):
 def requests_to(page, folder):
     """Each as its kind of place, and the method, address and fields that put a value there."""
     for name, text in TYPED.items():
-        if not page.address.endswith("/change/"):
+        if not page.address.endswith(("/change/", "?edit")):
             in_path = quote(text, safe="", errors="surrogatepass")
             yield "id", name, "get", f"{page.address}{in_path}/change/", {}
         for parameter in sorted(page.parameters):

@@ -33,3 +33,25 @@ def test_an_item_is_suggested_for_the_project_that_it_resembles(
 
     assert item["suggested_pid"] == {"harbor": pid, "orchard": other_pid}.get(expected)
     assert item["status"] == "open"
+
+
+def test_an_item_is_suggested_as_the_kind_that_it_begins_like(call, pid):
+    kinds = {
+        "TODO: renew the certificate": "todo",
+        "- [ ] call the harbour master": "todo",
+        "Don't forget the tide tables": "todo",
+        "We decided to stay on SQLite": "decision",
+        "Decision: no ORM": "decision",
+        "Todoist has a good API": "note",
+        "Task queues are slow when we need to retry": "note",
+    }
+    for text in kinds:
+        call("prism_capture", text=text)
+
+    items = call("prism_inbox")["items"]
+
+    assert {item["text"]: item["suggested_kind"] for item in items} == kinds
+    triage = {"inbox_id": items[0]["id"], "kind": "todo"}
+    assert call.refused("prism_triage", action="to_personal", **triage).code == "pid_required"
+    made = call("prism_triage", action="to_project", target_pid=pid, **triage)["record_id"]
+    assert [todo["id"] for todo in call("prism_todo", action="list", pid=pid)["items"]] == [made]

@@ -14,11 +14,11 @@ from tests.kit.documents import CSV_SPEC, PARQUET_SPEC, ids
 
 
 @pytest.mark.parametrize("doc_type", ["adr", "spec", "tasks", "memory", "stack", "context"])
-@pytest.mark.parametrize("is_rejected", [False, True])
-def test_what_is_not_approved_shows_nowhere(documents, call, api, pid, doc_type, is_rejected):
+@pytest.mark.parametrize("decisions", [[], ["reject"], ["approve", "reopen"]], ids=str)
+def test_what_is_not_approved_shows_nowhere(documents, call, api, pid, doc_type, decisions):
     draft = documents.inject("# Zebra\n\nThe zebra gateway moved to port 99.", doc_type, "zebra")
-    if is_rejected:
-        documents.decide("reject", draft["id"])
+    for decision in decisions:
+        documents.decide(decision, draft["id"])
 
     views = [
         call("query_rag", pid=pid, query="zebra gateway"),
@@ -44,6 +44,30 @@ def test_approval_brings_it_into_recall_and_the_graph(documents, call, pid):
     assert documents.query() == [spec]
     assert ids(call("semantic_recall", pid=pid, query="CSV", kind="spec")["results"]) == [spec]
     assert call("prism_history", entity_uuid=spec)["state"]["props"]["status"] == "active"
+
+
+def test_undoing_an_approval_puts_the_earlier_version_back_in_force(documents, call):
+    first, second = documents.approved(), documents.approved(PARQUET_SPEC)
+    refusal = call.by(OPERATOR).refused("prism_review_drafts", action="reopen", id=first)
+    assert refusal.code == "changed_since_decided"
+
+    documents.decide("reopen", second)
+
+    assert documents.query() == [first]
+    assert call("prism_history", entity_uuid=first)["state"]["props"]["status"] == "active"
+    documents.decide("approve", second)
+    assert documents.query() == [second]
+
+
+def test_an_approval_stays_while_a_stated_fact_rests_on_it(documents, call):
+    spec = documents.approved()
+    fact = call("prism_fact", subject_uuid=spec, predicate="owner", value="Ada")
+
+    refusal = call.by(OPERATOR).refused("prism_review_drafts", action="reopen", id=spec)
+
+    assert (refusal.code, documents.status(spec)) == ("built_upon", "active")
+    call("prism_retract", assertion_id=fact["assertion_id"])
+    assert documents.decide("reopen", spec)["status"] == "draft"
 
 
 @pytest.mark.parametrize("caller", [AGENT, READER])

@@ -107,6 +107,7 @@ VERBS = {
     "prism_record supersede": (WRITE, {"id": "$record", "by": "TODO-1"}),
     "prism_record unsupersede": (WRITE, {"id": "$record"}),
     "prism_record retire": (WRITE, {"id": "$record"}),
+    "prism_record unretire": (WRITE, {"id": "$retired"}),
     "prism_record forget": (OPERATE, {"id": "$record"}),
     "prism_review_pairs list": (READ, _HERE),
     "prism_review_pairs replaces": (WRITE, _PAIR),
@@ -174,6 +175,7 @@ VERBS = {
     "prism_review_drafts list": (OPERATE, _HERE),
     "prism_review_drafts approve": (OPERATE, {"id": "$draft"}),
     "prism_review_drafts reject": (OPERATE, {"id": "$draft"}),
+    "prism_review_drafts reopen": (OPERATE, {"id": "$rejected_draft"}),
     # Export and backup
     "prism_parcel discard": (OPERATE_ALL, {"parcel": "$parcel"}),
     "prism_export": (OPERATE_ALL, {}),

@@ -189,7 +189,9 @@ def test_only_a_signed_in_operator_on_prisms_own_page_takes_an_action(clients, w
 
         response, is_done = post(clients["browser"], *action)
         said = list(messages.get_messages(response.wsgi_request))
-        assert (response.status_code, is_done) == (302, True), (name, said[-1:])
+        # A new token's secret is in the answer itself, since it is kept nowhere.
+        status = 200 if name == ("prism_core/token", "add_view") else 302
+        assert (response.status_code, is_done) == (status, True), (name, said[-1:])
 
 
 def upload():

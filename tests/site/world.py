@@ -87,6 +87,10 @@ def furnish_project(call, name, word):
     turn = TURN | {"key": "b" * 32, "text": f"We spoke of {word}."}
     talk = here("prism_conversations", action="preview", turns=[turn])["plan_id"]
     call("prism_import", action="apply", plan_id=talk)
+    retired = here("prism_todo", action="add", text=f"Paint {word}")["id"]
+    here("prism_record", action="retire", id=retired)
+    rejected = here("inject_to_rag", **draft | {"content": f"{word} by air."})["id"]
+    call.by(OPERATOR)("prism_review_drafts", action="reject", id=rejected)
     return {
         "turn": str(Record.objects.get(project__pid=pid, kind="conversation").id),
         "pid": pid,
@@ -94,6 +98,11 @@ def furnish_project(call, name, word):
         "folder": str(folder),
         "tag": f"v1-{name}",
         "record": record,
+        "todo": doubted,
+        "done": here("prism_todo", action="add", text=f"Find {word}", status="done")["id"],
+        "retired": retired,
+        "rejected_draft": rejected,
+        "linked": named["uuid"],
         "earlier": earlier,
         "later": later,
         "pair": str(Pair.objects.get(earlier=earlier, later=later).id),

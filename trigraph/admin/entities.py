@@ -1,137 +1,37 @@
-"""The entity pages, with the geometry of their two pictures."""
+"""The entity pages."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any
-from uuid import UUID
 
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from memory.models import Record
 from prism_core.admin_base import Menu, fingerprint, require_as_seen
+from prism_core.admin_forms import VerbForm, form_page, posted, report
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_core.schemas import shown
 from prism_host.protocol.arguments import JsonObject
 from projects.admin import InProjectAdmin, ProjectFilter
-from trigraph.models import Entity, Event, Standing, State, Term
-from trigraph.profiles import Link, Profile, StateOut, StateWithCause, load_profile, load_profiles
+from projects.selectors import get_project, project_choices, visible_projects
+from trigraph.admin.forms import EntityForm, FactForm, LinkForm, MergeForm
+from trigraph.admin.pictures import mark_of, neighbourhood, timeline
+from trigraph.models import Entity, Event, Merge, Standing, State, Term
+from trigraph.ontology import ontology_of
+from trigraph.profiles import Profile, StateWithCause, load_profile, load_profiles
 from trigraph.props import NAME, differing
 from trigraph.selectors import as_uuid, visible_entities
 from trigraph.services import changes
 
-MOST_STATES = 12
-MOST_NEIGHBOURS_A_SIDE = 10
-
-WIDTH = 340
-NODE_WIDTH, NODE_HEIGHT = 144, 42
-_ROW, _GAP = 52, 36
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """One value of a prop, for as many states as it lasted."""
-
-    text: str | None
-    span: int
-    mark: str
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """A column for each state, oldest first and the WIP last, and a lane for each prop."""
-
-    columns: list[tuple[StateOut, str]]
-    lanes: list[tuple[str, list[Stretch]]]
-    left_out: int
-
-
-def timeline(profile: Profile) -> Timeline:
-    states = profile.timeline[-MOST_STATES:]
-    columns: list[tuple[StateOut, str]] = [(state, mark_of(state)) for state in states]
-    if wip := profile.wip_at():
-        columns.append((wip, "wip"))
-    props = {prop for state, _ in columns for prop in state.props}
-    lanes = [
-        (prop, _stretches(prop, columns)) for prop in sorted(props, key=lambda p: (p != NAME, p))
-    ]
-    return Timeline(columns, lanes, len(profile.timeline) - len(states))
-
-
-def mark_of(state: StateOut) -> str:
-    now = timezone.now()
-    if state.valid_from > now:
-        return "future"
-    return "historical" if state.valid_until and state.valid_until <= now else "current"
-
-
-def _stretches(prop: str, columns: Sequence[tuple[StateOut, str]]) -> list[Stretch]:
-    stretches = []
-    for value, run in groupby(columns, key=lambda column: column[0].props.get(prop)):
-        marks = [mark for _, mark in run]
-        mark = "current" if "current" in marks else marks[0]
-        stretches.append(Stretch(None if value is None else shown(value), len(marks), mark))
-    return stretches
-
-
-@dataclass(frozen=True)
-class Node:
-    profile: Profile
-    link: Link
-    x: int
-    y: int
-    # An SVG path from the reference's subject to its target.
-    arrow: str
-
-
-@dataclass(frozen=True)
-class Neighbourhood:
-    """What refers to the entity stands above it, and what it refers to below."""
-
-    nodes: list[Node]
-    centre_y: int
-    height: int
-    left_out: int
-
-
-def neighbourhood(links: Sequence[Link], others: Mapping[UUID, Profile]) -> Neighbourhood:
-    above = [link for link in links if not link.is_outward][:MOST_NEIGHBOURS_A_SIDE]
-    below = [link for link in links if link.is_outward][:MOST_NEIGHBOURS_A_SIDE]
-    centre_y = _depth(above)
-    nodes = [
-        _node(link, others[link.other_id], index, centre_y)
-        for side in (above, below)
-        for index, link in enumerate(side)
-    ]
-    height = centre_y + NODE_HEIGHT + _depth(below)
-    return Neighbourhood(nodes, centre_y, height, len(links) - len(nodes))
-
-
-def _depth(side: Sequence[Link]) -> int:
-    return (len(side) + 1) // 2 * _ROW + _GAP if side else 0
-
-
-def _node(link: Link, other: Profile, index: int, centre_y: int) -> Node:
-    row, is_right = divmod(index, 2)
-    distance = _GAP + (row + 1) * _ROW
-    y = centre_y + distance if link.is_outward else centre_y - distance
-    x = WIDTH - NODE_WIDTH if is_right else 0
-    # Each arrow bends between the node's inner side and the centre's upper or lower one.
-    middle, level = WIDTH // 2, y + NODE_HEIGHT // 2
-    side, bend = f"{x if is_right else NODE_WIDTH},{level}", f"{middle},{level}"
-    if link.is_outward:
-        return Node(other, link, x, y, f"M{middle},{centre_y + NODE_HEIGHT} C{bend} {bend} {side}")
-    return Node(other, link, x, y, f"M{side} C{bend} {bend} {middle},{centre_y}")
-
-
 MOST_CHANGES = 100
+MOST_OFFERED = 300
 
 _OF_A_RECORD = (Event.CREATED, Event.REVISED, Event.STATUS_CHANGED, Event.SUPERSEDED)
 
@@ -153,6 +53,7 @@ class Change:
 @admin.register(Entity)
 class EntityAdmin(InProjectAdmin):
     menu = Menu("Memory", "hub", position=30, key="e")
+    add_label = EntityForm.heading
     when_empty = "Agents register services, hosts and settings here, and say when they change."
     list_display = ["name", "type_name", "now", "project"]
     list_filter = [ProjectFilter, "type_name"]
@@ -162,6 +63,7 @@ class EntityAdmin(InProjectAdmin):
     ordering = [F("record_id").asc(nulls_first=True), "-id"]
     detail_template = "trigraph/entity.html"
     detail_actions = ["add_alias", "remove_alias", "retract", "seal", "abandon"]
+    detail_actions += ["state_fact", "link", "unlink", "merge", "unmerge"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entity]:
         begun = State.objects.filter(entity=OuterRef("pk"), valid_from__lte=timezone.now())
@@ -194,6 +96,10 @@ class EntityAdmin(InProjectAdmin):
         links = [link for link in profile.links if link.holds_at(now)]
         wip_ids = profile.wip.record_ids if profile.wip else []
         former = (state.props.get(NAME) for state in profile.timeline[: profile.states_until(now)])
+        others = load_profiles({link.other_id for link in links})
+        things = self.get_queryset(request).filter(project=row.project).exclude(id=row.id)
+        merges = Merge.objects.filter(kept__canonical=row, undone_at=None, is_succession=False)
+        impact = call_verb(reviewer(request), "prism_impact", {"entity_uuid": str(row.id)})
         return {
             "title": profile.name_at(),
             "profile": profile,
@@ -202,8 +108,57 @@ class EntityAdmin(InProjectAdmin):
             "changes": _changes(profile),
             "wip_seen": fingerprint(profile.wip and profile.wip.props),
             "wip_records": Record.objects.filter(id__in=wip_ids),
-            "picture": neighbourhood(links, load_profiles({k.other_id for k in links})),
+            "picture": neighbourhood(links, others),
+            "outward": [(link, others[link.other_id]) for link in links if link.is_outward],
+            "dependants": impact["items"],
+            "dependant_count": impact["total"],
+            "merges": merges.select_related("merged"),
+            "known_props": dict.fromkeys([*profile.props_at(), *row.entity_type.mutable]),
+            "other_names": [self.name(each) for each in things[:MOST_OFFERED]],
+            "fact_form": FactForm(),
+            "link_form": LinkForm(None, row),
+            "merge_form": None if row.record_id else MergeForm(),
         }
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        caller = reviewer(request)
+        ptypes = sorted({project.ptype for project in visible_projects(caller)})
+        projects = project_choices(caller)
+        form = EntityForm(posted(request), request.GET.get("project"), projects, ptypes)
+
+        def add() -> HttpResponse:
+            props = form.arguments
+            pid, type_name = props.pop("pid"), props.pop("type_name")
+            declared = ontology_of(get_project(caller, pid).ptype).type_named(type_name)
+            props[declared.immutable[0]] = props.pop("key")
+            arguments = {"pid": pid, "type_name": type_name, "initial_props": props}
+            answer = call_verb(caller, "prism_entity", arguments)
+            outcome = "It was there already." if answer["duplicate"] else "Added."
+            report(request, outcome, answer["warnings"])
+            return redirect("admin:trigraph_entity_change", answer["uuid"])
+
+        return form_page(request, form, add, back=self.list_url)
+
+    def state_fact(self, request: HttpRequest, entity: Entity) -> HttpResponse:
+        form = FactForm(request.POST)
+        return form_page(request, form, lambda: _state(request, entity, form), back=request.path)
+
+    def link(self, request: HttpRequest, entity: Entity) -> HttpResponse:
+        form = LinkForm(request.POST, entity)
+        return _submit(request, form, "Linked.", "prism_link", source_uuid=str(entity.id))
+
+    def unlink(self, request: HttpRequest, entity: Entity) -> None:
+        relation, _, other = request.POST.get("target", "").partition(":")
+        ends = {"source_uuid": str(entity.id), "relation": relation, "target_uuid": other}
+        call_verb(reviewer(request), "prism_link", ends | {"remove": True})
+        messages.success(request, "The link has ended.")
+
+    def merge(self, request: HttpRequest, entity: Entity) -> HttpResponse:
+        form = MergeForm(request.POST)
+        return _submit(request, form, "Merged.", "prism_merge", keep_uuid=str(entity.id))
+
+    def unmerge(self, request: HttpRequest, entity: Entity) -> None:
+        _call(request, "They are two entities again.", "prism_merge", "undo")
 
     def add_alias(self, request: HttpRequest, entity: Entity) -> None:
         alias = {"canonical_uuid": str(entity.id), "authority_tier": 1}
@@ -239,6 +194,32 @@ def _call(
     return answer
 
 
+def _state(request: HttpRequest, entity: Entity, form: FactForm) -> HttpResponse:
+    caller, fact = reviewer(request), form.arguments | {"value": form.cleaned_data["value"]}
+    if fact.pop("is_tried", False):
+        tried = {"entity_uuid": str(entity.id), "props": {fact["predicate"]: fact["value"]}}
+        report(request, "Noted as being tried.", call_verb(caller, "prism_wip", tried)["warnings"])
+        return redirect(request.path)
+    answer = call_verb(caller, "prism_fact", fact | {"subject_uuid": str(entity.id)})
+    if "candidate_id" in answer:
+        messages.warning(request, "That changes what identifies it. Promote it here to confirm.")
+        queue = reverse("admin:trigraph_factcandidate_changelist")
+        return redirect(f"{queue}?project={entity.project.pid}")
+    report(request, "Stated.", answer["warnings"])
+    return redirect(request.path)
+
+
+def _submit(
+    request: HttpRequest, form: VerbForm, outcome: str, verb: str, **arguments: Any
+) -> HttpResponse:
+    def call() -> HttpResponse:
+        call_verb(reviewer(request), verb, form.arguments | arguments)
+        messages.success(request, outcome)
+        return redirect(request.path)
+
+    return form_page(request, form, call, back=request.path)
+
+
 @transaction.atomic
 def _end_wip(request: HttpRequest, entity: Entity, outcome: str, *, abandon: bool) -> None:
     wip = load_profile(changes.locked(entity).id).wip
@@ -246,10 +227,11 @@ def _end_wip(request: HttpRequest, entity: Entity, outcome: str, *, abandon: boo
     _call(request, outcome, "prism_seal", "wip_state_uuid", abandon=abandon)
 
 
-def _can_retract(profile: Profile, state: StateWithCause) -> bool:
+def _can_retract(profile: Profile, state: StateWithCause, cause: Record | None) -> bool:
     """Not an entity's beginning, nor what only repeats the history of its record."""
     if profile.record_id:
-        return state.event_type not in _OF_A_RECORD
+        is_from_own_record = cause is not None and cause.first_revision_id == profile.record_id
+        return not (is_from_own_record and state.event_type in _OF_A_RECORD)
     return state is not profile.timeline[0] or state.event_type != Event.CREATED
 
 
@@ -267,7 +249,7 @@ def _changes(profile: Profile) -> list[Change]:
                 for prop, value in differing(dict.fromkeys(old) | state.props, old).items()
             ],
             causes.get(state.cause_memory_id),
-            can_retract=_can_retract(profile, state),
+            can_retract=_can_retract(profile, state, causes.get(state.cause_memory_id)),
         )
         for old, state in steps
     ]

@@ -1,6 +1,5 @@
 """The queues of facts and aliases to confirm, each with its evidence."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +21,7 @@ from prism_core.schemas import shown
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import InvalidError
 from projects.selectors import project_choices
+from trigraph.admin.forms import typed_value
 from trigraph.models import AliasCandidate, Candidate, FactCandidate
 from trigraph.profiles import Profile, load_profile, load_profiles
 from trigraph.selectors import visible_candidates
@@ -131,7 +131,7 @@ class CandidateAdmin(QueueAdmin):
             if text != shown_text:
                 edits[field.name] = text or _when_cleared(field)
         if isinstance(row, FactCandidate) and edits.get("value") and not isinstance(row.value, str):
-            edits["value"] = _value(edits["value"])
+            edits["value"] = typed_value(edits["value"])
         return edits
 
 
@@ -191,17 +191,3 @@ def _when_cleared(field: Field) -> str | None:
 
 def _text(value: Any) -> str:
     return "" if value is None else shown(value)
-
-
-def _value(typed: str) -> Any:
-    """A number, a truth value or a list stays one, and anything else is text."""
-    try:
-        return json.loads(typed, parse_int=_number, parse_float=_number, parse_constant=str)
-    except (ValueError, RecursionError):
-        return typed
-
-
-def _number(typed: str) -> Any:
-    """Only if it reads back as it was typed: 3.10 is a version, and 1e10 may be a hash."""
-    number = json.loads(typed)
-    return number if shown(number) == typed else typed

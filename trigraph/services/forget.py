@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from memory.models import Record
 from prism_core.caller import Caller
 from prism_core.services import receipts
+from prism_host.protocol.errors import ConflictError
 from projects.models import Project
 from trigraph.models import (
     Alias,
@@ -20,6 +21,7 @@ from trigraph.models import (
     Reference,
     Wip,
 )
+from trigraph.ontology import SUPERSEDES
 from trigraph.services import changes, follow, merges
 
 
@@ -54,6 +56,31 @@ def erase_derived(caller: Caller, project: Project, records: Sequence[Record]) -
     changes.rederive(project, touched)
     if touched:
         follow.follow_project(caller, project)
+
+
+def require_nothing_stated(project: Project, records: Sequence[Record]) -> None:
+    """Refuse if `erase_derived` would erase what somebody stated, besides what Prism derived."""
+    changes.lock(project)
+    ids = [record.id for record in records]
+    own = Entity.objects.filter(record_id__any=ids)
+    from_them, about_them = Q(source__any=ids), Q(entity__in=own)
+    links = Reference.objects.filter(from_them | Q(subject__in=own) | Q(target__in=own))
+    stated = (
+        Assertion.objects.filter(from_them | about_them, retracted_at=None).exclude(
+            from_them & about_them
+        ),
+        Alias.objects.filter(from_them | about_them),
+        Wip.objects.filter(Q(record_ids__overlap=ids) | about_them, closed_at=None),
+        links.filter(valid_until=None).exclude(from_them, relation=SUPERSEDES),
+    )
+    for rows in stated:
+        if row := rows.first():
+            entity = row.subject if isinstance(row, Reference) else row.entity
+            raise ConflictError(
+                "built_upon",
+                f"Something that was stated of {entity} rests on {records[0].label}.",
+                "Take that back on the entity's page first, or retire the record instead.",
+            )
 
 
 def _assertions_from(project: Project, ids: list[UUID]) -> QuerySet[Assertion]:
