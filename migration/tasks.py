@@ -82,7 +82,7 @@ def undo_import(run: jobs.Run, plan_id: str) -> JsonObject:
     return {"plan_id": plan_id}
 
 
-@jobs.job("forget_conversations")
+@jobs.job("forget_conversations", can_retry=False)
 def forget_conversations(
     run: jobs.Run, thread: str | None, since: str | None, until: str | None
 ) -> JsonObject:

@@ -20,7 +20,7 @@ from prism_core.authentication import reviewer
 from prism_core.caller import Caller
 from prism_core.models import AuditEvent, Job, Token
 from projects.models import Checkout, Persona, Project
-from projects.selectors import visible_projects
+from projects.selectors import project_choices, visible_projects
 from trigraph.models import Alias, AliasCandidate, FactCandidate
 from trigraph.selectors import visible_entities
 
@@ -59,7 +59,7 @@ def _nameables(caller: Caller) -> list[Nameable]:
         Nameable(Job.objects.all(), "kind"),
         Nameable(Project.objects.all(), "name"),
         Nameable(visible_records(caller), "title"),
-        Nameable(entities, "key"),
+        Nameable(entities, "terms__text"),
         Nameable(visible_plans(caller).select_related("project"), "source"),
         *(
             Nameable(
@@ -90,7 +90,8 @@ def _name_targets(caller: Caller, events: Sequence[Any], most: int) -> None:
     """Give each event its `links` and `project`, in a number of queries that does not grow."""
     ids = {target for event in events for target in event.targets[:most]}
     links = {key: link for each in _nameables(caller) for key, link in each.links(ids).items()}
-    projects = Project.objects.in_bulk({event.pid for event in events}, field_name="pid")
+    # Those that are in use are told apart from their namesakes.
+    projects = dict(Project.objects.values_list("pid", "name")) | dict(project_choices(caller))
     for event in events:
         found = [links[target] for target in event.targets[:most] if target in links]
         # Two revisions of one record mostly have one name. The newer comes first.
@@ -142,7 +143,7 @@ class AuditEventAdmin(ReadOnlyAdmin):
     def in_project(self, event: Any) -> str:
         if event.project is None:
             return str(event.pid)
-        link = (event.project.name, reverse("admin:projects_project_change", args=[event.pid]))
+        link = (event.project, reverse("admin:projects_project_change", args=[event.pid]))
         return render_to_string("prism_core/audit_links.html", {"links": [link]})
 
     @admin.display(ordering="created_at")

@@ -1,5 +1,6 @@
 """The review UI's pages for projects."""
 
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -17,6 +18,7 @@ from prism_core.admin_base import Menu, ReadOnlyAdmin, page
 from prism_core.admin_forms import VerbForm
 from prism_core.authentication import reviewer
 from prism_core.caller import Caller
+from prism_core.dispatch import call_verb
 from prism_core.jobs import await_answer, dismiss_failures
 from prism_core.models import Job
 from prism_host.local.checkouts.five_facts import check
@@ -190,7 +192,8 @@ class ProjectAdmin(ReadOnlyAdmin):
 
     def get_detail(self, request: HttpRequest, row: Project) -> dict[str, Any]:
         jobs = Job.objects.filter(pid=row.pid, kind__startswith="project.")
-        return {
+        standing = {} if row.archived_at else _standing(reviewer(request), row)
+        return standing | {
             "overview": overviews(reviewer(request), [row])[0],
             "machine": machine_name(),
             "counts": contents_of(row),
@@ -249,6 +252,15 @@ class ProjectAdmin(ReadOnlyAdmin):
         for warning in answer["warnings"]:
             messages.warning(request, warning)
         messages.success(request, f"Restored {project.name}, with its records.")
+
+
+def _standing(caller: Caller, project: Project) -> dict[str, Any]:
+    """Where things stand. The briefing is asked for under no name, so nobody comes online."""
+    briefing = call_verb(caller, "prism_briefing", {"pid": project.pid})
+    context = {"briefing": json.dumps(briefing, indent=2, ensure_ascii=False)}
+    for part in hooks.page_context(caller, project):
+        context |= part
+    return context
 
 
 def _failed_job(request: HttpRequest) -> Job | None:

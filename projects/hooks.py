@@ -1,6 +1,7 @@
 """What the apps above add to projects."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -31,6 +32,9 @@ briefing_sections: Hook[[Caller, Project], JsonObject] = Hook()
 
 # Sentences for `rules_reminders`, each naming the verb that deals with it. None if all is well.
 briefing_reminders: Hook[[Caller, Project], Sequence[str]] = Hook()
+
+# Further context for the project's page in the review UI.
+page_context: Hook[[Caller, Project], dict[str, Any]] = Hook()
 
 # What `prism doctor` reports of the server.
 health_checks: Hook[[], Sequence[Check]] = Hook()

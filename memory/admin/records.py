@@ -230,7 +230,7 @@ def _page_of(record: Record) -> str:
 def _back_to(request: HttpRequest, record: Record) -> HttpResponse:
     """The record's page, or its project's if the button was there."""
     if request.POST.get("back") == "project" and record.pid:
-        return redirect(reverse("admin:projects_project_change", args=[record.pid]))
+        return redirect(reverse("admin:projects_project_change", args=[record.pid]) + "#todos")
     return redirect(_page_of(record))
 
 

@@ -101,7 +101,7 @@ VERBS = {
     "prism_record revise": (WRITE, {"id": "$record", "text": "Words"}),
     "prism_record confirm": (WRITE, {"id": "$record"}),
     "prism_record pin": (WRITE, {"id": "$record"}),
-    "prism_record unpin": (WRITE, {"id": "$record"}),
+    "prism_record unpin": (WRITE, {"id": "$held"}),
     "prism_anchors list": (READ, _HERE),
     "prism_anchors report": (WRITE, _HERE | {"findings": "$findings"}),
     "prism_record supersede": (WRITE, {"id": "$record", "by": "TODO-1"}),
@@ -146,7 +146,7 @@ VERBS = {
     "prism_triage to_project": (WRITE_ALL, {"inbox_id": "$item", "target_pid": "orchard"}),
     "prism_triage to_personal": (WRITE_ALL, {"inbox_id": "$item"}),
     "prism_triage discard": (WRITE_ALL, {"inbox_id": "$item"}),
-    "prism_triage reopen": (WRITE_ALL, {"inbox_id": "$item"}),
+    "prism_triage reopen": (WRITE_ALL, {"inbox_id": "$discarded"}),
     # Imports
     "prism_ingest": (WRITE, _HERE | {"path": "docs"}),
     "prism_migrate_dfw": (WRITE, _HERE),

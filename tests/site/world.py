@@ -98,6 +98,7 @@ def furnish_project(call, name, word):
         "folder": str(folder),
         "tag": f"v1-{name}",
         "record": record,
+        "talk": talk,
         "todo": doubted,
         "done": here("prism_todo", action="add", text=f"Find {word}", status="done")["id"],
         "retired": retired,

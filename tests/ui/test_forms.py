@@ -68,9 +68,12 @@ def test_the_audit_log_is_searched_by_name_and_loses_a_forgotten_one(visitor, ca
 
     create_token(OPERATOR, name="laptop", role="agent")
     revoke_tokens(OPERATOR, "laptop")
+    props = {"key": "booking-api", "name": "Gangway"}
+    call("prism_entity", pid=pid, type_name="Component", initial_props=props)
     decision = call("prism_decide", pid=pid, title="Zanzibar", decision="Sail there.")["id"]
 
     assert found("laptop") == ["token.revoke", "token.create"]
+    assert found("gangway") == found("booking-api") == ["entity.create"]
     assert found("revoke") == ["token.revoke"]
     assert found("ADR-1") == found("zanzibar") == found("harbor record") == ["record.create"]
     assert "Zanzibar" not in str(list(AuditEvent.objects.values()))

@@ -72,6 +72,29 @@ def test_a_decision_is_written_corrected_replaced_retired_and_brought_back(page,
     expect(page.locator("article")).to_contain_text("Use Redis 7.")
 
 
+def test_a_projects_page_says_where_things_stand_and_ticks_todos(page, call, pid, stored):
+    call("prism_decide", pid=pid, title="Use Redis", decision="It is quick.")
+    call("prism_decide", pid=pid, title="Use SQS", decision="It is managed.", supersedes="ADR-1")
+    page.goto(f"projects/project/{pid}/change/")
+    expect(page.locator("section", has_text="Decisions in force").locator("li a")).to_have_text(
+        ["ADR-2 Use SQS"]
+    )
+
+    page.get_by_role("link", name="ADR-2 Use SQS").click()
+    press(page, "Pin to the briefing")
+    assert [each["label"] for each in call("prism_briefing", pid=pid)["pinned"]] == ["ADR-2"]
+    page.goto(f"projects/project/{pid}/change/")
+    expect(page.locator("section:has(> h2:text-is('Pinned'))")).to_contain_text("SQS")
+
+    fill(page, New_todo="Renew the certificate")
+    press(page, "Add")
+    assert "Renew the certificate" in page.get_by_label("Briefing").text_content()
+    for status in ("done", "open"):
+        with page.expect_navigation():
+            page.get_by_role("checkbox", name="TODO-1").click()
+        assert stored("TODO-1")["status"] == status
+
+
 def test_an_inbox_item_becomes_a_todo_and_an_approval_is_undone(page, call, pid, stored):
     name = call("prism_status", pid=pid)["name"]
     for text in (f"TODO: renew the certificate of {name}", f"{name} stays on Python 3.11"):
@@ -108,6 +131,7 @@ def test_an_entity_is_added_given_facts_linked_and_merged(page, call, pid):
     fill(page, Type="Component", Key="api")
     press(page, "Add")
 
+    page.get_by_text("State a fact").click()
     fill(page, Property="port", Value="8080", True_since="last spring")
     press(page, "State it")
     expect(page.get_by_role("alert")).to_be_visible()
