@@ -1,8 +1,4 @@
-from typing import get_args
-
 from django.apps import AppConfig
-
-from prism_host.protocol.snapshots import Method
 
 
 class MigrationConfig(AppConfig):
@@ -16,11 +12,12 @@ class MigrationConfig(AppConfig):
         from migration.conversations.forgetting import erase_traces
         from migration.conversations.importer import ConversationImporter
         from migration.documents import forgetting, importer
+        from migration.documents.payloads import METHODS
         from migration.history.entries import GIT
         from migration.history.importer import HistoryImporter
         from projects import hooks as project_hooks
 
-        plans.register(importer.DocumentImporter(), *get_args(Method))
+        plans.register(importer.DocumentImporter(), *METHODS)
         plans.register(HistoryImporter(), GIT)
         plans.register(ConversationImporter(), METHOD)
         memory_hooks.words_forgotten.add(erase_traces)

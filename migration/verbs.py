@@ -8,7 +8,7 @@ from uuid import UUID
 from pydantic import Field
 
 from memory.selectors import get_record
-from migration import selectors, services, tasks
+from migration import peers, plans, selectors, services, tasks
 from migration.conversations import following as talk
 from migration.conversations import forgetting, importer, turns
 from migration.documents import sources, versions
@@ -30,6 +30,7 @@ from prism_host.protocol.arguments import Arguments
 from prism_host.protocol.conversations import MOST_TURNS_A_CALL, Editor, Turn
 from prism_host.protocol.errors import InvalidError, NotFoundError
 from prism_host.protocol.masking import mask_json
+from prism_host.protocol.peers import Store
 from prism_host.protocol.snapshots import (
     ImportedVersions,
     Method,
@@ -144,6 +145,18 @@ def prism_import_history(caller: Caller, args: SentHistoryArguments) -> Preview 
     if args.dry_run:
         return Preview.of(caller, plan)
     return tasks.request_apply(caller, plan)
+
+
+class MemoriesArguments(Arguments):
+    pid: Name | None = None
+    store: Store
+
+
+@verb(Role.AGENT, toolset=None)
+def prism_import_memories(caller: Caller, args: MemoriesArguments) -> Preview:
+    """Preview what `prism ingest --from` read in another tool's store. prism_import applies it."""
+    proposal = peers.propose_memories(get_project(caller, args.pid), args.store)
+    return Preview.of(caller, plans.store_plan(caller, proposal))
 
 
 class SourcesArguments(PageArguments):

@@ -1,18 +1,17 @@
 """Erasing what plans hold of forgotten words."""
 
 from collections.abc import Sequence
-from typing import get_args
 
 from django.db.models import Q
 
 from memory.models import Record
 from memory.tombstones import Forgotten
 from migration.documents import publishing
+from migration.documents.payloads import METHODS
 from migration.models import Change, Imported, Plan, PlanItem
 from prism_core.caller import Caller
 from prism_core.services import receipts
 from prism_host.protocol.hashing import digest
-from prism_host.protocol.snapshots import Method
 from prism_host.protocol.text import plain
 
 
@@ -30,7 +29,7 @@ def erase_traces(caller: Caller, forgotten: Forgotten, records: Sequence[Record]
 def _quoting_items(forgotten: Forgotten) -> list[object]:
     """Of those that stand for no record: previewed, unticked or undone."""
     is_idle = Q(record_id=None) | Q(plan__status__in=[Plan.Status.PREVIEWED, Plan.Status.UNDONE])
-    items = PlanItem.objects.filter(is_idle, plan__method__in=get_args(Method))
+    items = PlanItem.objects.filter(is_idle, plan__method__in=METHODS)
     rows = items.exclude(change=Change.UNCHANGED).values_list("id", "title", "diff", "payload")
     return [
         item_id

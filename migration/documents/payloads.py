@@ -1,7 +1,7 @@
 """What this importer keeps in plans, and in its ledger of what was imported."""
 
 from datetime import datetime
-from typing import Any, Self
+from typing import Any, Self, get_args
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -9,8 +9,12 @@ from pydantic import BaseModel
 from memory.models import Record
 from migration.readers.drafts import Draft
 from prism_host.protocol.hashing import digest
-from prism_host.protocol.snapshots import Version
+from prism_host.protocol.peers import PEER
+from prism_host.protocol.snapshots import Method, Version
 from prism_host.protocol.text import plain
+
+# Of the plans that this importer carries out.
+METHODS = (*get_args(Method), PEER)
 
 
 class Stored(BaseModel):

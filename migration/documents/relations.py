@@ -93,7 +93,7 @@ def find_successors(
     # If two claim to replace each other, the later one is believed.
     claims.sort(key=lambda c: (dates.get(c[1], 0) < dates.get(c[0], 0), dates.get(c[1], 0)))
     for older, newer in claims:
-        if _leads_to(newer, older, successors):
+        if leads_to(newer, older, successors):
             warnings.append(
                 f"{paths.get(older) or paths[newer]}: it would come to supersede itself."
             )
@@ -119,7 +119,7 @@ def find_supersessions(
     ]
 
 
-def _leads_to(key: str | None, goal: str, successors: Mapping[str, str]) -> bool:
+def leads_to(key: str | None, goal: str, successors: Mapping[str, str]) -> bool:
     while key and key != goal:
         key = successors.get(key)
     return key == goal

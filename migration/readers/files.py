@@ -39,7 +39,7 @@ def read_file(file: SourceFile, root_name: str, warnings: list[str]) -> list[Dra
         drafts = [read_document(path, frontmatter, Outline(body), warnings)]
 
     stated = _stated_date(frontmatter.fields, path, warnings)
-    borrowed = _frontmatter_date(frontmatter.fields, ("updated",), warnings)
+    borrowed = _frontmatter_date(frontmatter.fields, ("updated", "modified"), warnings)
     if not borrowed and file.dated and file.date_basis:
         borrowed = Dated(file.dated, file.date_basis)
     for draft in drafts:

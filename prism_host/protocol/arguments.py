@@ -38,7 +38,7 @@ Tags = Annotated[
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 
 # PostgreSQL stores neither NUL nor half of a surrogate pair.
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 class Arguments(BaseModel):
@@ -183,7 +183,7 @@ def _check_storable(value: object, name: str, depth: int = 1) -> None:
         limits.NESTING.check(depth)
         for item in value:
             _check_storable(item, name, depth + 1)
-    elif isinstance(value, str) and (found := _UNSTORABLE.search(value)):
+    elif isinstance(value, str) and (found := UNSTORABLE.search(value)):
         raise InvalidError(
             "invalid_text",
             f"{name[:80]!r} holds U+{ord(found[0]):04X}, which is not text.",

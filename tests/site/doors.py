@@ -153,6 +153,7 @@ VERBS = {
     "prism_migrate_git": (WRITE, _HERE),
     "prism_import_snapshot": (WRITE, _HERE | {"snapshot": "$snapshot"}),
     "prism_import_history": (WRITE, _HERE | {"history": {"is_shallow": True}}),
+    "prism_import_memories": (WRITE, _HERE | {"store": {"peer": "beads", "name": "issues.jsonl"}}),
     "prism_import_commits": (WRITE, _HERE | {"history": {}}),
     "prism_import_sources": (READ, _HERE),
     "prism_import_versions": (READ, _HERE),

@@ -47,6 +47,7 @@ def _documents(folder: Path) -> Iterator[tuple[str, Path]]:
     places = [
         *(("its ADRs", name) for name in _ADR_FOLDERS),
         *(("its documentation", name) for name in ("docs", "doc")),
+        ("Serena's memories", ".serena/memories"),
         *(("its README", f"readme{suffix}") for suffix in TEXT),
     ]
     for what, name in places:

@@ -18,6 +18,7 @@ _REASONS = {
     r"_template.*|m?adr-template.*": "a template",
     r"((adr-?)?[0-9x]+[-_])?((m?adr|decision)[-_])?template\.\w+": "a template",
     r"dfw-.*\.md": "one of DFW's own manuals",
+    r"memory_maintenance\.md": "Serena's own manual",
     r"(claude|agents|prism|gemini)(\.local)?\.md": "an instruction file",
     r"(requirements.*|constraints|cmakelists|robots)\.txt": "configuration, not a document",
 }

@@ -1,0 +1,1 @@
+"""Reading the stores of other memory tools. They are only ever read."""
