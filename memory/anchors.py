@@ -6,6 +6,7 @@ a record against its own files: see `prism_host.local.code`.
 
 from collections.abc import Sequence
 from datetime import datetime, time, timedelta
+from itertools import product
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -27,6 +28,7 @@ from prism_host.protocol import DOUBTED
 from prism_host.protocol.anchors import Anchor, Anchoring, Claims, Doubt, Finding, claiming_text
 from prism_host.protocol.errors import ConflictError, InvalidError
 from prism_host.protocol.masking import mask_json
+from prism_host.protocol.snapshots import is_within
 from projects.models import Project
 
 Shape = TypeVar("Shape", Anchoring, Doubt)
@@ -85,6 +87,16 @@ def page_of(caller: Caller, records: RecordQuerySet, paging: PageArguments) -> P
 def anchors_in(row: Anchors) -> Sequence[Anchor]:
     anchoring = _read(Anchoring, row.anchoring)
     return anchoring.anchors if anchoring else ()
+
+
+def anchored_names(record: Record, paths: Sequence[str]) -> list[str]:
+    """What the record calls the things in these files or folders that it is anchored to."""
+    row = getattr(record, "anchors", None)
+    return [
+        anchor.name.rpartition("/")[2]
+        for anchor in (anchors_in(row) if row else ())
+        if anchor.is_specific and any(is_within(*pair) for pair in product(anchor.paths, paths))
+    ]
 
 
 def last_known(caller: Caller, row: Anchors) -> list[Doubt]:
@@ -181,11 +193,11 @@ def _fields(caller: Caller, record: Record, row: Anchors | None) -> dict[str, An
             commit=row.commit or None,
         )
     if caller.origin.project == record.pid:
-        fields["claims"] = _claims(record, row)
+        fields["claims"] = claims_of(record, row)
     return fields
 
 
-def _claims(record: Record, row: Anchors | None) -> dict[str, Any] | None:
+def claims_of(record: Record, row: Anchors | None) -> dict[str, Any] | None:
     """None if there is nothing to check, which spares the client the loading of its parsers."""
     anchoring = _read(Anchoring, row.anchoring) if row else None
     is_todo = record.kind == Kind.TODO

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from memory.anchors import anchored_names
 from memory.models import HookOutput, Kind, Record
 from memory.selectors import visible_records
 from memory.statuses import Status
@@ -23,8 +24,6 @@ OUTPUTS_KEPT_FOR = timedelta(days=30)
 MOST_FOR_A_FILE = 20
 
 _MOST_READ = 200
-# A name that is defined in more files than this is about none of them.
-_MOST_PATHS = 3
 _WARNING = re.compile(
     r"\b(?:never|always|must|mustn['\u2019]t|do not|don['\u2019]t|should not|shouldn['\u2019]t"
     r"|avoid|beware|careful|caution|warning|watch out|gotcha|pitfall|danger(?:ous)?|unsafe"
@@ -55,7 +54,7 @@ def for_files(project: Project, paths: Sequence[str]) -> tuple[list[Hit], list[H
     anchored = [
         _hit(record, names)
         for record in records.filter(reduce(or_, held_in))[:_MOST_READ]
-        if (names := _anchored_names(record, paths))
+        if (names := anchored_names(record, paths))
     ]
     names = [path.rpartition("/")[2] for path in paths]
     naming = reduce(or_, (Q(text__contains=name) | Q(title__contains=name) for name in names))
@@ -87,14 +86,6 @@ def _is_draft(record: Record) -> bool:
     """Or one that was turned down. That a decision was rejected is worth knowing."""
     is_rejected = record.status == Status.REJECTED and record.kind != Kind.DECISION
     return record.status == Status.DRAFT or is_rejected
-
-
-def _anchored_names(record: Record, paths: Sequence[str]) -> list[str]:
-    return [
-        str(anchor.get("name", "")).rpartition("/")[2]
-        for anchor in (record.anchors.anchoring or {}).get("anchors", [])
-        if len(anchor["paths"]) <= _MOST_PATHS and set(anchor["paths"]).intersection(paths)
-    ]
 
 
 def _hit(record: Record, names: Sequence[str]) -> Hit:

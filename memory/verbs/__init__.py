@@ -1,3 +1,3 @@
-from memory.verbs import anchors, pairs, records, remember
+from memory.verbs import anchors, pairs, records, remember, stories
 
-__all__ = ["anchors", "pairs", "records", "remember"]
+__all__ = ["anchors", "pairs", "records", "remember", "stories"]

@@ -55,6 +55,11 @@ class Anchor(_Shape):
     # Whether the record says which file holds the name.
     names_file: bool = False
 
+    @property
+    def is_specific(self) -> bool:
+        """A name that many files define is about none of them."""
+        return len(self.paths) <= 3
+
 
 class BranchWork(_Shape):
     """Enough to recognise a branch's work in another history, after the branch is gone."""

@@ -7,12 +7,14 @@ from uuid import UUID
 from django.utils import timezone
 from pydantic import Field
 
+from memory.verbs.stories import Story, prism_why
 from prism_core import jobs
 from prism_core.caller import Caller, Role
 from prism_core.models import Job
 from prism_core.registry import verb
 from prism_core.schemas import Name, Page, PageArguments, Result
 from prism_host.protocol.arguments import Arguments
+from prism_host.protocol.stories import WhyArguments
 from projects.models import Project
 from projects.selectors import get_project
 from trigraph import selectors, tasks
@@ -32,6 +34,7 @@ class HistoryArguments(PageArguments):
     as_of: Name | None = None
     since: Name | None = None
     type_name: Name | None = None
+    path: str | None = Field(None, max_length=1000)
     pid: Name | None = None
 
 
@@ -67,8 +70,12 @@ class Changes(Result):
 @verb(Role.READER, toolset="core")
 def prism_history(
     caller: Caller, args: HistoryArguments
-) -> EntityHistory | Changes | Page[EntityOut]:
-    """An entity's state and timeline; or what changed `since` a time; or else the entities."""
+) -> EntityHistory | Changes | Page[EntityOut] | Story:
+    """An entity's state and timeline; or what changed `since` a time; or why a file or folder is as
+    it is (`path`); or else the entities.
+    """
+    if args.path:
+        return prism_why(caller, WhyArguments.parse(args.model_dump(exclude_unset=True)))
     if args.entity_uuid:
         return _of_entity(caller, args.entity_uuid, args)
     project = get_project(caller, args.pid)

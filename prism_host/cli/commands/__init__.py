@@ -27,6 +27,7 @@ COMMANDS = {
     "doctor": "server:doctor",
     "remember": "memory:remember",
     "recall": "memory:recall",
+    "why": "why:why",
     "verify": "memory:verify",
     "ingest": "imports:ingest",
     "conversations": "conversations:conversations",

@@ -41,7 +41,7 @@ def examine(
     claims = {id_: Claims.model_validate(each) for id_, each in records.items()}
     checkout = Checkout(root, seconds)
     missing = {id_: each for id_, each in claims.items() if each.anchoring is None}
-    new = _anchor_missing(Checkout(root, seconds and seconds / 2), missing) if missing else {}
+    new = anchor_missing(Checkout(root, seconds and seconds / 2), missing) if missing else {}
     anchored = {
         id_: Anchored(anchoring, each.todo_label, each.text)
         for id_, each in claims.items()
@@ -53,7 +53,7 @@ def examine(
     return {id_: Outcome(new.get(id_), verdicts.get(id_)) for id_ in claims}
 
 
-def _anchor_missing(checkout: Checkout, claims: Mapping[str, Claims]) -> dict[str, Anchoring]:
+def anchor_missing(checkout: Checkout, claims: Mapping[str, Claims]) -> dict[str, Anchoring]:
     found = {}
     for id_, each in claims.items():
         if not checkout.is_between_states:

@@ -6,7 +6,7 @@ The parsers are loaded only once a record has claims, since most calls need none
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from prism_host.local.calls import Server, WorkingFolder
 from prism_host.local.checkouts.copies import require_no_copy
@@ -15,6 +15,9 @@ from prism_host.local.home import machine_name
 from prism_host.local.locate import find_root, pid_of
 from prism_host.protocol import DOUBTED, UNSET
 from prism_host.protocol.errors import InvalidError, PrismError
+
+if TYPE_CHECKING:
+    from prism_host.protocol.anchors import Anchoring
 
 Json = dict[str, Any]
 Call = Callable[[str, Json], Json]
@@ -88,6 +91,23 @@ def check_for_briefing(server: Server, root: Path, pid: str, seconds: float) -> 
     records = [each for each in page["items"] if "claims" in each]
     check_records(server, root, records, seconds)
     return {record["id"]: record for record in records}
+
+
+def anchor_stored(
+    server: Server, root: Path, pid: str, claims: dict[str, Json], seconds: float
+) -> dict[str, "Anchoring"]:
+    """Anchor as many of these records as the time allows, without checking them."""
+    if not claims or _is_copy(server, root, pid):
+        return {}
+    from prism_host.local.code.records import anchor_missing
+    from prism_host.local.code.trees import Checkout
+    from prism_host.protocol.anchors import Claims
+
+    parsed = {id_: Claims.model_validate(each) for id_, each in claims.items()}
+    if found := anchor_missing(Checkout(root, seconds), parsed):
+        findings = [{"id": id_, "anchoring": a.model_dump(mode="json")} for id_, a in found.items()]
+        _report(server.call, pid, findings, **read_head(root)._asdict())
+    return found
 
 
 def verify(server: Server, working_folder: WorkingFolder) -> Json:

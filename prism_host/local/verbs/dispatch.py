@@ -18,6 +18,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 def dispatch(
     server: Server, working_folder: WorkingFolder, verb: str, arguments: dict[str, Any]
 ) -> dict[str, Any]:
+    if verb == "prism_history" and arguments.get("path") not in UNSET:
+        verb, arguments = "prism_why", {k: v for k, v in arguments.items() if v not in UNSET}
     arguments = with_folders_pid(working_folder, verb, arguments)
     # A briefing asks the question in its answer.
     if verb != "prism_start":
@@ -58,6 +60,8 @@ def find_local_verb(verb: str) -> LocalVerb | None:  # noqa: C901 (a flat table)
             from prism_host.local.verbs.imports import prism_migrate_dfw as found
         case "prism_migrate_git":
             from prism_host.local.verbs.imports import prism_migrate_git as found
+        case "prism_why":
+            from prism_host.local.verbs.stories import prism_why as found
         case "load_context":
             from prism_host.local.verbs.kit import load_context as found
         case "query_rag":
