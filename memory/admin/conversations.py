@@ -31,16 +31,16 @@ class Keeping(Arguments):
 
 @admin.register(Conversation)
 class ConversationAdmin(InProjectAdmin):
-    menu = Menu("Memory", "forum", position=25)
+    menu = Menu("Memory", "chat", position=25)
     when_empty = "Run `prism ingest --conversations` in a checkout to bring in its past ones."
     list_display = ["opening", "project", "editor", "branch", "turns", "began"]
     list_filter = [ProjectFilter]
+    ordering = [F("occurred_at").desc(nulls_last=True), "-number"]
     detail_template = "memory/conversation.html"
     detail_actions = ["keep", "forget"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Record]:
-        found = conversations.visible_conversations(reviewer(request)).select_related("project")
-        return found.order_by(F("occurred_at").desc(nulls_last=True), "-number")
+        return conversations.visible_conversations(reviewer(request)).select_related("project")
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         """Any turn leads to its conversation."""

@@ -162,15 +162,17 @@ class ConversationImporter:
         return list(kept)
 
 
-@transaction.atomic
 def _stage(caller: Caller, project: Project, ids: Sequence[UUID]) -> None:
     namespace = Namespace.of(project)
-    # So that whatever is forgotten meanwhile is either gone already or waits for this batch.
-    namespace.lock()
     waiting = WaitingTurn.objects.filter(id__any=list(ids)).order_by("id")
     new = turns.new_among(project, [Turn.model_validate(each.turn) for each in waiting])
     records = [turns.record_for(caller, project, turn) for turn in new]
     for record in records:
         record.is_withheld = True
-    rows.store(namespace, records)
-    writer.add_keywords(records)
+    # The slow part comes before the lock, for which agents' writes wait.
+    drafts = writer.drafts_of(*records)
+    with transaction.atomic():
+        namespace.lock()
+        unforgotten = set(map(turns.source_key, waiting.values_list("key", flat=True)))
+        rows.store(namespace, [each for each in records if each.source_key in unforgotten])
+        writer.store([each for each in drafts if each.record.source_key in unforgotten])

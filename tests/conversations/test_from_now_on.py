@@ -9,7 +9,7 @@ from prism_host.client.spool import Spool, deliver
 from prism_host.local.home import Home, ServerConfig
 from prism_host.local.transcripts.files import Transcript
 from prism_host.protocol.errors import UnavailableError
-from tests.conversations.editors import QUEUE, RETRIES, Exchange, claude_code
+from tests.conversations.editors import QUEUE, RETRIES, Exchange, claude_code, write_lines
 from tests.hooks.conftest import harbor, rest  # noqa: F401
 from tests.support.live_server import eventually
 
@@ -64,3 +64,14 @@ def test_each_exchange_is_kept_once_between_a_yes_and_a_stop(server, harbor, mon
     stop_here("Something that nobody agreed to keep.")
     assert len(texts()) == 6
     assert not Consent(connection.config, harbor.pid).is_given
+
+
+def test_connect_only_offers_and_the_doctor_reports_a_strange_format(server, harbor):  # noqa: F811
+    claude_code(harbor.top, "one", [RETRIES])
+    strange = write_lines(claude_code(harbor.top, "two", []), [{"who": "me"}, {"who": "it"}])
+
+    said = server.prism("connect", "cursor", "--scope", "project", "--yes", cwd=harbor.top).stdout
+    assert "1 past conversation " in said
+    assert "prism ingest --conversations" in said
+    assert not harbor.call("prism_conversations", action="status")["following"]
+    assert f"{strange}: its format" in server.prism("doctor", cwd=harbor.top).stdout

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from prism_host.protocol.conversations import Editor
 # Claude Code cuts a longer folder name here, and adds a hash.
 _LONGEST_NAME = 200
 _OPENING_LINES = 200
+_RECENT_SECONDS = 30 * 24 * 3600
 
 
 class ProjectFolders:
@@ -76,7 +78,7 @@ def _codex(project: ProjectFolders) -> Iterator[Transcript]:
             if (place := text_at(opening, "cwd")) and project.top_of(place):
                 if not is_codex_subagent(opening):
                     yield Transcript("codex", path, Path(place))
-            elif first and not place:
+            elif first and not place and _is_recent(path):
                 error = "its format is not understood, so its project is not known"
                 yield Transcript("codex", path, project.root, most_lines=0, error=error)
 
@@ -134,6 +136,13 @@ def _opening(editor: Editor, path: Path) -> Iterator[Json]:
 
 def _document(editor: Editor, path: Path) -> Json:
     return next(_opening(editor, path), {})
+
+
+def _is_recent(path: Path) -> bool:
+    """Codex keeps its files for ever, and its earliest ones never said where they took place."""
+    with suppress(OSError):
+        return time.time() - path.stat().st_mtime < _RECENT_SECONDS
+    return False
 
 
 def _dashed(path: Path | str) -> str:
