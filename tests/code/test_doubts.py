@@ -225,3 +225,13 @@ def test_a_file_at_the_top_is_named_whole_by_its_name(repo):
     note = repo.note("Releases go out with deploy.rb")
     repo.git("mv", "deploy.rb", "config")
     assert repo.doubts(note) == ["deploy.rb moved to config/deploy.rb (not committed yet)."]
+
+
+def test_a_check_that_is_short_of_time_still_doubts_but_names_no_commit(repo, monkeypatch):
+    note = repo.note("POOL_SIZE is 20")
+    repo.edit("src/net.py", "POOL_SIZE = 20", "POOL_SIZE = 30")
+    commit = repo.commit()
+    with monkeypatch.context() as patch:
+        patch.setattr("prism_host.local.code.trees.Checkout.is_short_of_time", True)
+        assert repo.doubts(note) == ["POOL_SIZE is now 30 (src/net.py)."]
+    assert commit in repo.doubts(note)[0]

@@ -44,6 +44,8 @@ class Verdict:
     doubts: list[Doubt] = field(default_factory=list)
     # Milder than a doubt.
     remarks: list[str] = field(default_factory=list)
+    # Then its doubts may lack their details.
+    is_hurried: bool = False
 
 
 # A verdict stands until HEAD, the index or the files concerned change, and for a few seconds at
@@ -92,8 +94,7 @@ class _Checker:
         return verdict if stamps == self._stamps(paths) else None
 
     def remember(self, key: Hashable, verdict: Verdict) -> None:
-        # One that was made in a hurry lacks its details.
-        if not (verdict.doubts and self.checkout.is_short_of_time):
+        if not (verdict.doubts and verdict.is_hurried):
             paths = list(self.checkout.disk.consulted)
             with _verdicts_lock:
                 _verdicts[key] = verdict, paths, self._stamps(paths)
@@ -129,7 +130,8 @@ class _Checker:
         doubts = _without_repeats({each: self._doubt(anchoring, each) for each in failing})
         if record.todo_label:
             doubts = [*self._fixing_commit(record), *map(_as_probably_done, doubts)]
-        return Verdict(doubts[:MOST_DOUBTS], list(self._rewritten(anchoring)))
+        remarks = list(self._rewritten(anchoring))
+        return Verdict(doubts[:MOST_DOUBTS], remarks, self.checkout.is_short_of_time)
 
     def _stamps(self, paths: Iterable[str]) -> Hashable:
         return tuple(map(self.checkout.disk.stamp, paths))

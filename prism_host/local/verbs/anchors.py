@@ -19,6 +19,9 @@ from prism_host.protocol.errors import InvalidError, PrismError
 if TYPE_CHECKING:
     from prism_host.protocol.anchors import Anchoring
 
+if TYPE_CHECKING:
+    from prism_host.local.code.doubts import Verdict
+
 Json = dict[str, Any]
 Call = Callable[[str, Json], Json]
 
@@ -178,12 +181,7 @@ def check_records(
         if outcome.new_anchoring:
             finding["anchoring"] = outcome.new_anchoring.model_dump(mode="json")
         if verdict := outcome.verdict:
-            doubts = [doubt.shown() for doubt in verdict.doubts]
-            if doubts != record.get("doubts", []):
-                finding["doubts"] = [doubt.model_dump(mode="json") for doubt in verdict.doubts]
-            _show_doubts(record, doubts)
-            if verdict.remarks and "temporal" in record:
-                record.setdefault("notes", []).extend(verdict.remarks)
+            finding |= _show_verdict(record, verdict)
         else:
             unchecked.add(record["id"])
             # What was found on another machine or branch may be false here.
@@ -195,6 +193,24 @@ def check_records(
     for start in range(0, len(findings), _PAGE):
         _report(server.call, pid, findings[start : start + _PAGE], **head._asdict())
     return unchecked
+
+
+def _show_verdict(record: Json, verdict: "Verdict") -> Json:
+    """Returns what the server does not know yet."""
+    doubts, known = [doubt.shown() for doubt in verdict.doubts], record.get("doubts", [])
+    if verdict.is_hurried and _gist(doubts) == _gist(known):
+        doubts = known
+    _show_doubts(record, doubts)
+    if verdict.remarks and "temporal" in record:
+        record.setdefault("notes", []).extend(verdict.remarks)
+    if doubts == known:
+        return {}
+    return {"doubts": [doubt.model_dump(mode="json") for doubt in verdict.doubts]}
+
+
+def _gist(doubts: list[Json]) -> list[str]:
+    """What they say, without where and when."""
+    return [doubt["message"].rpartition(" (")[0] or doubt["message"][:-1] for doubt in doubts]
 
 
 def _is_copy(server: Server, root: Path, pid: str) -> bool:
