@@ -15,6 +15,7 @@ from memory.namespaces import INBOX, PERSONAL
 from prism_core.admin_base import Menu, page
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
+from prism_core.templatetags.review import badge
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
 from projects.admin import InProjectAdmin, ProjectFilter
@@ -80,12 +81,12 @@ def _sealed_beside_tried(fact: JsonObject) -> JsonObject:
 
 @admin.register(HookOutput)
 class HookOutputAdmin(InProjectAdmin):
-    menu = Menu("Memory", "forum", "Given by hooks", position=90)
+    menu = Menu("Memory", "bolt", "Given by hooks", position=90)
     when_empty = (
         "When an editor's hook gives its agent a briefing or a record, that is listed here for "
         "30 days. `prism connect` installs the hooks, and `prism doctor` says when each last ran."
     )
-    list_display = ["given", "hook", "in_conversation", "project", "characters", "created"]
+    list_display = ["given", "by_hook", "in_conversation", "project", "characters", "created"]
     list_display_links = None
     list_filter = [ProjectFilter, "editor", "hook"]
     search_fields = ["conversation"]
@@ -98,6 +99,10 @@ class HookOutputAdmin(InProjectAdmin):
 
     def given(self, output: HookOutput) -> str:
         return render_to_string("recall/given.html", {"output": output})
+
+    @admin.display(description="Hook")
+    def by_hook(self, output: HookOutput) -> str:
+        return badge(output.hook)
 
     @admin.display(description="Conversation")
     def in_conversation(self, output: HookOutput) -> str:

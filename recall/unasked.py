@@ -15,6 +15,7 @@ from memory.models import HookOutput, Kind, Record
 from memory.selectors import visible_records
 from memory.statuses import Status
 from prism_core.caller import Caller
+from prism_host.protocol.masking import mask_json
 from projects.models import Project
 from projects.selectors import visible_projects
 from recall import prompts
@@ -65,7 +66,8 @@ def for_files(project: Project, paths: Sequence[str]) -> tuple[list[Hit], list[H
 def keep_output(
     caller: Caller, project: Project, record_ids: Sequence[UUID], **fields: str | int
 ) -> HookOutput:
-    output = HookOutput.objects.create(project=project, **fields, **caller.signature)
+    masked, _ = mask_json(fields)
+    output = HookOutput.objects.create(project=project, **masked, **caller.signature)
     records = visible_records(caller).filter(Q(project=project) | Q(project=None))
     # Locked, so that none is forgotten between this look and the commit.
     output.records.set(
@@ -103,7 +105,7 @@ def _binding(hits: Sequence[Hit]) -> list[Hit]:
     warnings = [
         hit
         for hit in hits
-        if hit.record.kind not in (Kind.DECISION, Kind.TODO, Kind.WRAP)
+        if hit.record.kind not in (Kind.DECISION, Kind.TODO, Kind.WRAP, Kind.CONVERSATION)
         and _WARNING.search(" ".join([hit.record.title, hit.passage, *hit.record.tags]))
     ]
     return (decisions + warnings)[:MOST_FOR_A_FILE]

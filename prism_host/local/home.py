@@ -18,6 +18,8 @@ from prism_host.protocol.hashing import path_key
 
 TEMPLATES = Path(__file__).resolve().parents[2] / "templates"
 
+_ORG_CHARACTERS = 2000
+
 # A Unix socket's whole path is limited to about 100 bytes, and clients read punctuation in it as
 # syntax: to libpq, a comma parts two hosts.
 _FIT_FOR_SOCKETS = re.compile(rb"[\w ./-]{1,80}")
@@ -100,6 +102,19 @@ def cache_folder() -> Path:
 
 def project_root() -> Path:
     return _folder("PROJECT_ROOT", "~/projects")
+
+
+def org_rules() -> str | None:
+    """ORG.md differs between machines, so it is told and never copied."""
+    path = project_root() / "ORG.md"
+    if not path.is_file():
+        return None
+    from prism_host.protocol.text import decode  # Slow to load, and seldom needed.
+
+    rules = decode(path.read_bytes()).strip()
+    if len(rules) > _ORG_CHARACTERS:
+        return f"(This is cut short. Read {path}.)\n{rules[:_ORG_CHARACTERS]}"
+    return rules or None
 
 
 def machine_name() -> str:

@@ -151,10 +151,13 @@ def test_the_briefing_is_paid_once(server, harbor):
     told = {"cwd": str(harbor.top), "session_id": talk.id, "source": "clear"}
     # As processes, since the bridge knows the hook by their common parent.
     eventually(lambda: RETRIES in server.prism("hook", "start", input=json.dumps(told)).stdout)
+    # On a busy machine that one may have lacked the checkout's part, which this makes up for.
+    assert RETRIES not in talk.start("resume")
     assert talk.start("resume") == talk.prompt(QUESTION) == ""
 
-    with bridge(server, cwd=harbor.top) as editor:
+    with bridge(server, "--as", "Ada", cwd=harbor.top) as editor:
         editor.call("prism_todo", action="add", text="Paint the buoys")
+        assert [each["online"] for each in harbor.call("prism_whois")["items"]] == [True]
         news = editor.call("prism_start")
         assert (news["pid"], news["decisions"], len(news["todos"])) == (harbor.pid, [], 1)
         assert "full=true" in news["already_given"]

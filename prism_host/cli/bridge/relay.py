@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from prism_host.cli.bridge.tools import CALL, Tool, Tools
-from prism_host.cli.hooks.handover import without_what_was_given
+from prism_host.cli.hooks.handover import given_in_this_editor, without_what_was_given
 from prism_host.client.calls import call_or_spool
 from prism_host.client.connection import Connection
 from prism_host.local.calls import Server, WorkingFolder
@@ -62,22 +62,34 @@ class Relay:
         if name == CALL:
             return self._call_unlisted(working_folder, verb_arguments(name, arguments or {}))
         self._find_tool(name)
-        if working_folder.path != self._folder:
+        if is_first_here := working_folder.path != self._folder:
             self._folder = working_folder.path
             self._heartbeat.stop()
         connection = self._connection(working_folder.path)
         answer = call_or_spool(
             connection, working_folder, name, verb_arguments(name, arguments or {})
         )
-        if name == "prism_start" and answer["identity"]:
-            self._identity = answer["identity"]
-            if answer["pid"]:
-                # A heartbeat must not bring back a server that the person has stopped.
-                quiet = replace(connection, identity=self._identity, starts_server=False)
-                self._heartbeat.keep_online(quiet, answer["pid"], answer["identity"])
-        if name == "prism_start" and (arguments or {}).get("full") not in (True, "true"):
-            return without_what_was_given(answer)
-        return answer
+        if name != "prism_start":
+            if is_first_here and not answer.get("spooled"):
+                self._enter_if_briefed(connection)
+            return answer
+        self._keep_online(connection, answer)
+        is_full = (arguments or {}).get("full") in (True, "true")
+        return answer if is_full else without_what_was_given(answer)
+
+    def _enter_if_briefed(self, connection: Connection) -> None:
+        """An agent that a hook has briefed calls no `prism_start`, which would bring it online."""
+        pid = connection.origin().project
+        if pid and connection.origin().identity and given_in_this_editor(pid):
+            with suppress(PrismError):
+                self._keep_online(connection, connection.call("prism_briefing", {"pid": pid}))
+
+    def _keep_online(self, connection: Connection, briefing: dict[str, Any]) -> None:
+        self._identity = briefing["identity"] or self._identity
+        if briefing["identity"] and briefing["pid"]:
+            # A heartbeat must not bring back a server that the person has stopped.
+            quiet = replace(connection, identity=self._identity, starts_server=False)
+            self._heartbeat.keep_online(quiet, briefing["pid"], briefing["identity"])
 
     def _call_unlisted(self, working_folder: WorkingFolder, sent: dict[str, Any]) -> dict[str, Any]:
         call = _CallArguments.parse(sent)

@@ -11,13 +11,15 @@ from typing import Any
 from prism_host.cli.hooks import connecting, ledger, notes
 from prism_host.cli.hooks.events import Event, Reply
 from prism_host.local.calls import WorkingFolder
-from prism_host.local.home import Home, ServerConfig
+from prism_host.local.checkouts.copies import require_no_copy
+from prism_host.local.home import Home, ServerConfig, org_rules
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.hashing import digest
 
 Json = dict[str, Any]
 
-_HEADING = "Prism's briefing, so you need not call prism_start. These are stored notes."
+_HEADING = "Prism's briefing, so you need not call prism_start. It quotes stored notes."
+_STALE_HEADING = "An old briefing; try prism_start for a new one. It quotes stored notes."
 _ALREADY_GIVEN = (
     "A hook has given this conversation its briefing, so only what is new is here. "
     "If you lack it, call again with full=true."
@@ -42,18 +44,23 @@ def run(event: Event, reply: Reply) -> None:
 
 
 def without_what_was_given(briefing: Json) -> Json:
-    """For a bridge's `prism_start`. It is told no conversation, but shares the hook's editor."""
+    """For a bridge's `prism_start`."""
+    given = given_in_this_editor(briefing["pid"] or "")
+    news = _news(briefing, lambda key: key not in given)
+    return briefing if news == briefing else news | {"already_given": _ALREADY_GIVEN}
+
+
+def given_in_this_editor(pid: str) -> set[str]:
+    """To its newest conversation. A bridge is told none, but has the same parent as the hooks."""
     import psutil
 
-    note = _note_for(os.getppid(), briefing["pid"] or "")
+    note = _note_for(os.getppid(), pid)
     noted_at = ledger.written_at(note)
     with suppress(psutil.Error):
         # An older note is about another process that had this id. A birth is known to a second.
         if noted_at and psutil.Process(os.getppid()).create_time() < noted_at + 1:
-            given = ledger.Conversation(ledger.read(note)).given()
-            news = _news(briefing, lambda key: key not in given)
-            return briefing if news == briefing else news | {"already_given": _ALREADY_GIVEN}
-    return briefing
+            return ledger.Conversation(ledger.read(note)).given()
+    return set()
 
 
 @contextmanager
@@ -91,9 +98,18 @@ def _brief(config: ServerConfig, event: Event, reply: Reply, root: Path, pid: st
     offer(Briefings(config).last(pid))
     _tell_bridges(event, pid)
 
+    connection = connecting.connection_to(event, root)
+    # An editor that is starting keeps the machine busy, so the server's own part comes first.
+    # It lacks only what this checkout could add, which takes several times as long to find.
+    with suppress(PrismError):
+        require_no_copy(connection, root, pid)
+        request = {"pid": pid, "project_dir": str(root), "org_rules": org_rules()}
+        offer(connection.call("prism_briefing", request))
+        reply.server = (connection.call, pid)
+        connecting.leave_shortcut(event, connection, pid)
+
     from prism_host.client.calls import call_or_spool
 
-    connection = connecting.connection_to(event, root)
     folder = WorkingFolder(root, confined=True, seconds_for_code=reply.seconds_left / 4)
     try:
         briefing = call_or_spool(connection, folder, "prism_start", {"pid": pid})
@@ -101,9 +117,6 @@ def _brief(config: ServerConfig, event: Event, reply: Reply, root: Path, pid: st
         offer(None)
         raise
     offer(briefing if briefing["pid"] else None)
-    if briefing["pid"] and not briefing.get("stale"):
-        reply.server = (connection.call, pid)
-        connecting.leave_shortcut(event, connection, pid)
     ledger.remove_old()
 
 
@@ -124,7 +137,8 @@ def _compose(event: Event, briefing: Json) -> tuple[str, list[str]]:
             conversation.claim(record["id"])
     spelled = json.dumps(shown, ensure_ascii=False, separators=(",", ":"))
     body = "".join(_escaped(character) for character in spelled)
-    return notes.framed(_HEADING, body), list(dict.fromkeys(each["id"] for each in records))
+    heading = _STALE_HEADING if briefing.get("stale") else _HEADING
+    return notes.framed(heading, body), list(dict.fromkeys(each["id"] for each in records))
 
 
 def _escaped(character: str) -> str:

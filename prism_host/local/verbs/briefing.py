@@ -12,17 +12,15 @@ from prism_host.local.checkouts.flow import Call, flow
 from prism_host.local.checkouts.identity import folders_of
 from prism_host.local.checkouts.repository import changed_files
 from prism_host.local.git import ask_git, read_head
-from prism_host.local.home import machine_name, project_root
+from prism_host.local.home import machine_name, org_rules, project_root
 from prism_host.local.locate import find_root, is_folder
 from prism_host.local.snapshots.freshness import check_imports
 from prism_host.local.verbs import anchors
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError, NotFoundError
 from prism_host.protocol.projects import KnownProject, StartArguments, Survey, check_project_name
-from prism_host.protocol.text import decode
 
 _MARKS = (".git", "AGENTS.md", "CLAUDE.md")
-_ORG_CHARACTERS = 2000
 
 
 @flow(StartArguments)
@@ -49,7 +47,7 @@ def start(call: Call, args: StartArguments) -> JsonObject:
     folder = next((each for each in folders if may_reach(call.working_folder, each)), None)
     request |= {
         "pid": project.pid,
-        "org_rules": _org_rules(),
+        "org_rules": org_rules(),
         "reminders": _remind(project, folder)
         + check_imports(call.server, call.working_folder, project, folder),
     }
@@ -116,17 +114,6 @@ def _remind(project: KnownProject, folder: Path | None) -> list[str]:
     pending = instructions.sync(project, folder, dry_run=True)
     stale = [f"{name} is out of sync: call prism_sync_bios." for name in pending.synced]
     return stale + [f"{name} is out of sync. {why}" for name, why in pending.reasons.items()]
-
-
-def _org_rules() -> str | None:
-    """ORG.md differs between machines, so it is told and never copied."""
-    path = project_root() / "ORG.md"
-    if not path.is_file():
-        return None
-    rules = decode(path.read_bytes()).strip()
-    if len(rules) > _ORG_CHARACTERS:
-        return f"(This is cut short. Read {path}.)\n{rules[:_ORG_CHARACTERS]}"
-    return rules or None
 
 
 _MOST_COMMITS = 20
