@@ -16,7 +16,7 @@ from memory.services.forget import forget_record
 from memory.tombstones import Forgotten, by_namespace
 from migration.conversations.forgetting import forget_chosen
 from migration.documents.forgetting import erase_traces
-from migration.models import WaitingTurn
+from migration.models import FollowedConversations, WaitingTurn
 from prism_core.caller import Caller
 from prism_core.models import AuditEvent
 from projects.models import Project
@@ -28,13 +28,17 @@ class Erasures:
     events: list[AuditEvent]
     # The records that are here, and so were not meant, whatever words they share.
     live: set[UUID]
+    # The projects whose conversations are not kept here, whatever was agreed earlier.
+    uncaptured: list[UUID]
 
     @classmethod
     def so_far(cls) -> Self:
+        captured = FollowedConversations.objects.values("project")
         return cls(
             list(Tombstone.objects.all()),
             list(AuditEvent.objects.filter(action__in=(FORGETTING, MASKING))),
             set(Record.objects.values_list("id", flat=True)),
+            list(Project.objects.exclude(id__in=captured).values_list("id", flat=True)),
         )
 
     def repeat(self, caller: Caller) -> int:
@@ -42,6 +46,7 @@ class Erasures:
         maskings = [event.id for event in self.events if event.action == MASKING]
         is_masked = AuditEvent.objects.filter(id__any=maskings).count() == len(maskings)
         AuditEvent.objects.bulk_create(self.events, ignore_conflicts=True)
+        FollowedConversations.objects.filter(project__in=self.uncaptured).delete()
         erased = self._forget(caller)
         if not is_masked:
             stored_secrets.mask_all(caller)

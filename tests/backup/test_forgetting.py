@@ -9,6 +9,7 @@ from django.conf import settings
 
 from backup import automatic
 from memory.models import Record
+from migration.conversations import following
 from prism_host.client import briefings
 from prism_host.local.home import ServerConfig, project_root
 from prism_host.local.upgrades import ExportStep
@@ -65,7 +66,8 @@ def test_tombstones_travel_in_an_export(call, archive, folder, pid, notes):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_restore_brings_back_nothing_that_was_forgotten(call, archive, pid, notes, tmp_path):
+def test_a_restore_brings_back_nothing_that_was_forgotten(call, archive, project, notes, tmp_path):
+    pid = project.pid
     Imports(call, pid).preview(notes)
     call("query_rag", pid=pid, query="zanzibar")
     note = call("prism_remember", pid=pid, text=SECRET)
@@ -77,7 +79,9 @@ def test_a_restore_brings_back_nothing_that_was_forgotten(call, archive, pid, no
         source_memory_id=note["id"],
     )
     call("prism_remember", pid=pid, text="Stays.")
+    following.start(OPERATOR, project)
     archive.back_up(tmp_path / "file")
+    following.stop(OPERATOR, project)
     call("prism_record", action="forget", id=note["id"])
 
     for _ in range(2):
@@ -86,6 +90,7 @@ def test_a_restore_brings_back_nothing_that_was_forgotten(call, archive, pid, no
         Imports(call, pid).ingest(notes)
         assert [record.text for record in Record.objects.all()] == ["Stays."]
         assert "zanzibar" not in dump_database().lower()
+    assert not following.is_followed(project)
 
 
 def test_the_homes_export_and_briefings_lose_the_words(call, archive, pid):

@@ -17,10 +17,8 @@ from prism_host.protocol import DOUBTED, UNSET
 from prism_host.protocol.errors import InvalidError, PrismError
 
 if TYPE_CHECKING:
-    from prism_host.protocol.anchors import Anchoring
-
-if TYPE_CHECKING:
     from prism_host.local.code.doubts import Verdict
+    from prism_host.protocol.anchors import Anchoring
 
 Json = dict[str, Any]
 Call = Callable[[str, Json], Json]
