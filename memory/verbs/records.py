@@ -74,7 +74,7 @@ def prism_record(
     confirm says that a [doubted] one still holds. pin puts one first in every briefing.
     `id` also takes a label such as ADR-7.
     """
-    if args.action in ("create", "list"):
+    if args.action == "create" or args.action == "list":
         return _create(caller, args) if args.action == "create" else _list(caller, args)
 
     record = selectors.get_record(

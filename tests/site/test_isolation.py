@@ -55,7 +55,7 @@ POINTERS = {
     "wip_state_uuid": ["$wip"],
     "undo": ["$merge"],
     "candidate_id": ["$guess", "$operator_decision"],
-    "inbox_id": ["$item"],
+    "inbox_id": ["$item", "$discarded"],
     "job_id": ["$job", "$failed_job", "$servers_job"],
     "plan_id": ["$preview", "$applied"],
     "source_id": ["$source"],
