@@ -111,6 +111,9 @@ def _item(section: str, record: Record, checked: JsonObject) -> JsonObject:
         "priority": None if record.priority == Priority.NORMAL else record.priority,
         "doubts": doubts,
     }
+    # The lists of decisions and plans have the text.
+    if section == "changes" and record.title:
+        del item["text"]
     if record.migration_source and not is_mixed:
         source = Provenance.of(record)
         item["provenance"] = source.model_dump(mode="json", include=_SOURCE, exclude_none=True)

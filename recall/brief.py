@@ -18,9 +18,9 @@ from recall.hits import Temporal
 from recall.search import WipVisibility
 
 # What ten hits may take, with all their fields, before any is shortened.
-_ANSWER_CHARACTERS = 2_400
+_ANSWER_CHARACTERS = 2_200
 _KEPT_WHOLE = 3
-_SHORT_CHARACTERS = 100
+_SHORT_CHARACTERS = 80
 # For a later record that the answer quotes elsewhere.
 _REPEAT_CHARACTERS = 30
 

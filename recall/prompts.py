@@ -87,7 +87,9 @@ def _likeliest(pieces: Sequence[str], corpus: Corpus) -> list[str]:
         weight = QUESTION_WEIGHT if "?" in piece else 1
         return weight * float(held.max(initial=0)) / math.sqrt(len(matches))
 
-    return sorted(pieces, key=promise, reverse=True)[:MOST_QUERIES]
+    # Among many, a statement with a single telling word is an aside.
+    telling = [each for each in pieces if "?" in each or len(subject_terms(each)) > 1]
+    return sorted(telling, key=promise, reverse=True)[:MOST_QUERIES]
 
 
 def _stretches(sentence: str) -> Iterator[str]:

@@ -35,7 +35,7 @@ WEIGHTS = Evidence(cosine=16.6, rare_terms=1.9, log_passages=-1.0, unknown_name=
 BIAS = -3.9
 # The weights were fitted within these bounds.
 MOST_RARE_TERMS = 4
-MOST_PASSAGES = 2000
+FEWEST_PASSAGES, MOST_PASSAGES = 4, 2000
 
 EVERYDAY_WEIGHT = 0.3
 # For holding a rare string as it was typed.
@@ -102,7 +102,7 @@ def judge(
     is_of_that_time = np.isin(records, [*named_times.by_date, *named_times.by_relative_time])
     # "What did we decide?" has no subject but a kind.
     kinds = ranking.asked_kinds(query) if len(subject_terms(query)) <= 1 else set()
-    smallness = max(math.log(SMALL_PROJECT_PASSAGES / corpus.worded_passage_count), 0)
+    smallness = max(math.log(SMALL_PROJECT_PASSAGES) - _log_passages(corpus), 0)
     for place, hit in enumerate(hits):
         hit.relevance = float(relevances[place]) + LITERAL * ("literal" in hit.legs)
         if "label" in hit.legs:
@@ -136,10 +136,14 @@ def _evidence_for(
     columns = np.broadcast_arrays(
         cosines,
         np.minimum(rare_terms, MOST_RARE_TERMS),
-        math.log(min(corpus.worded_passage_count, MOST_PASSAGES)),
+        _log_passages(corpus),
         not unknown.isdisjoint(names),
     )
     return np.column_stack(columns)
+
+
+def _log_passages(corpus: Corpus) -> float:
+    return math.log(min(max(corpus.worded_passage_count, FEWEST_PASSAGES), MOST_PASSAGES))
 
 
 def _shares_held(query: str, corpus: Corpus, legs: Legs) -> Floats:

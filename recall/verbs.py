@@ -33,8 +33,8 @@ _CHARACTERS_A_FOLLOW_UP = 120
 NOTHING_HINT = "Nothing relevant is stored: no record bears on this query."
 WEAK_HINT = "These hits match only weakly, and may not bear on the query."
 LATER_HINT = (
-    "`later` is a guess: newer records that seem to be on that hit's subject. Where one outdates "
-    'the hit, go by it, and call prism_record(action="supersede", id=the hit, by=it).'
+    "`later` is a guess. If one outdates its hit, go by it, and call "
+    'prism_record(action="supersede", id=the hit, by=it).'
 )
 
 # Whatever is superseded is marked [historical].
