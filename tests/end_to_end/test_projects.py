@@ -50,7 +50,9 @@ def test_every_door_ends_in_the_same_state(server, tmp_path, name):
         answer = door(github_repo=str(make_remote(tmp_path / f"{folder.name}.git")))
         with bridge(server, cwd=folder) as cold:
             briefing = cold.call("prism_start")
-            assert (briefing["pid"], briefing["rules_reminders"]) == (answer["pid"], [])
+            # The inbox is shared with other tests.
+            reminders = [line for line in briefing["rules_reminders"] if "inbox" not in line]
+            assert (briefing["pid"], reminders) == (answer["pid"], [])
             assert answer["invariant"] == cold.call("prism_status")["invariant"] == WHOLE
         files = contents(folder)
         states.append(files | {"PRISM.md": files["PRISM.md"].split(b"---\n", 2)[2]})
