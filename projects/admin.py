@@ -193,6 +193,8 @@ class ProjectAdmin(ReadOnlyAdmin):
     def get_detail(self, request: HttpRequest, row: Project) -> dict[str, Any]:
         jobs = Job.objects.filter(pid=row.pid, kind__startswith="project.")
         standing = {} if row.archived_at else _standing(reviewer(request), row)
+        if standing and (path := request.GET.get("why", "").strip()):
+            standing |= _story(reviewer(request), row, path)
         return standing | {
             "overview": overviews(reviewer(request), [row])[0],
             "machine": machine_name(),
@@ -261,6 +263,14 @@ def _standing(caller: Caller, project: Project) -> dict[str, Any]:
     for part in hooks.page_context(caller, project):
         context |= part
     return context
+
+
+def _story(caller: Caller, project: Project, path: str) -> dict[str, Any]:
+    try:
+        story = call_verb(caller, "prism_why", {"pid": project.pid, "path": path})
+    except PrismError as refusal:
+        return {"story_error": refusal}
+    return {"story": story}
 
 
 def _failed_job(request: HttpRequest) -> Job | None:

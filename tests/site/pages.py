@@ -25,6 +25,7 @@ PAGES = {
     **_pages_of("prism_core/job", "$job"),
     **_pages_of("prism_core/auditevent", "$event"),
     **_pages_of("projects/project", "$pid", add=200),
+    "projects/project/$pid/change/?why=src/app.py": 200,
     **_pages_of("memory/conversation", "$turn"),
     **_pages_of("memory/record", "$record", add=200),
     "memory/record/$record/change/?edit": 200,

@@ -81,6 +81,7 @@ SHOWN = {
         "projects/project/$pid/change/",
     ),
     **dict.fromkeys(["semantic_recall", "query_rag"], "recall/?q=gauge"),
+    "prism_why": "projects/project/$pid/change/?why=src/app.py",
     "prism_record get": "memory/record/$record/change/",
     "prism_record list": "memory/record/",
     "prism_anchors list": "memory/anchors/",
@@ -101,7 +102,7 @@ WITHOUT_A_PAGE = {
     "An agent says this of its own conversation.": """
         prism_wrap, store_session_delta, inject_to_rag, load_context, get_session_state""",
     "The bridge, a hook or the command sends this by itself.": """
-        prism_conversations keep,
+        prism_conversations keep, prism_story unanchored, prism_story tell,
         prism_heartbeat, prism_checkpoint, prism_resolve, prism_require_role, prism_whoami,
         prism_is_forgotten, prism_hook prompt, prism_hook file, prism_hook report,
         prism_anchors report, prism_import_sources, prism_import_versions, prism_import_refresh,
@@ -109,7 +110,8 @@ WITHOUT_A_PAGE = {
     "It is one step of Clone, Create, Repair or Destroy.": """
         prism_bind, prism_archive, register_project_paths""",
     "It reads a checkout or an editor's files, which a browser cannot reach.": """
-        prism_migrate_git, prism_import_history, prism_conversations preview""",
+        prism_migrate_git, prism_import_history, prism_conversations preview,
+        prism_import_memories""",
     "It is for scripts. A person writes one note at a time.": "prism_remember_many",
     "It is how a browser comes to be signed in.": "prism_sign_in_link",
     "It is a first step at the terminal, which the empty home page names.": "prism_demo",

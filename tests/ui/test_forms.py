@@ -82,3 +82,8 @@ def test_the_audit_log_is_searched_by_name_and_loses_a_forgotten_one(visitor, ca
 
     assert found("zanzibar") == []
     assert "Zanzibar" not in visitor.get("prism_core/auditevent/").text
+
+
+@pytest.mark.parametrize("path", ["../outside", "x" * 5000])
+def test_a_path_that_can_have_no_story_is_refused_on_the_page(visitor, pid, path):
+    assert visitor.get(f"projects/project/{pid}/change/", why=path).context["story_error"]

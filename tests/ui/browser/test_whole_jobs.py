@@ -74,13 +74,19 @@ def test_a_decision_is_written_corrected_replaced_retired_and_brought_back(page,
 
 def test_a_projects_page_says_where_things_stand_and_ticks_todos(page, call, pid, stored):
     call("prism_decide", pid=pid, title="Use Redis", decision="It is quick.")
-    call("prism_decide", pid=pid, title="Use SQS", decision="It is managed.", supersedes="ADR-1")
+    sqs = call("prism_decide", pid=pid, title="Use SQS", decision="In mail.py", supersedes="ADR-1")
+    anchor = {"kind": "path", "name": "mail.py", "paths": ["mail.py"]}
+    anchoring = {"anchors": [anchor], "found_at": "2026-03-01T00:00:00Z"}
+    findings = [{"id": sqs["id"], "anchoring": anchoring}]
+    call("prism_anchors", action="report", pid=pid, findings=findings)
     page.goto(f"projects/project/{pid}/change/")
     expect(page.locator("section", has_text="Decisions in force").locator("li a")).to_have_text(
         ["ADR-2 Use SQS"]
     )
 
-    page.get_by_role("link", name="ADR-2 Use SQS").click()
+    fill(page, File_or_folder="mail.py")
+    press(page, "Tell it")
+    page.locator("#why").get_by_role("link", name="ADR-2 Use SQS").click()
     press(page, "Pin to the briefing")
     assert [each["label"] for each in call("prism_briefing", pid=pid)["pinned"]] == ["ADR-2"]
     page.goto(f"projects/project/{pid}/change/")
