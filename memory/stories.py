@@ -10,6 +10,7 @@ from operator import or_
 from uuid import UUID
 
 from django.db.models import Case, Q, When
+from django.db.models.functions import Length
 from django.utils.text import Truncator
 
 from memory.anchors import anchored_names
@@ -19,6 +20,7 @@ from projects.models import Project
 
 _MOST_READ = 2000
 _CHARACTERS = 300
+_SHORT_TEXT = 2000
 
 
 @dataclass
@@ -46,11 +48,16 @@ def shortened(text: str) -> str:
 
 
 def unanchored(project: Project, names: Sequence[PathName]) -> RecordQuerySet:
-    """Any may be about the path, by a name in its code. Those that name the file come first."""
+    """Any may be about the path, by a name in its code.
+
+    Short ones come first, and of those the ones that name the file: a long one can use up all the
+    time that a call has for anchoring.
+    """
     endings = {each.path.rpartition("/")[2] for each in names}
     records = _records_of(project).deliberate().filter(anchors__anchoring__isnull=True)
-    names_it = Case(When(reduce(or_, map(_holding, endings)), then=0), default=1)
-    return records.select_related("anchors").order_by(names_it, "-created_at", "-id")
+    records = records.alias(length=Length("text")).select_related("anchors")
+    names_it = When(reduce(or_, map(_holding, endings)), length__lt=_SHORT_TEXT, then=0)
+    return records.order_by(Case(names_it, default=1), "length", "-id")
 
 
 def entries_about(

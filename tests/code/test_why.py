@@ -142,7 +142,7 @@ def test_a_person_and_an_agent_get_the_same_story(server, harbor):  # noqa: F811
     harbor.call("prism_decide", title="Five retries", decision="`MAX_RETRIES` is 5.")
     harbor.commit({"src/net.py": NET.replace("5", "3")}, "Depart from ADR-1")
 
-    printed = server.prism("why", "src/net.py", cwd=harbor.top).stdout
+    printed = server.prism("why", "src/net.py", "--thorough", cwd=harbor.top).stdout
     with bridge(server, cwd=harbor.top) as editor:
         story = editor.call("prism_history", path="src/net.py")
 

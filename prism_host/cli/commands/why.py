@@ -1,14 +1,18 @@
 """`prism why`."""
 
+from dataclasses import replace
 from datetime import datetime
 from textwrap import shorten
 from typing import Annotated, Any
 
 import typer
 
-from prism_host.cli.commands.calling import call_verb
+from prism_host.cli.commands.calling import open_client
+from prism_host.local.calls import WorkingFolder
 from prism_host.local.terminal import JsonFlag, PidOption, notices, notify, print_json, say
+from prism_host.local.verbs.dispatch import dispatch
 
+_SECONDS_A_ROUND = 600
 _WIDTH = 600
 _INDENT = " " * 12
 
@@ -17,15 +21,18 @@ def why(
     path: Annotated[str, typer.Argument(help="A file or folder of the project.")],
     pid: PidOption = None,
     limit: Annotated[int, typer.Option(help="How many records to show.")] = 20,
+    thorough: Annotated[
+        bool, typer.Option("--thorough", help="First anchor every record, however long it takes.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Tell the story of a file or folder: its decisions, notes, conversations and commits."""
     with notices.status("Reading its history"):
-        story = call_verb("prism_why", path=path, pid=pid, limit=limit)
+        story = _ask({"path": path, "pid": pid, "limit": limit}, thorough=thorough)
     if as_json:
         return print_json(story)
     former = ", ".join(story.get("former_paths", ()))
-    say(story["path"] + (f" (earlier: {former})" if former else ""), "bold")
+    say(story["path"] + (f" (moved from: {former})" if former else ""), "bold")
     for each in sorted([*story["items"], *story.get("other_commits", ())], key=_age):
         say("")
         if "label" in each:
@@ -38,8 +45,27 @@ def why(
     elif story["total"] > len(story["items"]):
         say(f"These are {len(story['items'])} of {story['total']}. --limit shows more.", "dim")
     if count := story.get("unanchored"):
-        notify(f"{count:,} records have yet to be compared with the code. Run it again for more.")
+        notify(
+            f"{count:,} records have no anchors yet, and were found only if they name the path. "
+            + (
+                "Deepen a shallow clone, or finish a rebase."
+                if thorough
+                else "Add --thorough once."
+            )
+        )
     return None
+
+
+def _ask(arguments: dict[str, Any], *, thorough: bool) -> dict[str, Any]:
+    """Each call anchors some more records, and the server keeps their anchors."""
+    here, left = WorkingFolder.of_person(), None
+    here = replace(here, seconds_for_code=_SECONDS_A_ROUND) if thorough else here
+    with open_client() as client:
+        while True:
+            story = dispatch(client, here, "prism_why", arguments)
+            if not thorough or story.get("unanchored") in (None, left):
+                return story
+            left = story["unanchored"]
 
 
 def _print_record(item: dict[str, Any]) -> None:
