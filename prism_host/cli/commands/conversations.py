@@ -54,9 +54,11 @@ def offer_conversations(root: Path, *, may_ask: bool) -> None:
     if pid and _consent(pid).is_given:
         return
     count = count_conversations(root)
-    say(f"Your editors hold {count:,} past conversation{'s' * (count != 1)} in {root}.")
-    question = "Keep new ones as they go on, with secrets masked?"
+    question = "Keep this project's conversations as they go on, with secrets masked?"
+    purpose = "offers to keep this project's conversations"
     if count:
+        say(f"Your editors hold {count:,} past conversation{'s' * (count != 1)} in {root}.")
+        purpose = "previews them, and offers to keep new ones"
         question = "Import them and keep new ones, with secrets masked?"
     if not pid:
         question += " This registers the repository, as `prism clone .` does."
@@ -66,7 +68,7 @@ def offer_conversations(root: Path, *, may_ask: bool) -> None:
         import_conversations(root, None, yes=True, dry_run=False, as_json=False)
     else:
         command = ("" if pid else "prism clone . && ") + "prism ingest --conversations"
-        say(f"  {command}  # previews them, and offers to keep new ones")
+        say(f"  {command}  # {purpose}")
 
 
 @conversations.command()
