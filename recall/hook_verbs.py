@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from memory import selectors
 from memory.models import Kind, Record
@@ -13,6 +13,7 @@ from prism_core.registry import verb
 from prism_core.schemas import Moment, Name, Result
 from prism_host.protocol.anchors import CheckoutPath, Claims
 from prism_host.protocol.arguments import Arguments, JsonObject
+from prism_host.protocol.masking import hash_if_secret
 from projects.selectors import get_project
 from recall import unasked
 from recall.hits import Hit
@@ -22,7 +23,9 @@ from recall.verbs import RecallHit, present_hits
 _PROMPT_CHARACTERS = 1200
 _CHARACTERS_A_WARNING = 330
 
-Word = Annotated[str, Field(max_length=150, pattern=r"^[A-Za-z0-9_-]*$")]
+Word = Annotated[
+    str, Field(max_length=150, pattern=r"^[A-Za-z0-9_-]*$"), AfterValidator(hash_if_secret)
+]
 
 
 class Output(Arguments):

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from prism_host.protocol.anchors import Anchoring, CheckoutPath, Name
 from prism_host.protocol.arguments import storable
+from prism_host.protocol.masking import hash_if_secret
 
 LONGEST_TURN = 20_000
 MOST_FILES = 40
@@ -22,7 +23,9 @@ class Turn(BaseModel):
     key: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
     editor: Editor
     # The editor's own id of the conversation.
-    session: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,150}$")]
+    session: Annotated[
+        str, Field(pattern=r"^[A-Za-z0-9_.-]{1,150}$"), AfterValidator(hash_if_secret)
+    ]
     speaker: Speaker
     text: Annotated[str, Field(max_length=LONGEST_TURN, pattern=r"\S")]
     at: Annotated[AwareDatetime, AfterValidator(storable)] | None = None

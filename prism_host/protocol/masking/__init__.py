@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
+from prism_host.protocol.hashing import digest
 from prism_host.protocol.masking.assignments import find_assigned
 from prism_host.protocol.masking.logins import find_logins
 from prism_host.protocol.masking.names import kind_named
@@ -17,6 +18,11 @@ _MOST_PASSES = 4
 _NAMING_KEYS = ("name", "key")
 _VALUE_KEYS = ("value", "default")
 _MARKED_KIND = re.compile(rf"{re.escape(MARK)}([\w .]{{1,40}})\]")
+
+
+def hash_if_secret(name: str) -> str:
+    """For an id, which must still tell things apart."""
+    return digest(name)[:32] if mask_secrets(name)[1] else name
 
 
 def mask_secrets(text: str) -> tuple[str, list[str]]:
