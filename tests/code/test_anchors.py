@@ -129,3 +129,9 @@ def test_each_language_tells_definitions_from_uses(path):
     assert [each.owners for each in found("take")] == [("Pool",)]
     assert len(found("Pool")) == 1
     assert found("used") == ()
+
+
+def test_many_names_are_found_as_a_few_are(repo):
+    names = ["$store", *(f"step_{number}" for number in range(12))]
+    repo.commit({"steps.js": "".join(f"function {name}() {{}}\n" for name in names)})
+    assert spelled(repo.note(" then ".join(names)).anchoring) == names

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import ValidationError
 
 from prism_host.local.code import branches
-from prism_host.local.code.configuration import is_manifest
+from prism_host.local.code.configuration import dependencies_in, dependency_key, is_manifest
 from prism_host.local.code.definitions import Definition
 from prism_host.local.code.mentions import Mention, Sentence, find_mentions
 from prism_host.local.code.trees import Checkout, Tree, is_own_code, is_test, kind_of_names_in
@@ -102,9 +102,10 @@ class _Finder:
                 yield from _anchor("path", self._from_top(name), paths)
         names = [each for each in self.mentions.names if each.token not in files]
         code = [each for each in names if each.is_code or self._is_constant(each)][:_MOST_NAMES]
-        words = [each for each in names[: 5 * _MOST_NAMES] if each not in code]
+        words = [each for each in names if not (each.is_code or self._is_constant(each))]
+        del words[5 * _MOST_NAMES :]
         proper = [each for each in words if each.is_proper][:_MOST_PROPER_NAMES]
-        valued = list(filter(_may_have_value, words))[:_MOST_NAMES]
+        valued = set(list(filter(_may_have_value, words))[:_MOST_NAMES])
         self.tree.search({each.name for each in code + proper})
         self.tree.search({each.name for each in valued}, CONFIGURATION_FILES)
         for mention in code:
@@ -138,10 +139,17 @@ class _Finder:
     def _manifests(self) -> list[str]:
         return manifests_in(self.tree)
 
+    @cached_property
+    def _dependency_names(self) -> set[str]:
+        contents = ((path, self.tree.read(path) or b"") for path in self._manifests)
+        return {name for each in contents for name in dependencies_in(*each) or ()}
+
     def _dependency(self, mention: Mention) -> Iterator[Anchor]:
         # A version comes soon after its name: "Django 5.2", "react@18", "pinned httpx to 0.28".
         versions = re.findall(r"(?<![\d.])\d+(?:\.\d+)*", " ".join(_versions(mention)))[:1]
         if not (versions or mention.is_relied_on or mention.is_code):
+            return
+        if dependency_key(mention.token) not in self._dependency_names:
             return
         found = self._defined(self._manifests, "dependency", mention.token)
         found = _outside_tests(self._in_named_files(mention, found) or found)
@@ -153,7 +161,7 @@ class _Finder:
             ]:
                 yield from _anchor("dependency", mention.token, holding, value=version)
                 return
-        if mention.is_relied_on or (mention.is_code and not self._symbols(mention)):
+        if found and (mention.is_relied_on or (mention.is_code and not self._symbols(mention))):
             yield from _anchor("dependency", mention.token, [path for path, _ in found])
 
     def _proper_name(self, mention: Mention) -> Iterator[Anchor]:

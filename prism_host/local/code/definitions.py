@@ -95,6 +95,7 @@ class Definition:
     words: frozenset[int] = frozenset()
 
 
+@lru_cache(maxsize=5000)
 def is_parsed(path: str) -> bool:
     return PurePosixPath(path).suffix.lower() in _GRAMMAR_OF
 
@@ -105,7 +106,7 @@ def word_pattern(name: str) -> re.Pattern[bytes]:
 
 def definitions_in(path: str, content: bytes, name: str) -> tuple[Definition, ...] | None:
     """The definitions of `name`. None if one could be hidden in a part that does not parse."""
-    if not word_pattern(name).search(content):
+    if name.encode(errors="replace") not in content or not word_pattern(name).search(content):
         return ()
     root = _parse(_GRAMMAR_OF[PurePosixPath(path).suffix.lower()], content).root_node
     found = [_with_named_value(each, root, content) for each in _definitions(root, content, name)]
@@ -118,7 +119,7 @@ def _language(grammar: tuple[str, str]) -> Language:
     return Language(getattr(import_module(f"tree_sitter_{package}"), function)())
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _parse(grammar: tuple[str, str], content: bytes) -> Tree:
     return Parser(_language(grammar)).parse(content)
 

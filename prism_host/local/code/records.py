@@ -15,6 +15,7 @@ from prism_host.protocol.masking import mask_secrets
 
 # Whatever a checkout holds, it costs a record its anchors at most, and never a write or a recall.
 _TROUBLE = (OutOfTimeError, PrismError, OSError, ValueError, RecursionError)
+_SHORT_TEXT = 2000
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,9 @@ def examine(
 
 
 def anchor_missing(checkout: Checkout, claims: Mapping[str, Claims]) -> dict[str, Anchoring]:
+    """The longest come last, so that one which takes all the time keeps no other waiting."""
     found = {}
-    for id_, each in claims.items():
+    for id_, each in sorted(claims.items(), key=lambda item: len(item[1].text) // _SHORT_TEXT):
         if not checkout.is_between_states:
             with suppress(*_TROUBLE):
                 checkout.time_left()

@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from itertools import filterfalse, islice
 from pathlib import Path, PurePosixPath
@@ -31,6 +31,8 @@ Definitions = tuple[Definition, ...] | None
 
 LARGEST_FILE = 1_000_000
 _MOST_FILES_WITHOUT_GIT = 20_000
+_MOST_COMMITS_HELD = 16
+_MOST_FIXED_STRINGS = 8
 _NAMES_IN_ONE_SEARCH = 100
 _OTHERS_CODE = re.compile(r"(^|/)(node_modules|vendor|third_party|site-packages|\.?venv)(/|$)")
 _DATA = re.compile(
@@ -42,6 +44,13 @@ _TEST = re.compile(
     r"|(^|/)test[_-][^/]*$|[_.-](test|spec)\.\w+$|Tests?\.java$"
 )
 _DEFINING_WORD = r"def|class|func(tion)?|fn|struct|enum|trait|interface|type|const|static|define"
+# It stands for the name in a line, so that one expression serves for all names.
+_THE_NAME = "theName_"
+_DEFINING = re.compile(
+    rf"\b({_DEFINING_WORD})\b[^(=]*(\([^()]*\) )?\b{_THE_NAME}\b|\b{_THE_NAME}[\"']?\s*[:=][^=:]"
+    rf"|^[\w\s<>\[\],*&:]*(?<!return )(?<!new )\b{_THE_NAME}\s*(<.*>)?\(.*[^;]$"
+    rf"|\}}\s*{_THE_NAME};"
+)
 
 # A bridge lives long and is asked about the same files and commits again and again.
 _definitions: LRUCache[tuple[bytes, str, str, str], Definitions] = LRUCache(5_000)
@@ -66,10 +75,12 @@ class Checkout:
         self._seconds = seconds
         self._deadline = None if seconds is None else time.monotonic() + seconds
         self._answers: dict[tuple[str, ...], str] = {}
-        self._commits: dict[str, CommitTree] = {}
+        self._commits: LRUCache[str, CommitTree] = LRUCache(_MOST_COMMITS_HELD)
 
     def at(self, commit: str) -> "CommitTree":
-        return self._commits.setdefault(commit, CommitTree(self, commit))
+        if commit not in self._commits:
+            self._commits[commit] = CommitTree(self, commit)
+        return self._commits[commit]
 
     def time_left(self) -> float | None:
         if self._deadline is None:
@@ -148,6 +159,8 @@ class Tree:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self._lines: dict[tuple[str, tuple[str, ...]], dict[str, list[str]]] = {}
+        self._holders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        self._contents: dict[str, tuple[bytes | None, bytes]] = {}
 
     @cached_property
     def files(self) -> list[str]:
@@ -174,9 +187,10 @@ class Tree:
 
     def definitions(self, path: str, kind: AnchorKind, name: str) -> Definitions:
         self.checkout.time_left()
-        if not (content := self.read(path)):
+        content, digest = self._hashed(path)
+        if not content:
             return None if content is None else ()
-        key = (blake2b(content, digest_size=16).digest(), path, kind, name)
+        key = (digest, path, kind, name)
         with _caches:
             if key in _definitions:
                 return _definitions[key]
@@ -185,13 +199,19 @@ class Tree:
             _definitions[key] = found
         return found
 
+    def _hashed(self, path: str) -> tuple[bytes | None, bytes]:
+        if path not in self._contents:
+            content = self.read(path)
+            self._contents[path] = content, blake2b(content or b"", digest_size=16).digest()
+        return self._contents[path]
+
     def search(self, names: Collection[str], patterns: tuple[str, ...] = ()) -> None:
         """Look for all these names at once, ahead of `files_with`."""
         new = sorted({name for name in names if (name, patterns) not in self._lines})
         for start in range(0, len(new), _NAMES_IN_ONE_SEARCH):
             batch = new[start : start + _NAMES_IN_ONE_SEARCH]
             found: dict[str, dict[str, list[str]]] = {name: defaultdict(list) for name in batch}
-            words = ["-I", "-z", "-w", "-F", *(word for name in batch for word in ("-e", name))]
+            words = ["-I", "-z", "-w", *_any_of(batch)]
             for path, line in self._grep(["--no-line-number", "--no-column", *words], patterns):
                 for name in batch:
                     if name in line:
@@ -201,16 +221,15 @@ class Tree:
     def files_with(self, name: str, patterns: tuple[str, ...] = ()) -> list[str]:
         """The project's own files that hold this word, those that seem to define it first."""
         self.search([name], patterns)
-        word = re.escape(name)
-        defining = re.compile(
-            rf"\b({_DEFINING_WORD})\b[^(=]*(\([^()]*\) )?\b{word}\b|\b{word}[\"']?\s*[:=][^=:]"
-            rf"|^[\w\s<>\[\],*&:]*(?<!return )(?<!new )\b{word}\s*(<.*>)?\(.*[^;]$|\}}\s*{word};"
-        )
-        lines = self._lines[name, patterns]
-        return sorted(
-            filter(is_own_code, lines),
-            key=lambda path: (not any(map(defining.search, lines[path])), is_test(path), path),
-        )
+        if (name, patterns) not in self._holders:
+            lines = self._lines[name, patterns]
+
+            def rank(path: str) -> tuple[bool, bool, str]:
+                marked = (line.replace(name, _THE_NAME) for line in lines[path])
+                return not any(map(_DEFINING.search, marked)), is_test(path), path
+
+            self._holders[name, patterns] = sorted(filter(is_own_code, lines), key=rank)
+        return self._holders[name, patterns]
 
 
 class DiskTree(Tree):
@@ -249,6 +268,10 @@ class DiskTree(Tree):
         except OSError:
             return None
 
+    def definitions(self, path: str, kind: AnchorKind, name: str) -> Definitions:
+        self.consulted.add(path)
+        return super().definitions(path, kind, name)
+
     def stamp(self, path: str) -> tuple[int, int] | None:
         """Changes whenever the file does."""
         try:
@@ -283,10 +306,15 @@ class CommitTree(Tree):
     def __init__(self, checkout: Checkout, commit: str) -> None:
         super().__init__(checkout)
         self.commit = commit
+        # Known once all files are listed, which then spares a question for each.
+        self._entries: dict[str, str] = {}
 
     @cached_property
     def files(self) -> list[str]:
-        return self.below(".")
+        listed = self.checkout.ask_history("ls-tree", "-rzl", self.commit, "--", ".")
+        entries = (entry.partition("\t") for entry in listed.split("\0") if entry)
+        self._entries = {path: entry for entry, _, path in entries}
+        return list(self._entries)
 
     def below(self, folder: str) -> list[str]:
         listed = self.checkout.ask_history(
@@ -307,7 +335,8 @@ class CommitTree(Tree):
         return None
 
     def _entry(self, path: str) -> str:
-        return self.checkout.ask_history("ls-tree", "-l", self.commit, "--", literally(path))
+        question = ("ls-tree", "-l", self.commit, "--", literally(path))
+        return self._entries.get(path) or self.checkout.ask_history(*question)
 
     def _grep(self, words: list[str], patterns: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         output = self.checkout.git("grep", "--no-full-name", *words, self.commit, "--", *patterns)
@@ -319,14 +348,17 @@ def literally(path: str) -> str:
     return f":(literal){path}"
 
 
+@lru_cache(maxsize=5000)
 def is_own_code(path: str) -> bool:
     return not _OTHERS_CODE.search(path) and not _DATA.search(path)
 
 
+@lru_cache(maxsize=5000)
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 
 
+@lru_cache(maxsize=5000)
 def kind_of_names_in(path: str) -> AnchorKind | None:
     """How a name in this file is anchored. Prose only talks about names, and defines none."""
     if is_parsed(path):
@@ -335,6 +367,13 @@ def kind_of_names_in(path: str) -> AnchorKind | None:
         return "key"
     is_script = PurePosixPath(path).name.endswith(("file", "CMakeLists.txt"))
     return "word" if is_script or not _PROSE.search(path) else None
+
+
+def _any_of(names: list[str]) -> list[str]:
+    """Git is quickest with a few fixed strings, and ten times slower with many."""
+    if len(names) <= _MOST_FIXED_STRINGS:
+        return ["-F", *(word for name in names for word in ("-e", name))]
+    return ["-E", "-e", "|".join(re.sub(r"[.$*+?()[{|^\\]", r"\\\g<0>", name) for name in names)]
 
 
 def _find_definitions(path: str, content: bytes, kind: AnchorKind, name: str) -> Definitions:
