@@ -45,6 +45,7 @@ def test_recall_shows_facts_first_then_marks_sources_and_dates(capsys):
         {
             "facts": [{"type": "Component", "name": "API", "state": state}],
             "results": [hit],
+            "relevant": True,
             "warnings": [],
             "provenance": {"degraded": True},
         }
