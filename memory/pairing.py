@@ -77,8 +77,8 @@ class Comparison:
     later: set[UUID] = field(default_factory=set)
 
     @classmethod
-    def of(cls, record: Record, probes: Sequence[Probe], shard: Shard) -> Self:
-        if not is_paired(record):
+    def of(cls, record: Record, probes: Sequence[Probe], shard: Shard | None) -> Self:
+        if shard is None or not is_paired(record):
             return cls(record)
         is_revised = record.revision > 1 or not record.is_newest
         revisions = (
@@ -92,20 +92,13 @@ def is_paired(record: Record) -> bool:
     return record.namespace != INBOX.name and not record.is_talk
 
 
-def load_index(namespace: Namespace, model: str) -> None:
-    """Ahead of `compare_new`, while the model is at work and no lock is held."""
-    if model and namespace != INBOX:
-        cache.current_shards([namespace.name], model)
+def index_of(record: Record, model: str) -> Shard | None:
+    """What a record that is about to be stored is compared with.
 
-
-def compare_new(record: Record, probes: Sequence[Probe], model: str) -> Comparison:
-    """For a record that is about to be stored. Hold the namespace's lock.
-
-    Call it before the transaction writes, after which it could not share the process's index.
+    Hold the namespace's lock. Ask before the transaction writes, after which it could not share
+    the process's index.
     """
-    if not is_paired(record):
-        return Comparison(record)
-    return Comparison.of(record, probes, cache.current_shards([record.namespace], model)[0])
+    return cache.current_shards([record.namespace], model)[0] if is_paired(record) else None
 
 
 def store(comparisons: Sequence[Comparison]) -> list[Pair]:

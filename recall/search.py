@@ -74,9 +74,10 @@ def recall(
     limit: int = 10,
     fusion: Fusion = "score",
     effort: Effort = "fast",
+    vector: "QueryVector | None" = None,
 ) -> Recalled:
     """Search the question's namespaces. The caller has checked that it may read them."""
-    vector = _QueryVector(question.text)
+    vector = vector or QueryVector(question.text)
     graph = GraphMatches.find(question)
     corpus = Corpus(cache.current_shards(question.namespaces, vector.model))
     outcome = Recalled(graph.facts)
@@ -118,7 +119,7 @@ def recall(
     return outcome
 
 
-class _QueryVector:
+class QueryVector:
     """Embedded on another thread, while the graph, the index and the keywords are looked up."""
 
     def __init__(self, query: str) -> None:

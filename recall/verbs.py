@@ -108,6 +108,8 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut | BriefR
     it. prism_record gets a truncated hit whole.
     """
     check_query(args.query)
+    # The model takes longest, so it starts first.
+    vector = search.QueryVector(args.query)
     namespaces = selectors.recall_namespaces(caller, pid=args.pid, namespace=args.namespace)
     as_of = _moment(args.as_of, namespaces) if args.as_of else None
     recalled = search.recall(
@@ -117,6 +119,7 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut | BriefR
         limit=args.limit,
         fusion=args.fusion,
         effort=args.effort,
+        vector=vector,
     )
     relevant_hits = relevance.sift(recalled.hits, relevance.LENIENT)
     hits = relevant_hits if args.detail == "brief" else recalled.hits

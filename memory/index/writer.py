@@ -56,7 +56,7 @@ class Indexing:
     """Makes records searchable, and embeds them on another thread while the write's SQL runs.
 
     The keywords commit with the records. Unless `probes` has waited for the vectors, they follow
-    before the write is answered, so that no lock is held for the model.
+    before the write is answered.
     """
 
     def __init__(self, records: Sequence[Record]) -> None:
@@ -71,18 +71,25 @@ class Indexing:
             self._warnings.append(f"{DEGRADED} {error}")
             return
         self.signature = self._model.signature
+        self._deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
         if len(self._drafts) <= MOST_EMBEDDED_AT_ONCE:
             texts = tuple(draft.text for draft in self._drafts)
             self._vectors = _begin(self._model, texts, EMBEDDING_SECONDS)
 
+    def wait_unless_short(self) -> None:
+        """Before a lock is taken. One passage is embedded in about the time that its SQL takes."""
+        if self._vectors and sum(bool(draft.span.end) for draft in self._drafts) > 1:
+            wait([self._vectors], self._deadline - time.monotonic())
+
     def probes(self) -> list[Probe]:
-        """Wait for the vectors, for a caller that pairs the records itself. Hold no lock.
+        """Wait for the vectors, for a caller that pairs the records itself.
 
         Passages that the model fails on or has no time for are left to the worker.
         """
         if self._vectors is None:
             return []
-        if wait([self._vectors], _LONGEST_WAIT_SECONDS).not_done or self._vectors.exception():
+        seconds = self._deadline - time.monotonic()
+        if wait([self._vectors], seconds).not_done or self._vectors.exception():
             return []
         embedded = list(zip(self._drafts, self._vectors.result(), strict=False))
         try:

@@ -46,10 +46,9 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
     outcomes = _prepare(caller, namespace, entries)
     indexing = Indexing([entry.record for entry in entries])
     # A single record is paired at once, so that its writer can be asked. A job pairs the others.
-    probes = []
-    if len(entries) == 1:
-        pairing.load_index(namespace, indexing.signature)
-        probes = indexing.probes()
+    model = indexing.signature if len(entries) == 1 else ""
+    if model:
+        indexing.wait_unless_short()
     namespace.lock()
     twins = repeats.Twins(caller, [entry.record for entry in entries])
     for entry, outcome in zip(entries, outcomes, strict=True):
@@ -57,10 +56,12 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
         outcome.is_duplicate = outcome.record is not entry.record
 
     if new := [outcome.record for outcome in outcomes if not outcome.is_duplicate]:
-        comparison = pairing.compare_new(new[0], probes, indexing.signature) if probes else None
+        index = pairing.index_of(new[0], model) if model else None
         rows.store(namespace, new)
         audit(caller, "record.create", new, namespace.pid)
         hooks.records_written(caller, namespace, new)
+        probes = indexing.probes() if model else []
+        comparison = pairing.Comparison.of(new[0], probes, index) if probes else None
         # One that is told late may have follow-ups already, and the job looks for those.
         is_paired = comparison is not None and not comparison.later
         outcomes[0].warnings += indexing.finish(new, is_paired=is_paired)
