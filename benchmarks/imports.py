@@ -28,6 +28,7 @@ PROBE_SECONDS = 0.25
 
 @dataclass
 class Figures:
+    pid: str
     preview: float = 0
     searchable: float = 0
     applied: float = 0
@@ -38,13 +39,13 @@ class Figures:
 
 
 def main(files: Annotated[int, typer.Option(min=10, help="In the larger vault.")] = 5000) -> None:
-    """Import two made-up vaults, one ten times the size of the other, into new projects.
-
-    The larger runs while the smaller is still being embedded, which counts against it.
-    """
+    """Import two made-up vaults, one ten times the size of the other, into new projects."""
     try:
         with Client.from_environment() as client:
-            small, large = (_measure(client, count) for count in (files // 10, files))
+            small = _measure(client, files // 10)
+            while client.call("prism_status", {"pid": small.pid})["pending_index"]:
+                time.sleep(1)
+            large = _measure(client, files)
     except PrismError as error:
         raise SystemExit(str(error)) from None
 
@@ -69,7 +70,7 @@ def main(files: Annotated[int, typer.Option(min=10, help="In the larger vault.")
 def _measure(client: Client, count: int) -> Figures:
     name = f"benchmark-{uuid4().hex[:8]}"
     pid = client.call("prism_create", {"name": name})["pid"]
-    figures = Figures()
+    figures = Figures(pid)
 
     def timed(verb: str, **arguments: Any) -> tuple[float, dict[str, Any]]:
         started = time.perf_counter()

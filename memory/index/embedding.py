@@ -103,8 +103,10 @@ def _neglected() -> list[str]:
     """The namespaces that have passages waiting, and no job on its way."""
     under_way = Job.objects.filter(kind=embed_passages.name, finished_at=None)
     waiting = pending().exclude(namespace__in=[job.parameters["namespace"] for job in under_way])
-    # An import asks for the vectors of what it staged once that is published.
-    visible = waiting.filter(record__is_withheld=False)
+    # An import asks for its vectors when it is done. Until then, making them would slow it.
+    running = Job.objects.filter(status=Job.Status.RUNNING).values_list("pid", flat=True)
+    at_work = [f"project:{pid}" for pid in running]
+    visible = waiting.filter(record__is_withheld=False).exclude(namespace__in=at_work)
     return sorted(visible.values_list("namespace", flat=True).distinct())
 
 
