@@ -12,8 +12,9 @@ from pydantic import ValidationError
 from prism_host.local.code import branches
 from prism_host.local.code.configuration import dependencies_in, dependency_key, is_manifest
 from prism_host.local.code.definitions import Definition
+from prism_host.local.code.files import is_own_code, is_test, kind_of_names_in
 from prism_host.local.code.mentions import Mention, Sentence, find_mentions
-from prism_host.local.code.trees import Checkout, Tree, is_own_code, is_test, kind_of_names_in
+from prism_host.local.code.trees import Checkout, Tree
 from prism_host.local.code.values import is_version_of, standard
 from prism_host.local.locate import checkout_key
 from prism_host.protocol.anchors import (

@@ -9,7 +9,8 @@ from pathlib import PurePosixPath
 
 from prism_host.local.code.anchoring import MOST_FILES_PARSED, is_owned_by, manifests_in
 from prism_host.local.code.definitions import Definition
-from prism_host.local.code.trees import Checkout, Tree, is_test, kind_of_names_in, literally
+from prism_host.local.code.files import is_test, kind_of_names_in
+from prism_host.local.code.trees import Checkout, Tree, literally
 from prism_host.local.code.values import is_version_of
 from prism_host.protocol.anchors import Anchor, Anchoring
 

@@ -6,43 +6,30 @@ import subprocess
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from hashlib import blake2b
 from itertools import filterfalse, islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from stat import S_ISREG
 from threading import Lock
 
 from cachetools import LRUCache
 
-from prism_host.local.code.configuration import (
-    dependencies_in,
-    dependency_key,
-    is_configuration,
-    keys_in,
+from prism_host.local.code.files import (
+    OTHERS_CODE,
+    Definitions,
+    find_definitions,
+    is_own_code,
+    is_test,
 )
-from prism_host.local.code.definitions import Definition, definitions_in, is_parsed, word_pattern
-from prism_host.local.code.values import literals_in
 from prism_host.local.git import read_head, start_git, work_tree_around
 from prism_host.protocol.anchors import AnchorKind
-
-# None stands for "cannot tell": the file is huge or binary, or it does not parse.
-Definitions = tuple[Definition, ...] | None
 
 LARGEST_FILE = 1_000_000
 _MOST_FILES_WITHOUT_GIT = 20_000
 _MOST_COMMITS_HELD = 16
 _MOST_FIXED_STRINGS = 8
 _NAMES_IN_ONE_SEARCH = 100
-_OTHERS_CODE = re.compile(r"(^|/)(node_modules|vendor|third_party|site-packages|\.?venv)(/|$)")
-_DATA = re.compile(
-    r"\.min\.\w+$|[.-]lock(\.json|\.yaml)?$|\.(sum|map|snap|svg|csv|tsv|jsonl|log|ipynb|po)$"
-)
-_PROSE = re.compile(r"\.(md|mdx|mdc|markdown|rst|txt|adoc|org|\d)(\.in)?$|(^|/)[A-Z][A-Za-z]*$")
-_TEST = re.compile(
-    r"(^|/)(tests?|__tests__|spec|testdata|fixtures?|mocks?|examples?|bench(es|marks?)?)/"
-    r"|(^|/)test[_-][^/]*$|[_.-](test|spec)\.\w+$|Tests?\.java$"
-)
 _DEFINING_WORD = r"def|class|func(tion)?|fn|struct|enum|trait|interface|type|const|static|define"
 # It stands for the name in a line, so that one expression serves for all names.
 _THE_NAME = "theName_"
@@ -182,7 +169,7 @@ class Tree:
         for path in self.files:
             if name in path and (start := f"/{path}/".find(f"/{name}/")) >= 0:
                 found.add(path[: start + len(name)])
-        own = [name] if name in found else filterfalse(_OTHERS_CODE.search, sorted(found))
+        own = [name] if name in found else filterfalse(OTHERS_CODE.search, sorted(found))
         return list(filter(self.has, own))
 
     def definitions(self, path: str, kind: AnchorKind, name: str) -> Definitions:
@@ -194,7 +181,7 @@ class Tree:
         with _caches:
             if key in _definitions:
                 return _definitions[key]
-        found = _find_definitions(path, content, kind, name)
+        found = find_definitions(path, content, kind, name)
         with _caches:
             _definitions[key] = found
         return found
@@ -348,54 +335,11 @@ def literally(path: str) -> str:
     return f":(literal){path}"
 
 
-@lru_cache(maxsize=5000)
-def is_own_code(path: str) -> bool:
-    return not _OTHERS_CODE.search(path) and not _DATA.search(path)
-
-
-@lru_cache(maxsize=5000)
-def is_test(path: str) -> bool:
-    return bool(_TEST.search(path))
-
-
-@lru_cache(maxsize=5000)
-def kind_of_names_in(path: str) -> AnchorKind | None:
-    """How a name in this file is anchored. Prose only talks about names, and defines none."""
-    if is_parsed(path):
-        return "symbol"
-    if is_configuration(path):
-        return "key"
-    is_script = PurePosixPath(path).name.endswith(("file", "CMakeLists.txt"))
-    return "word" if is_script or not _PROSE.search(path) else None
-
-
 def _any_of(names: list[str]) -> list[str]:
     """Git is quickest with a few fixed strings, and ten times slower with many."""
     if len(names) <= _MOST_FIXED_STRINGS:
         return ["-F", *(word for name in names for word in ("-e", name))]
     return ["-E", "-e", "|".join(re.sub(r"[.$*+?()[{|^\\]", r"\\\g<0>", name) for name in names)]
-
-
-def _find_definitions(path: str, content: bytes, kind: AnchorKind, name: str) -> Definitions:
-    if kind == "dependency":
-        entries, name = dependencies_in(path, content), dependency_key(name)
-    elif kind != "word" and is_parsed(path):
-        return definitions_in(path, content, name)
-    elif kind != "word" and is_configuration(path):
-        entries = keys_in(path, content)
-    else:
-        return _words_in(content, name)
-    return None if entries is None else entries.get(name, ())
-
-
-def _words_in(content: bytes, name: str) -> Definitions:
-    found = []
-    for match in islice(word_pattern(name).finditer(content), 100):
-        rest = content[match.end() : match.end() + 300].decode(errors="replace")
-        given = re.match(r"""["']?(?:\s*:\s*\w+)?[ \t]*(?:[:?]?=>?|:)(?![=:])([^\n#;]+)""", rest)
-        expression = given[1].strip().rstrip(",") if given else ""
-        found.append(Definition(expression=expression, values=literals_in(expression)))
-    return tuple(found)
 
 
 def _if_text(content: bytes | None) -> bytes | None:
