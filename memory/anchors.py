@@ -237,10 +237,10 @@ def _apply(caller: Caller, row: Anchors, finding: Finding) -> None:
     if finding.anchoring:
         if not _replaces(caller, finding.anchoring, row):
             return
-        row.anchoring, row.doubts = _stored(finding.anchoring.model_dump(mode="json")), []
+        row.anchoring, row.doubts = as_stored(finding.anchoring.model_dump(mode="json")), []
     # Without an anchoring, the record was confirmed while this checkout was being checked.
     if finding.doubts is not None and row.anchoring:
-        row.doubts = _stored([doubt.model_dump(mode="json") for doubt in finding.doubts])
+        row.doubts = as_stored([doubt.model_dump(mode="json") for doubt in finding.doubts])
         row.checked_at = timezone.now()
         for name in ("machine", "branch", "commit"):
             setattr(row, name, caller.signature[name])
@@ -254,7 +254,7 @@ def _replaces(caller: Caller, new: Anchoring, row: Anchors) -> bool:
     return not (caller.origin.written_at and old.checkout and old.found_at > new.found_at)
 
 
-def _stored(found: Any) -> Any:
+def as_stored(found: Any) -> Any:
     return mask_json(found, by_name=False)[0]
 
 

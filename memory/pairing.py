@@ -27,7 +27,6 @@ from memory.models import Kind, Pair, Passage, Record
 from memory.namespaces import INBOX, Namespace
 from memory.statuses import IN_FORCE
 from prism_core import jobs
-from prism_core.caller import Caller
 from prism_core.models import Job
 from prism_core.prepared import prepared
 from prism_host.protocol.errors import UnavailableError
@@ -164,7 +163,7 @@ def request_pairing() -> None:
     with suppress(UnavailableError):
         for namespace in sorted(namespaces - {job.parameters["namespace"] for job in busy}):
             embedder.load()
-            _request(namespace)
+            embedding.request_job(pair_records, namespace)
 
 
 @jobs.job("pair_records")
@@ -176,16 +175,10 @@ def pair_records(run: jobs.Run, namespace: str) -> None:
     deadline = time.monotonic() + embedding.TURN_SECONDS
     for done in range(0, len(ids), _BATCH):
         if time.monotonic() > deadline:
-            _request(namespace)
+            embedding.request_job(pair_records, namespace)
             return
         run.report(done, len(ids), "Looking for records on the same subject")
         _pair_batch(namespace, ids[done : done + _BATCH])
-
-
-def _request(namespace: str) -> None:
-    scope, _, name = namespace.partition(":")
-    pid = name if scope == "project" else None
-    jobs.enqueue_once(Caller.on_server(), pair_records, pid=pid, namespace=namespace)
 
 
 def _unpaired() -> QuerySet[Passage]:

@@ -12,7 +12,7 @@ from memory.models import Kind, Record
 from memory.pairing import Excerpt
 from memory.services.create import Written
 from prism_core.caller import Caller
-from prism_core.schemas import Moment, Result
+from prism_core.schemas import IfAny, Moment, Result
 from prism_host.protocol.arguments import JsonObject
 
 # Few records have these, so the rest do not spend an agent's tokens on them.
@@ -58,7 +58,7 @@ class RecordOut(Result):
     tags: list[str]
     thread: str | None
     speaker: Seldom = None
-    files: Annotated[list[str], Field(exclude_if=lambda value: not value)] = []
+    files: IfAny[list[str]] = []
     kept_from: Annotated[UUID | None, Field(exclude_if=lambda value: value is None)] = None
     superseded_by: UUID | None
     provenance: Provenance
@@ -128,10 +128,10 @@ class Checked(Result):
 
 class CheckedRecord(RecordOut):
     label: str
-    doubts: Annotated[list[JsonObject], Field(exclude_if=lambda value: not value)] = []
-    checked: Annotated[Checked | None, Field(exclude_if=lambda value: not value)] = None
+    doubts: IfAny[list[JsonObject]] = []
+    checked: IfAny[Checked | None] = None
     # Only for a call from the project's folder. Its client checks them, and takes them out.
-    claims: Annotated[SkipJsonSchema[JsonObject | None], Field(exclude_if=lambda v: not v)] = None
+    claims: IfAny[SkipJsonSchema[JsonObject | None]] = None
 
 
 class WrittenRecord(RecordOut):

@@ -13,6 +13,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     PlainSerializer,
 )
 
@@ -43,6 +44,11 @@ Moment = Annotated[
     BeforeValidator(parse_moment),
     PlainSerializer(timezone.localtime, return_type=datetime, when_used="json"),
 ]
+
+
+Value = TypeVar("Value")
+# A field that an answer leaves out while it is empty.
+IfAny = Annotated[Value, Field(exclude_if=lambda value: not value)]
 
 
 class Result(BaseModel):

@@ -2,16 +2,15 @@
 
 import datetime
 from collections.abc import Sequence
-from typing import Annotated, Any, Self, TypeVar
+from typing import Any, Self
 from uuid import UUID
 
 from django.utils import timezone
-from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
 from memory.models import Record
 from memory.schemas import CheckedRecord
-from prism_core.schemas import Result
+from prism_core.schemas import IfAny, Result
 from prism_host.protocol.arguments import JsonObject
 from recall import excerpts
 from recall.hits import Temporal
@@ -23,9 +22,6 @@ _KEPT_WHOLE = 3
 _SHORT_CHARACTERS = 80
 # For a later record that the answer quotes elsewhere.
 _REPEAT_CHARACTERS = 30
-
-Value = TypeVar("Value")
-IfAny = Annotated[Value, Field(exclude_if=lambda value: not value)]
 
 
 class BriefHit(Result):

@@ -1,7 +1,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import repeat
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
 from django.utils import timezone
 from pydantic import Field
@@ -13,7 +13,7 @@ from memory.schemas import CheckedRecord, RecordExcerpt, Seldom
 from memory.statuses import PLAIN, Status
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
-from prism_core.schemas import Moment, Name, Result, Tags, parse_as_of
+from prism_core.schemas import IfAny, Moment, Name, Result, Tags, parse_as_of
 from prism_host.protocol import limits
 from prism_host.protocol.arguments import Arguments, JsonObject
 from prism_host.protocol.errors import InvalidError
@@ -64,7 +64,7 @@ class RecallHit(CheckedRecord):
     temporal: Temporal
     legs: list[str]
     notes: list[str]
-    later: Annotated[list[RecordExcerpt], Field(exclude_if=lambda value: not value)]
+    later: IfAny[list[RecordExcerpt]]
 
     @classmethod
     def found(cls, hit: Hit, text: str, labels: Mapping[Record, str], doubts: JsonObject) -> Self:

@@ -13,6 +13,7 @@ from django.shortcuts import redirect
 from memory import conversations, selectors
 from memory.models import Conversation, Kind, Record
 from prism_core.admin_base import Menu
+from prism_core.admin_forms import report
 from prism_core.authentication import reviewer
 from prism_core.dispatch import call_verb
 from prism_core.templatetags.review import when
@@ -87,9 +88,7 @@ class ConversationAdmin(InProjectAdmin):
         turn = selectors.get_record(caller, args.target)
         text = args.text.replace("\r\n", "\n")
         written = conversations.keep_as(caller, turn, args.kind, args.title, text)
-        messages.success(request, f"Kept as {written.record.label}.")
-        for warning in written.warnings:
-            messages.warning(request, warning)
+        report(request, f"Kept as {written.record.label}.", written.warnings)
         return redirect("admin:memory_record_change", written.record.id)
 
     def forget(self, request: HttpRequest, row: Record) -> HttpResponse:

@@ -63,9 +63,14 @@ def pending() -> QuerySet[Passage]:
 
 
 def request(namespace: str) -> None:
+    request_job(embed_passages, namespace)
+
+
+def request_job(kind: jobs.JobKind, namespace: str) -> None:
+    """For work on one namespace's index. The job belongs to its project, if it has one."""
     scope, _, name = namespace.partition(":")
     pid = name if scope == "project" else None
-    jobs.enqueue_once(Caller.on_server(), embed_passages, pid=pid, namespace=namespace)
+    jobs.enqueue_once(Caller.on_server(), kind, pid=pid, namespace=namespace)
 
 
 @jobs.job("embed_passages")

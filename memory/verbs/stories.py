@@ -1,7 +1,7 @@
 """The verbs behind `prism why`."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Literal
 from uuid import UUID
 
 from pydantic import Field
@@ -12,15 +12,13 @@ from memory.schemas import Checked, Seldom
 from memory.statuses import PLAIN
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
-from prism_core.schemas import Moment, Name, Page, Result
+from prism_core.schemas import IfAny, Moment, Name, Page, Result
 from prism_host.protocol.arguments import Arguments, JsonObject
 from prism_host.protocol.stories import MOST_NAMES, PathName, WhyArguments, checked_name
 from projects.models import Project
 from projects.selectors import get_project
 
 _ANCHORED_AT_ONCE = 500
-
-_UNLESS_EMPTY = Field(exclude_if=lambda value: not value)
 
 
 class StoryEntry(Result):
@@ -35,9 +33,9 @@ class StoryEntry(Result):
     answer: Seldom
     # Where the checkout stood when it was written. The client turns that into `commits`.
     commit: Seldom
-    doubts: Annotated[list[JsonObject], _UNLESS_EMPTY] = []
-    checked: Annotated[Checked | None, _UNLESS_EMPTY] = None
-    claims: Annotated[JsonObject | None, _UNLESS_EMPTY] = None
+    doubts: IfAny[list[JsonObject]] = []
+    checked: IfAny[Checked | None] = None
+    claims: IfAny[JsonObject | None] = None
 
 
 class Story(Result):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django.db.models import Q
 
+from memory.anchors import as_stored
 from memory.models import Anchors, Kind, Record, RecordQuerySet, Tombstone
 from memory.namespaces import Namespace
 from memory.services import rows
@@ -11,7 +12,7 @@ from memory.tombstones import Forgotten, source_mark, text_mark
 from prism_core.caller import Caller
 from prism_host.protocol.conversations import Turn
 from prism_host.protocol.hashing import digest
-from prism_host.protocol.masking import mask_json, mask_secrets
+from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 
 
@@ -74,10 +75,7 @@ def record_for(caller: Caller, project: Project, turn: Turn) -> Record:
 
 def store_anchors(turns: Sequence[Turn], records: Sequence[Record]) -> None:
     Anchors.objects.bulk_create(
-        Anchors(
-            record=record,
-            anchoring=mask_json(turn.anchoring.model_dump(mode="json"), by_name=False)[0],
-        )
+        Anchors(record=record, anchoring=as_stored(turn.anchoring.model_dump(mode="json")))
         for turn, record in zip(turns, records, strict=True)
         if turn.anchoring
     )

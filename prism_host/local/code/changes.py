@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from prism_host.local.code.anchoring import MOST_FILES_PARSED, is_owned_by, manifests_in
 from prism_host.local.code.definitions import Definition
 from prism_host.local.code.files import is_test, kind_of_names_in
-from prism_host.local.code.trees import Checkout, Tree, literally
+from prism_host.local.code.trees import RENAMES, Checkout, Tree, literally, renames_in
 from prism_host.local.code.values import is_version_of
 from prism_host.protocol.anchors import Anchor, Anchoring
 
@@ -192,12 +192,11 @@ class Investigation:
         checkout, head = self.checkout, self.checkout.head.commit
         if not head:
             return ""
-        renames = ("-z", "--name-status", "--diff-filter=R", "-M", "--relative")
         if checkout.at(head).has(path):
-            listed = checkout.ask_once("diff", *renames, head, "--")
+            listed = checkout.ask_once("diff", *RENAMES, head, "--")
             return _renamed(listed, path) or self._untracked_copy(path, head)
         removal = checkout.ask_history("rev-list", "-1", head, "--", literally(path))
-        listed = removal and checkout.ask_history("diff", *renames, f"{removal}^", removal, "--")
+        listed = removal and checkout.ask_history("diff", *RENAMES, f"{removal}^", removal, "--")
         return _renamed(listed, path)
 
     def _untracked_copy(self, path: str, head: str) -> str:
@@ -250,8 +249,7 @@ class Investigation:
 
 
 def _renamed(listed: str, path: str) -> str:
-    fields = listed.split("\0")
-    for old, new in zip(fields[1::3], fields[2::3], strict=False):
+    for old, new in renames_in(listed.split("\0")):
         inside = old.removeprefix(path)
         if old == path or (old.startswith(f"{path}/") and new.endswith(inside)):
             return new.removesuffix(inside)

@@ -7,13 +7,12 @@ from datetime import UTC, datetime, timedelta
 
 from pydantic import ValidationError
 
-from prism_host.local.code.trees import Checkout, literally
+from prism_host.local.code.trees import RENAMES, Checkout, literally, renames_in
 from prism_host.protocol.snapshots import is_within
 from prism_host.protocol.stories import MOST_NAMES, PathName
 
 _MOST_COMMITS = 2000
 _MOST_SEARCHED_FOR_RENAMES = 200
-_RENAMES = ("-z", "--name-status", "--diff-filter=R", "-M", "--relative")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def trace(checkout: Checkout, path: str) -> Lineage:
         return Lineage([PathName(path=path)])
     # Each path, the commit from which to look back, and when the path stopped being this one's.
     pending: list[tuple[str, str, datetime | None]] = [(path, head, None)]
-    uncommitted = _pairs(checkout.ask("diff", *_RENAMES, head, "--").split("\0"))
+    uncommitted = renames_in(checkout.ask("diff", *RENAMES, head, "--").split("\0"))
     pending += [(old, head, None) for old in _sources(path, uncommitted, checkout.disk.files)]
     while pending and len(lineage.names) < MOST_NAMES:
         name, tip, until = pending.pop(0)
@@ -94,13 +93,8 @@ def _renames(checkout: Checkout, commits: list[str]) -> dict[str, list[tuple[str
     if not commits:
         return {}
     listed = checkout.ask_history(
-        *("log", "--no-walk", "--format=%x01%H", *_RENAMES),
+        *("log", "--no-walk", "--format=%x01%H", *RENAMES),
         *(*commits[-_MOST_SEARCHED_FOR_RENAMES:], "--"),
     )
     entries = (each.split("\0") for each in listed.split("\x01")[1:])
-    return {commit: _pairs(fields) for commit, *fields in entries}
-
-
-def _pairs(fields: list[str]) -> list[tuple[str, str]]:
-    """The old and the new path of each rename, which git lists after its status."""
-    return list(zip(fields[1::3], fields[2::3], strict=False))
+    return {commit: renames_in(fields) for commit, *fields in entries}

@@ -26,6 +26,7 @@ from prism_host.local.git import read_head, start_git, work_tree_around
 from prism_host.protocol.anchors import AnchorKind
 
 LARGEST_FILE = 1_000_000
+RENAMES = ("-z", "--name-status", "--diff-filter=R", "-M", "--relative")
 _MOST_FILES_WITHOUT_GIT = 20_000
 _MOST_COMMITS_HELD = 16
 _MOST_FIXED_STRINGS = 8
@@ -333,6 +334,11 @@ class CommitTree(Tree):
 def literally(path: str) -> str:
     """Keeps git from reading `[id].tsx` as a pattern."""
     return f":(literal){path}"
+
+
+def renames_in(fields: list[str]) -> list[tuple[str, str]]:
+    """The old and the new path of each rename that git lists with `RENAMES`, after its status."""
+    return list(zip(fields[1::3], fields[2::3], strict=False))
 
 
 def _any_of(names: list[str]) -> list[str]:
