@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 from uuid import UUID
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from memory import selectors
 from memory.models import Kind, Record
 from prism_core.caller import Caller, Role
 from prism_core.registry import verb
-from prism_core.schemas import Moment, Name, Result
+from prism_core.schemas import IfAny, Moment, Name, Result
 from prism_host.protocol.anchors import CheckoutPath, Claims
 from prism_host.protocol.arguments import Arguments, JsonObject
-from prism_host.protocol.masking import hash_if_secret
 from projects.selectors import get_project
 from recall import unasked
 from recall.hits import Hit
@@ -23,9 +22,7 @@ from recall.verbs import RecallHit, present_hits
 _PROMPT_CHARACTERS = 1200
 _CHARACTERS_A_WARNING = 330
 
-Word = Annotated[
-    str, Field(max_length=150, pattern=r"^[A-Za-z0-9_-]*$"), AfterValidator(hash_if_secret)
-]
+Word = Annotated[str, Field(max_length=150, pattern=r"^[A-Za-z0-9_-]*$")]
 
 
 class Output(Arguments):
@@ -55,8 +52,8 @@ class HookRecord(Result):
     doubts: list[JsonObject] = []
     later: list[JsonObject] = []
     # As in a recall's hit, for the client that checks the record against its files.
-    checked: Annotated[JsonObject | None, Field(exclude_if=lambda value: not value)] = None
-    claims: Annotated[JsonObject | None, Field(exclude_if=lambda value: not value)] = None
+    checked: IfAny[JsonObject | None] = None
+    claims: IfAny[JsonObject | None] = None
     # It names the file, but no checkout has yet said that it means this one.
     is_unanchored: bool
     # Seconds since 1970, which a hook can compare with a file's time without loading `datetime`.

@@ -47,8 +47,7 @@ def finish(
     listed = answer.get("results") or answer.get("items")
     records = [answer, *listed] if isinstance(listed, list) else [answer]
     records = [each for each in records if isinstance(each, dict) and "claims" in each]
-    root = find_root(working_folder.path)
-    if records and root and verb != "prism_anchors":
+    if records and verb != "prism_anchors" and (root := find_root(working_folder.path)):
         check_records(server, root, records, working_folder.seconds_for_code)
     if arguments.get("detail") == "brief":
         for record in records:
