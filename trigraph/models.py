@@ -127,7 +127,9 @@ class Event(StrEnum):
 class Assertion(SourcedRow):
     """That some props had these values from some time on. Append-only, but for `retracted_at`."""
 
-    entity = models.ForeignKey(Entity, on_delete=models.CASCADE, related_name="assertions")
+    entity = models.ForeignKey(
+        Entity, on_delete=models.CASCADE, related_name="assertions", db_index=False
+    )
     # A null unsets its prop.
     props = models.JSONField()
     valid_from = models.DateTimeField(default=timezone.now)
@@ -141,7 +143,8 @@ class Assertion(SourcedRow):
     class Meta:
         ordering = ["id"]
         indexes = [
-            models.Index(fields=["cause_tag"], condition=~Q(cause_tag=""), name="assertion_tag")
+            models.Index(fields=["entity", "valid_from"], name="assertion_in_order"),
+            models.Index(fields=["cause_tag"], condition=~Q(cause_tag=""), name="assertion_tag"),
         ]
 
     def __str__(self) -> str:
@@ -152,7 +155,9 @@ class State(models.Model):
     """A stretch of time in which no prop changed. Derived from assertions, its id included."""
 
     id = models.UUIDField(primary_key=True, editable=False)
-    entity = models.ForeignKey(Entity, on_delete=models.CASCADE, related_name="states")
+    entity = models.ForeignKey(
+        Entity, on_delete=models.CASCADE, related_name="states", db_index=False
+    )
     props = models.JSONField()
     # The props that differ from the state before, with the values that they had there.
     replaced = models.JSONField()
@@ -162,6 +167,7 @@ class State(models.Model):
 
     class Meta:
         ordering = ["valid_from"]
+        indexes = [models.Index(fields=["entity", "valid_from"], name="state_in_order")]
         constraints = [
             ExclusionConstraint(
                 name="states_never_overlap",

@@ -1,4 +1,7 @@
-"""All that is known of an entity, in one object and one query. Every read is answered from it."""
+"""All that is known of an entity, in one object and one query. Every read is answered from it.
+
+A write asks only for `load_state`, which costs the same however long the history is.
+"""
 
 from bisect import bisect_right
 from collections.abc import Collection
@@ -17,18 +20,25 @@ from trigraph.props import NAME, Props, applied
 # Recall walks only an entity's newest references.
 MOST_LINKS = 50
 
+_STATES = """
+    SELECT json_build_object(
+        'uuid', s.id, 'props', s.props, 'valid_from', s.valid_from,
+        'valid_until', s.valid_until, 'event_type', a.event_type, 'assertion_id', a.id,
+        'recorded_at', a.created_at, 'author', a.author, 'cause_memory_id', a.source_id,
+        'cause_commit', nullif(a.cause_commit, ''),
+        'cause', nullif(coalesce(nullif(a.cause_tag, ''), a.cause_note), ''))
+    FROM {states} s JOIN trigraph_assertion a ON a.id = s.opened_by_id
+"""
+_LAST_BEGUN = """(
+    SELECT * FROM trigraph_state WHERE entity_id = %s AND valid_from <= %s
+    ORDER BY valid_from DESC LIMIT 1)"""
+_STATE_AT = f"SELECT ({_STATES.format(states=_LAST_BEGUN)})::text"
 _PROFILES = f"""
     SELECT json_build_object(
         'id', e.id, 'pid', p.pid, 'type_name', e.type_name, 'key', e.key, 'label', e.label,
         'immutable_props', e.immutable_props, 'record_id', e.record_id,
         'timeline', ARRAY(
-            SELECT json_build_object(
-                'uuid', s.id, 'props', s.props, 'valid_from', s.valid_from,
-                'valid_until', s.valid_until, 'event_type', a.event_type, 'assertion_id', a.id,
-                'recorded_at', a.created_at, 'author', a.author, 'cause_memory_id', a.source_id,
-                'cause_commit', nullif(a.cause_commit, ''),
-                'cause', nullif(coalesce(nullif(a.cause_tag, ''), a.cause_note), ''))
-            FROM trigraph_state s JOIN trigraph_assertion a ON a.id = s.opened_by_id
+            {_STATES.format(states="trigraph_state")}
             WHERE s.entity_id = e.id ORDER BY s.valid_from),
         'claims', ARRAY(
             SELECT json_build_object(
@@ -210,3 +220,16 @@ def load_profiles(ids: Collection[UUID]) -> dict[UUID, Profile]:
 
 def load_profile(entity_id: UUID) -> Profile:
     return load_profiles([entity_id])[entity_id]
+
+
+def load_state(entity_id: UUID, moment: datetime | None = None) -> StateWithCause | None:
+    """A canonical entity's state at that time, or now."""
+    with connection.cursor() as cursor:
+        cursor.execute(_STATE_AT, [entity_id, moment or timezone.now()])
+        (row,) = cursor.fetchone()
+    return StateWithCause.model_validate_json(row) if row else None
+
+
+def load_props(entity_id: UUID, moment: datetime | None = None) -> Props:
+    state = load_state(entity_id, moment)
+    return state.props if state else {}

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from uuid import UUID
 
 from prism_core.schemas import Moment, Result
-from trigraph.models import AliasCandidate, FactCandidate, State
+from trigraph.models import AliasCandidate, Entity, FactCandidate, State
 from trigraph.profiles import Profile, StateOut, load_profiles
 from trigraph.props import Props
 from trigraph.services.facts import Stated
@@ -44,9 +44,8 @@ class StateNow(Result):
     warnings: list[str] = []
 
     @classmethod
-    def of(cls, profile: Profile, **more: Any) -> Self:
-        fields = {"entity_uuid": profile.id, "pid": profile.pid, "state": profile.state_at()}
-        return cls.model_validate(fields | more)
+    def of(cls, entity: Entity, state: StateOut | None, **more: Any) -> Self:
+        return cls(entity_uuid=entity.id, pid=entity.project.pid, state=state, **more)
 
 
 class StatedOut(StateNow):
@@ -57,8 +56,8 @@ class StatedOut(StateNow):
     @classmethod
     def stated(cls, stated: Stated, **more: Any) -> Self:
         return cls.of(
-            stated.profile,
-            state=stated.profile.state_at(stated.assertion.valid_from),
+            stated.assertion.entity,
+            stated.state,
             assertion_id=stated.assertion.id,
             warnings=stated.warnings,
             **more,

@@ -72,7 +72,7 @@ def get_entity(caller: Caller, reference: str, pid: str | None = None) -> Entity
             return found
         if not pid:
             raise _not_found(reference, [])
-    return entities.get(id=_resolve(get_project(caller, pid), reference).id)
+    return entities.get(id=_resolve(get_project(caller, pid), reference))
 
 
 def get_source(caller: Caller, project: Project, reference: str | None) -> Record | None:
@@ -134,13 +134,15 @@ def as_uuid(reference: str) -> UUID | None:
         return None
 
 
-def _resolve(project: Project, name: str) -> Profile:
+def _resolve(project: Project, name: str) -> UUID:
     names = Term.objects.filter(project=project, is_name=True)
     phrase = phrases.phrase(name)
     alike = names.filter(head=phrases.head(phrase)).filter(
         Q(phrase=phrase) if phrase else Q(text=name)
     )
     ids = set(alike.values_list("entity__canonical", flat=True))
+    if len(ids) == 1:
+        return ids.pop()
     if not ids:
         titled = project.records.newest().filter(title__iexact=name).values("first_revision_id")
         ids = set(project.entities.filter(record_id__in=titled).values_list("id", flat=True))
@@ -156,7 +158,7 @@ def _resolve(project: Project, name: str) -> Profile:
             f"Several entities are called {name!r}.",
             f"Use an id: {'; '.join(choices)}.",
         )
-    return nearest[0]
+    return nearest[0].id
 
 
 def _distance(profile: Profile, name: str) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """Derives an entity's states from its assertions. Pure, so any order of arrival gives the same."""
 
 from collections.abc import Iterable
+from copy import copy
 from datetime import UTC
 from itertools import groupby
 
@@ -8,11 +9,19 @@ from trigraph.models import Assertion, Entity, Event, Standing, State, derived_i
 from trigraph.props import NAME, Props, applied, differing
 
 
-def derive_states(entity: Entity, assertions: Iterable[Assertion]) -> list[State]:
-    """The states that these assertions, of the entity and of all merged into it, amount to."""
+def derive_states(
+    entity: Entity, assertions: Iterable[Assertion], start: State | None = None
+) -> list[State]:
+    """The states that these assertions, of the entity and of all merged into it, amount to.
+
+    With `start`, they are the assertions after that state began. It leads the answer, with its
+    end worked out again.
+    """
     # At one instant, the higher priority wins, and then the one recorded later.
     ordered = sorted(assertions, key=lambda a: (a.valid_from, a.priority, a.created_at, a.id))
-    states: list[State] = []
+    states = [copy(start)] if start else []
+    if states:
+        states[0].valid_until = None
     for moment, group in groupby(ordered, key=lambda assertion: assertion.valid_from):
         before = states[-1].props if states else {}
         said: Props = {}

@@ -78,9 +78,9 @@ def add(
     _insert(caller, additions.aliases, batch)
     _insert(caller, additions.references, batch)
 
+    changes.derive_added(project, additions.assertions, additions.aliases)
     stated = {row.entity_id for row in additions.assertions}
     stated |= {row.entity_id for row in additions.aliases}
-    changes.rederive(project, stated)
     ends = {end for row in additions.references for end in (row.subject_id, row.target_id)}
     changes.publish(project, ends - stated)
     return list(dict.fromkeys(warnings))

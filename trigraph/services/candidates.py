@@ -18,7 +18,7 @@ from prism_host.protocol.masking import mask_secrets
 from projects.models import Project
 from trigraph import phrases
 from trigraph.models import Alias, AliasCandidate, Assertion, Candidate, Entity, FactCandidate
-from trigraph.profiles import load_profile
+from trigraph.profiles import load_props
 from trigraph.props import clean_name, clean_props, same
 from trigraph.services import changes
 
@@ -117,7 +117,7 @@ def _waiting(model: type[Proposal], entity: Entity, fingerprints: list[str]) -> 
 def _lasts_until(assertion: Assertion, candidate: FactCandidate) -> bool:
     """That a value held long ago says nothing of a later change back to it."""
     moment = max(assertion.valid_from, candidate.valid_from or timezone.now())
-    held = load_profile(assertion.entity_id).props_at(moment)
+    held = load_props(assertion.entity_id, moment)
     return same(held.get(candidate.predicate), assertion.props[candidate.predicate])
 
 

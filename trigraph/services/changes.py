@@ -1,16 +1,20 @@
-"""The way in and the way out of every write: `lock` first, and `rederive` or `publish` last."""
+"""The way in and the way out of every write: `lock` first, and `publish` last.
+
+`rederive`, `derive_added` and `derive_withdrawn` each end by publishing.
+"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import datetime
 from uuid import UUID, uuid4
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from memory.namespaces import Namespace
 from prism_host.protocol.errors import NotFoundError
 from projects.models import Project
 from trigraph import hooks
-from trigraph.models import Assertion, Entity, GraphVersion, Merge, State
+from trigraph.models import Alias, Assertion, Entity, GraphVersion, Merge, State
 from trigraph.ontology import PROJECT
 from trigraph.services import terms
 from trigraph.timeline import derive_states
@@ -37,14 +41,60 @@ def rederive(project: Project, entity_ids: Collection[UUID]) -> None:
     """
     if not entity_ids:
         return
-    canonical_ids = Entity.objects.filter(id__any=entity_ids).values("canonical")
-    members = {each.id: each for each in Entity.objects.filter(canonical__in=canonical_ids)}
-    assertions = list(Assertion.objects.filter(entity__any=members.keys(), retracted_at=None))
-    for assertion in assertions:
-        assertion.entity = members[assertion.entity_id]
+    members = _members(entity_ids)
+    assertions = _standing(members)
     store_states(members.values(), assertions)
     terms.store_terms(project, members.values(), assertions)
     publish(project, {*entity_ids, *members})
+
+
+def derive_added(
+    project: Project, assertions: Collection[Assertion], aliases: Collection[Alias]
+) -> None:
+    """As `rederive`, where these rows are all that is new. Earlier history is not read."""
+    if not assertions and not aliases:
+        return
+    members = _members({row.entity_id for rows in (assertions, aliases) for row in rows})
+    standing = _redo_states(members, assertions)
+    terms.add_terms(project, members.values(), aliases, standing)
+    publish(project, members.keys())
+
+
+def derive_withdrawn(entity: Entity, assertions: Collection[Assertion]) -> None:
+    """As `rederive`, where these assertions of the entity were retracted."""
+    members = _members([entity.id])
+    _redo_states(members, assertions)
+    terms.drop_terms(members.values(), assertions)
+    publish(entity.project, members.keys())
+
+
+def _members(entity_ids: Collection[UUID]) -> dict[UUID, Entity]:
+    """These entities, and all that share a timeline with one of them."""
+    canonical_ids = Entity.objects.filter(id__any=entity_ids).values("canonical")
+    return {each.id: each for each in Entity.objects.filter(canonical__in=canonical_ids)}
+
+
+def _standing(members: Mapping[UUID, Entity], **when: datetime) -> list[Assertion]:
+    rows = Assertion.objects.filter(entity__any=members.keys(), retracted_at=None, **when)
+    assertions = list(rows.order_by())
+    for assertion in assertions:
+        assertion.entity = members[assertion.entity_id]
+    return assertions
+
+
+def _redo_states(members: Mapping[UUID, Entity], changed: Collection[Assertion]) -> list[Assertion]:
+    """From the time of the earliest of these assertions. Returns those that stand since then."""
+    if not changed:
+        return []
+    since = min(each.valid_from for each in changed)
+    assertions = _standing(members, valid_from__gte=since)
+    earlier = State.objects.filter(entity=OuterRef("id"), valid_from__lt=since)
+    last = Subquery(earlier.order_by("-valid_from").values("id")[:1])
+    start_ids = Entity.objects.filter(id__any=members.keys()).values(start=last)
+    starts = list(State.objects.filter(id__in=start_ids).order_by())
+    later = State.objects.filter(entity__any=members.keys(), valid_from__gte=since).order_by()
+    _replace([*starts, *later], _derive(members.values(), assertions, starts))
+    return assertions
 
 
 def publish(project: Project, entity_ids: Collection[UUID]) -> None:
@@ -71,16 +121,28 @@ def delete_if_unused(entities: QuerySet[Entity]) -> None:
 
 
 def store_states(members: Collection[Entity], assertions: Iterable[Assertion]) -> None:
+    stored = State.objects.filter(entity__any=[entity.id for entity in members]).order_by()
+    _replace(stored, _derive(members, assertions))
+
+
+def _derive(
+    members: Iterable[Entity], assertions: Iterable[Assertion], starts: Iterable[State] = ()
+) -> dict[UUID, State]:
+    start_of = {state.entity_id: state for state in starts}
     by_entity = defaultdict(list)
     for assertion in assertions:
         by_entity[assertion.entity.canonical_id].append(assertion)
-    derived = {
+    return {
         state.id: state
         for entity in members
-        for state in derive_states(entity, by_entity[entity.id])
+        for state in derive_states(entity, by_entity[entity.id], start_of.get(entity.id))
     }
+
+
+def _replace(states: Iterable[State], derived: dict[UUID, State]) -> None:
+    """Only the rows that differ are written."""
     stale = []
-    for stored in State.objects.filter(entity__any=[entity.id for entity in members]).order_by():
+    for stored in states:
         if stored.id in derived and _content(stored) == _content(derived[stored.id]):
             del derived[stored.id]
         else:

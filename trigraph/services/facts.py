@@ -15,7 +15,7 @@ from prism_host.protocol.errors import ConflictError, InvalidError
 from prism_host.protocol.masking import mask_secrets
 from trigraph.models import Assertion, Entity, Event, Wip
 from trigraph.ontology import PROJECT
-from trigraph.profiles import Profile, load_profile
+from trigraph.profiles import Profile, StateWithCause, load_profile, load_props, load_state
 from trigraph.props import NAME, Props, applied, clean_props, differing, typed_as_held
 from trigraph.services import bulk, candidates, changes, follow
 
@@ -23,21 +23,24 @@ from trigraph.services import bulk, candidates, changes, follow
 @dataclass(frozen=True)
 class Stated:
     assertion: Assertion
-    # The entity as it is afterwards.
-    profile: Profile
+    # The state that holds, afterwards, at the time of the assertion.
+    state: StateWithCause | None
     warnings: list[str]
 
     @classmethod
     def of(cls, assertion: Assertion, warnings: list[str]) -> Self:
-        profile = load_profile(assertion.entity_id)
-        today = profile.props_at()
-        if assertion.valid_from <= timezone.now():
+        state, now = load_state(assertion.entity_id, assertion.valid_from), timezone.now()
+        if state and state.valid_until and state.valid_until <= now:
+            today = load_props(assertion.entity_id, now)
+        else:
+            today = state.props if state else {}
+        if assertion.valid_from <= now:
             warnings = warnings + [
                 f"{prop} was set again after {assertion.valid_from:%Y-%m-%d}, so today it is still "
                 f"{shown(today.get(prop))}. To change that, state it without valid_from."
                 for prop in differing(assertion.props, today)
             ]
-        return cls(assertion, profile, warnings)
+        return cls(assertion, state, warnings)
 
 
 @transaction.atomic(savepoint=False)
@@ -57,7 +60,7 @@ def state_facts(
     # Taken under the lock, so that parallel writers' facts fall in the order in which they land.
     assertion = Assertion(
         entity=entity,
-        props=typed_as_held(props, load_profile(entity.id).props_at(valid_from)),
+        props=typed_as_held(props, load_props(entity.id, valid_from)),
         valid_from=valid_from or timezone.now(),
         event_type=event_type or (Event.RENAMED if props.keys() == {NAME} else Event.CHANGED),
         source=source,
@@ -105,7 +108,7 @@ def seal(caller: Caller, wip: Wip, sealing_event: str, props_at_seal: Props) -> 
     """Make the WIP's props true, with any that turned out otherwise, and note if some did."""
     entity = _lock_open(wip)
     final = clean_props(bulk.mutable_part(entity, props_at_seal), entity.key)[0]
-    tried = applied(wip.props, load_profile(entity.id).props_at())
+    tried = applied(wip.props, load_props(entity.id))
     wip.props_drift = bool(differing(final, tried))
     _close(caller, "wip.seal", wip, sealing_event)
     return state_facts(
@@ -120,12 +123,12 @@ def seal(caller: Caller, wip: Wip, sealing_event: str, props_at_seal: Props) -> 
 
 
 @transaction.atomic(savepoint=False)
-def abandon(caller: Caller, wip: Wip, sealing_event: str) -> Profile:
+def abandon(caller: Caller, wip: Wip, sealing_event: str) -> Entity:
     entity = _lock_open(wip)
     wip.is_abandoned = True
     _close(caller, "wip.abandon", wip, sealing_event)
     changes.publish(entity.project, [entity.id])
-    return load_profile(entity.id)
+    return entity
 
 
 def _lock_open(wip: Wip) -> Entity:

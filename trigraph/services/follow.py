@@ -11,7 +11,7 @@ from projects.models import Project
 from projects.services.lifecycle import rename_project
 from trigraph.models import Assertion, Entity
 from trigraph.ontology import PROJECT
-from trigraph.profiles import load_profile
+from trigraph.profiles import load_profile, load_props
 from trigraph.props import NAME, Props
 from trigraph.selectors import project_entity_id
 
@@ -22,7 +22,7 @@ def follow(caller: Caller, entity: Entity, props: Collection[str]) -> None:
         follow_project(caller, entity.project)
     elif entity.record_id and "status" in props:
         record = Record.objects.listed().filter(first_revision_id=entity.record_id).first()
-        status = load_profile(entity.id).props_at().get("status")
+        status = load_props(entity.id).get("status")
         if record and status and status != record.shown_status:
             revise_record(caller, record, status=str(status))
 

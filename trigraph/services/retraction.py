@@ -12,7 +12,6 @@ from prism_core.schemas import shown
 from prism_core.services.audit import audit
 from prism_host.protocol.errors import ConflictError
 from trigraph.models import Assertion, Entity, Event, State
-from trigraph.profiles import Profile, load_profile
 from trigraph.props import same
 from trigraph.services import changes, follow, merges
 from trigraph.timeline import props_of
@@ -22,21 +21,21 @@ Mistakes = dict[Assertion, set[str]]
 
 
 @transaction.atomic(savepoint=False)
-def retract(caller: Caller, assertion: Assertion) -> tuple[Profile, list[str]]:
+def retract(caller: Caller, assertion: Assertion) -> tuple[Entity, list[str]]:
     """The timeline becomes what it would have been without this assertion. Returns warnings."""
     entity = changes.locked(assertion.entity)
     standing = Assertion.objects.filter(id=assertion.id, retracted_at=None)
-    profile = _withdraw(caller, entity, {each: set(each.props) for each in standing})
-    return profile, [
+    entity = _withdraw(caller, entity, {each: set(each.props) for each in standing})
+    return entity, [
         f"{prop} is still {shown(value)}, because that was also stated in assertion "
         f"{state.opened_by_id}. If it was never true, retract that with whole_change."
         for prop, value in assertion.props.items()
-        if (state := _last_change(profile, prop)) and same(state.props.get(prop), value)
+        if (state := _last_change(entity, prop)) and same(state.props.get(prop), value)
     ]
 
 
 @transaction.atomic(savepoint=False)
-def retract_change(caller: Caller, assertion: Assertion) -> Profile:
+def retract_change(caller: Caller, assertion: Assertion) -> Entity:
     """Withdraw each value that changed at this assertion's time, however often it was stated."""
     entity = changes.locked(assertion.entity)
     states = list(entity.states.filter(valid_from__gte=assertion.valid_from))
@@ -69,9 +68,10 @@ def _behind_first(states: Sequence[State], assertions: Sequence[Assertion]) -> M
     return mistakes
 
 
-def _withdraw(caller: Caller, entity: Entity, mistakes: Mistakes) -> Profile:
+def _withdraw(caller: Caller, entity: Entity, mistakes: Mistakes) -> Entity:
+    """Returns the canonical entity, which is another if a change of identity was withdrawn."""
     if not mistakes:
-        return load_profile(entity.id)
+        return entity
     Assertion.objects.filter(id__any=[each.id for each in mistakes]).update(
         retracted_at=timezone.now()
     )
@@ -79,13 +79,13 @@ def _withdraw(caller: Caller, entity: Entity, mistakes: Mistakes) -> Profile:
         _without(each, props) for each, props in mistakes.items() if each.props.keys() - props
     )
     audit(caller, "fact.retract", [entity, *mistakes], entity.project.pid)
+    changes.derive_withdrawn(entity, mistakes)
     for each in mistakes:
         if each.event_type == Event.IDENTITY_CHANGED:
             caller.require(Role.OPERATOR, "Retracting a change of identity")
             entity = merges.withdraw_succession(caller, each.entity)
-    changes.rederive(entity.project, [entity.id])
     follow.follow(caller, entity, set().union(*mistakes.values()))
-    return load_profile(entity.id)
+    return entity
 
 
 def _without(assertion: Assertion, props: set[str]) -> Assertion:
@@ -96,6 +96,6 @@ def _without(assertion: Assertion, props: set[str]) -> Assertion:
     return rest
 
 
-def _last_change(profile: Profile, prop: str) -> State | None:
-    begun = State.objects.filter(entity=profile.id, valid_from__lte=timezone.now())
+def _last_change(entity: Entity, prop: str) -> State | None:
+    begun = State.objects.filter(entity=entity, valid_from__lte=timezone.now())
     return begun.filter(replaced__has_key=prop).last()

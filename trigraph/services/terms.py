@@ -3,6 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from uuid import UUID
 
+from django.db.models import BooleanField, Func, JSONField, Value
+from django.db.models.expressions import RawSQL
+
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.jobs import KINDS
@@ -13,18 +16,56 @@ from trigraph.props import NAME
 
 EXTRACTION_JOB = "graph.read"
 
+_ANY_OF_THE_TEXTS = RawSQL("'$.* ? (@ == $texts[*])'::jsonpath", [])
+
 
 def store_terms(
     project: Project, entities: Collection[Entity], assertions: Collection[Assertion]
 ) -> None:
     ids = [entity.id for entity in entities]
-    wanted: dict[UUID, Term] = {}
-    for term in _terms(entities, Alias.objects.filter(entity__any=ids), assertions):
-        term.project_id = project.id
-        wanted.setdefault(term.id, term)
+    wanted = _by_id(_terms(entities, Alias.objects.filter(entity__any=ids), assertions))
     stored = set(Term.objects.filter(entity__any=ids).values_list("id", flat=True))
     Term.objects.filter(id__any=stored - wanted.keys()).delete()
-    new = Term.objects.bulk_create(term for term in wanted.values() if term.id not in stored)
+    _insert(project, [term for term in wanted.values() if term.id not in stored])
+
+
+def add_terms(
+    project: Project,
+    entities: Iterable[Entity],
+    aliases: Iterable[Alias],
+    assertions: Iterable[Assertion],
+) -> None:
+    wanted = _by_id(_terms(entities, aliases, assertions))
+    stored = set(Term.objects.filter(id__any=wanted.keys()).values_list("id", flat=True))
+    _insert(project, [term for term in wanted.values() if term.id not in stored])
+
+
+def drop_terms(entities: Collection[Entity], retracted: Iterable[Assertion]) -> None:
+    """Delete the terms that nothing but these assertions gave to the entities."""
+    if not (doubted := _by_id(_terms([], [], retracted))):
+        return
+    ids = [entity.id for entity in entities]
+    texts = Value({"texts": [term.text for term in doubted.values()]}, JSONField())
+    holds_one = Func(
+        "props", _ANY_OF_THE_TEXTS, texts, function="jsonb_path_exists", output_field=BooleanField()
+    )
+    standing = Assertion.objects.filter(entity__any=ids, retracted_at=None).select_related("entity")
+    alike = standing.filter(holds_one)
+    wanted = _by_id(_terms(entities, Alias.objects.filter(entity__any=ids), alike))
+    Term.objects.filter(id__any=doubted.keys() - wanted.keys()).delete()
+
+
+def _by_id(terms: Iterable[Term]) -> dict[UUID, Term]:
+    found: dict[UUID, Term] = {}
+    for term in terms:
+        found.setdefault(term.id, term)
+    return found
+
+
+def _insert(project: Project, new: Collection[Term]) -> None:
+    for term in new:
+        term.project_id = project.id
+    Term.objects.bulk_create(new)
     if unscanned := [term.id for term in new if not term.is_scanned]:
         if project.records.exists():
             request_extraction(project)

@@ -45,7 +45,7 @@ def prism_entity(caller: Caller, args: EntityArguments) -> CreatedEntity:
         source=get_source(caller, project, args.source_memory_id),
         valid_from=args.valid_from,
     )
-    return CreatedEntity.stated(stated, uuid=stated.profile.id, duplicate=existed)
+    return CreatedEntity.stated(stated, uuid=stated.assertion.entity_id, duplicate=existed)
 
 
 class AliasArguments(Arguments):

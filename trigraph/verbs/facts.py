@@ -9,6 +9,7 @@ from prism_core.caller import Caller, Role
 from prism_core.registry import verb
 from prism_core.schemas import Moment, Name
 from prism_host.protocol.arguments import Arguments, parse_json
+from trigraph.profiles import load_state
 from trigraph.props import Props, clean_name
 from trigraph.schemas import Queued, StatedOut, StateNow
 from trigraph.selectors import get_assertion, get_entity, get_source, get_wip
@@ -77,9 +78,10 @@ def prism_retract(caller: Caller, args: RetractArguments) -> StateNow:
     """Withdraw a fact that was never true. If it only changed, use prism_fact."""
     assertion = get_assertion(caller, args.assertion_id)
     if args.whole_change:
-        return StateNow.of(retraction.retract_change(caller, assertion))
-    profile, warnings = retraction.retract(caller, assertion)
-    return StateNow.of(profile, warnings=warnings)
+        entity = retraction.retract_change(caller, assertion)
+        return StateNow.of(entity, load_state(entity.id))
+    entity, warnings = retraction.retract(caller, assertion)
+    return StateNow.of(entity, load_state(entity.id), warnings=warnings)
 
 
 class WipArguments(Arguments):
@@ -101,7 +103,9 @@ def prism_wip(caller: Caller, args: WipArguments) -> StateNow:
         include={"source", "source_ref", "supersedes_commit"}, exclude_none=True
     )
     profile, warnings = facts.try_out(caller, entity, args.props, record=record, **details)
-    return StateNow.of(profile, state=profile.wip_at(), warnings=warnings)
+    return StateNow(
+        entity_uuid=profile.id, pid=profile.pid, state=profile.wip_at(), warnings=warnings
+    )
 
 
 class SealArguments(Arguments):
@@ -122,10 +126,12 @@ def prism_seal(caller: Caller, args: SealArguments) -> Sealed:
     """Make work in progress a fact once it is committed or decided, or abandon it."""
     tried = get_wip(caller, args.wip_state_uuid, args.pid)
     if args.abandon:
-        return Sealed.of(facts.abandon(caller, tried, args.sealing_event))
+        entity = facts.abandon(caller, tried, args.sealing_event)
+        return Sealed.of(entity, load_state(entity.id))
     stated = facts.seal(caller, tried, args.sealing_event, args.props_at_seal)
     return Sealed.of(
-        stated.profile,
+        stated.assertion.entity,
+        stated.state,
         assertion_id=stated.assertion.id,
         props_drift=tried.props_drift,
         warnings=stated.warnings,

@@ -64,8 +64,8 @@ def prism_review_facts(
         outcome.alias_id = promotion.alias.id
         outcome.warnings = entities.alias_warnings(promotion.alias)
     if stated := promotion.stated:
-        outcome.entity_uuid, outcome.assertion_id = stated.profile.id, stated.assertion.id
-        outcome.state = stated.profile.state_at(stated.assertion.valid_from)
+        outcome.entity_uuid, outcome.assertion_id = stated.assertion.entity_id, stated.assertion.id
+        outcome.state = stated.state
         outcome.warnings = stated.warnings
     return outcome
 
