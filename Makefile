@@ -1,14 +1,18 @@
-PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
+PYTHON ?= $(firstword $(foreach each,python3.11 python3.12 python3.13 python3.14,\
+	$(shell $(each) -c '' 2>/dev/null && echo $(each))) python3)
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+PACKAGES := $(filter-out benchmarks/ scripts/ tests/,$(dir $(wildcard */__init__.py)))
 PYTEST := $(BIN)/pytest --dist=loadgroup --no-loadscope-reorder
 QUICK := tests/core tests/inbox tests/memory tests/recall tests/trigraph $(wildcard tests/test_*.py)
 
 # The tests start many processes, each of which would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test quick faults lint reference constraints
+.PHONY: run test quick faults lint reference constraints wheels
 
-run: .venv/installed
+# An environment that has the development tools keeps them up to date.
+run: $(or $(wildcard .venv/installed),.venv/serving)
 	$(BIN)/prism up
 
 # A worker often waits for a server, so two cores keep three busy.
@@ -33,15 +37,30 @@ lint: .venv/installed
 reference: .venv/installed
 	$(BIN)/python manage.py write_reference
 
-# Pins the newest versions that pyproject.toml allows, resolved in an empty environment.
-constraints:
-	$(PYTHON) -m venv --clear .venv/resolve
-	.venv/resolve/bin/pip install --quiet --editable '.[dev]'
-	.venv/resolve/bin/pip list --format=freeze --exclude-editable --exclude=pip --exclude=setuptools > constraints.txt
-	rm -r .venv/resolve
+# Pins the newest versions that pyproject.toml allows, for every platform at once.
+constraints: .venv/installed
+	$(BIN)/uv pip compile pyproject.toml --extra=dev --output-file=constraints.txt --quiet --upgrade \
+		--universal --python-version=3.11 --fork-strategy=fewest --no-annotate \
+		--custom-compile-command='make constraints'
 
-.venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Prism needs Python 3.11 or later: make PYTHON=/path/to/python")'
+# Checks that no supported machine has to compile anything to install Prism.
+wheels: .venv/installed
+	$(BIN)/python -m scripts.check_wheels
+
+define make_environment
+	@$(or $(wildcard $(BIN)/python),$(PYTHON)) scripts/platforms.py
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+endef
+
+# Only what the server and the command need, compiled now so that no start has to.
+.venv/serving: pyproject.toml constraints.txt
+	$(make_environment)
+	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q $(PACKAGES)
+	touch $@
+
+# The same and the development tools, each module compiled when it is first imported.
+.venv/installed: pyproject.toml constraints.txt
+	$(make_environment)
+	$(INSTALL) --no-compile --editable '.[dev]'
 	touch $@

@@ -1,12 +1,21 @@
 # Copy .env.example to .env and fill it in, then: docker compose up --detach --wait
 name: prism
 
-x-prism: &prism
+x-backups: &backups ${PRISM_BACKUP_PARENT:-.}/prism-backups:/var/backups/prism
+
+x-confined: &confined
   build: .
-  init: true
-  restart: unless-stopped
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+
+x-prism: &prism
+  <<: *confined
+  init: true
+  restart: unless-stopped
+  # For Prism alone: the stores have no use for each other's passwords.
+  env_file:
+    - {path: .env, required: false}
+  # These win over .env.
   environment:
     PRISM_DATABASE_URL: postgresql://prism:${POSTGRES_PASSWORD:?see .env.example}@postgres/prism
     PRISM_REDIS_URL: redis://:${REDIS_PASSWORD:?see .env.example}@redis/0
@@ -16,10 +25,22 @@ x-prism: &prism
     # A container's host name changes whenever it is made again.
     PRISM_MACHINE: compose
     TZ: ${TZ:-UTC}
+    # A path of the host's would lie outside every volume, and lose what is written there.
+    PRISM_HOME: /var/lib/prism
+    PRISM_CACHE: /var/cache/prism
+    PRISM_BACKUP_DIR: /var/backups/prism
+    PROJECT_ROOT: /srv/projects
+    SSL_CERT_FILE: /etc/ssl/certs/ca-certificates.crt
+    # A client's login.
+    PRISM_URL: ""
+    PRISM_TOKEN: ""
   volumes:
     - home:/var/lib/prism
     - cache:/var/cache/prism
     - projects:/srv/projects
+    - ssh:/home/prism/.ssh
+    # A folder of the host's, since `down --volumes` would delete a volume along with the database.
+    - *backups
 
 x-healthcheck: &healthcheck
   interval: 10s
@@ -28,6 +49,16 @@ x-healthcheck: &healthcheck
   start_period: 1m
 
 services:
+  # Docker makes a missing folder as root, and Prism could not write in it. This runs once and ends.
+  backup-folder:
+    <<: *confined
+    user: root
+    cap_add: [CHOWN]
+    network_mode: none
+    command: [chown, "prism:prism", /var/backups/prism]
+    volumes:
+      - *backups
+
   web:
     <<: *prism
     command: [prism, serve, web, --host, 0.0.0.0]
@@ -35,6 +66,7 @@ services:
       - 127.0.0.1:${PRISM_PORT:-7747}:7747
     # Not on Neo4j: Prism works without it, and it catches up by itself.
     depends_on:
+      backup-folder: {condition: service_completed_successfully}
       postgres: {condition: service_healthy}
       redis: {condition: service_healthy}
     healthcheck:
@@ -88,7 +120,7 @@ services:
 
   # It keeps nothing on disk: every message can be rebuilt from PostgreSQL.
   redis:
-    image: redis:8.2.1-alpine
+    image: redis:8.8.2-alpine
     restart: unless-stopped
     command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?see .env.example}"]
     environment:
@@ -114,5 +146,6 @@ volumes:
   home:
   cache:
   projects:
+  ssh:
   postgres:
   neo4j:

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -25,9 +26,13 @@ def compose(tmp_path_factory):
         pytest.skip(f"docker-compose could not be installed from conda-forge: {error}")
 
     def config(**variables):
-        command = [program, "--env-file=.env.example", "config", "--format=json"]
-        env = {"HOME": os.environ["HOME"]} | variables
-        return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
+        """In a folder of its own, with these added to a copy of .env.example."""
+        folder = tmp_path_factory.mktemp("compose")
+        shutil.copy(ROOT / "docker-compose.yml", folder)
+        lines = [f"{name}={value}\n" for name, value in variables.items()]
+        (folder / ".env").write_text("".join([(ROOT / ".env.example").read_text(), *lines]))
+        command, env = [program, "config", "--format=json"], {"HOME": os.environ["HOME"]}
+        return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
 
     return config
 

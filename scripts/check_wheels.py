@@ -1,0 +1,79 @@
+"""`make wheels`: on every supported machine, each package that Prism installs has a wheel.
+
+`make` installs the pins of constraints.txt. `uv tool` and pipx take the newest versions that
+pyproject.toml allows, and would try to compile one that has no wheel. Both ways are checked.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from scripts.platforms import OLDEST_GLIBC, oldest_targets
+
+PROJECT = Path(__file__).parents[1] / "pyproject.toml"
+_WHEELS_ONLY = "--only-binary=:all:"
+
+
+def resolve(target, *words, requirements=()):
+    """The versions that the target would install, each as `name==version`."""
+    system = "apple-darwin" if target.macos else "manylinux_{}_{}".format(*OLDEST_GLIBC)
+    command = [find_uv_bin(), "pip", "compile", "--quiet", "--no-header", "--no-annotate"]
+    command += [f"--python={sys.executable}", f"--python-version={target.python}"]
+    return subprocess.run(
+        [*command, f"--python-platform={target.processor}-{system}", *words],
+        input="\n".join(requirements),
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": f"{target.macos}.0"},
+        capture_output=True,
+        text=True,
+        check=True,
+    ).stdout.split()
+
+
+def check_pins(target, constraints):
+    needed = resolve(target, PROJECT, "--extra=dev", f"--constraints={constraints}", _WHEELS_ONLY)
+    pinned = {line.partition(" ")[0] for line in constraints.read_text().splitlines()}
+    if unpinned := sorted(set(needed) - pinned):
+        return f"Not pinned: {', '.join(unpinned)}. Run `make constraints`."
+    return None
+
+
+def check_newest(target):
+    resolve(target, "-", "--no-deps", _WHEELS_ONLY, requirements=resolve(target, PROJECT))
+
+
+def faults_of(target, constraints):
+    checks = {
+        f"with {constraints.name}": partial(check_pins, target, constraints),
+        "with the newest versions that pyproject.toml allows": partial(check_newest, target),
+    }
+    faults = []
+    for way, check in checks.items():
+        try:
+            fault = check()
+        except subprocess.CalledProcessError as error:
+            fault = error.stderr.strip()
+        if fault:
+            faults.append(f"{target}, {way}:\n{fault}")
+    return faults
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m scripts.check_wheels", description=__doc__)
+    parser.add_argument("--constraints", type=Path, default=PROJECT.with_name("constraints.txt"))
+    check = partial(faults_of, constraints=parser.parse_args().constraints)
+    targets = list(oldest_targets())
+    with ThreadPoolExecutor(2) as threads:
+        faults = [fault for found in threads.map(check, targets) for fault in found]
+    if faults:
+        sys.exit("\n\n".join(faults))
+    print(f"Every package has a wheel for each of {len(targets)} kinds of machine.")
+
+
+if __name__ == "__main__":
+    main()
