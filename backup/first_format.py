@@ -33,15 +33,20 @@ def mark_unexamined(records: RecordQuerySet) -> None:
 @transaction.atomic
 def upgrade_records(caller: Caller) -> None:
     """Safe to repeat, and quick when there is nothing to do."""
-    known = Q()
-    for kind in Kind:
-        known |= Q(kind=kind, status__in=statuses_of(kind))
-    for record in Record.objects.exclude(known).select_related("project"):
+    for record in Record.objects.exclude(_has_known_status()).select_related("project"):
         _close_status(caller, record)
     replaced = list(Record.objects.filter(status_before=UNEXAMINED).select_related("project"))
     for record in replaced:
         _examine(record)
     supersession.settle(caller, [record.first_revision_id for record in replaced])
+
+
+def has_records_to_upgrade() -> bool:
+    return Record.objects.filter(~_has_known_status() | Q(status_before=UNEXAMINED)).exists()
+
+
+def _has_known_status() -> Q:
+    return Q(*(Q(kind=kind, status__in=statuses_of(kind)) for kind in Kind), _connector=Q.OR)
 
 
 def status_meant(kind: str, words: str) -> Status:

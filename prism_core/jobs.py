@@ -95,8 +95,9 @@ def job(
 
 
 def every(interval: timedelta) -> Callable[[Callable[[], None]], Callable[[], None]]:
-    """Declare a quick check that each worker makes at its start and then at this interval.
+    """Declare a quick check that is made soon after a start, and then at this interval.
 
+    Under `prism up` the web process makes it, and otherwise each worker does.
     Anything slow belongs in a job that the check enqueues.
     """
 
@@ -221,13 +222,16 @@ def run_job(job_id: UUID | str) -> None:
             unfinished.update(finished_at=timezone.now(), **outcome)
 
 
-def start_chores() -> None:
+def start_chores(*, after: float = 0) -> None:
     """A thread for each, so that a slow chore delays no other."""
-    for chore in CHORES:
-        Thread(target=_repeat, args=[chore], name=chore.work.__name__, daemon=True).start()
+    for number, chore in enumerate(CHORES):
+        # Out of step with each other, they need only one connection between them.
+        arguments = (chore, after + number / len(CHORES))
+        Thread(target=_repeat, args=arguments, name=chore.work.__name__, daemon=True).start()
 
 
-def _repeat(chore: Chore) -> NoReturn:
+def _repeat(chore: Chore, after: float) -> NoReturn:
+    time.sleep(after)
     while True:
         try:
             chore.work()

@@ -1,11 +1,12 @@
 import os
-import sys
 from typing import Any
 from urllib.parse import quote
 
 from celery import Celery, signals
+from django.conf import settings
 from redis.connection import SSLConnection, parse_url
 
+from prism_host.launcher.demand import ask_for_worker
 from prism_host.protocol.errors import InvalidError
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "prism_site.settings")
@@ -45,17 +46,6 @@ def broker_address(redis_url: str) -> tuple[str, dict[str, Any] | None]:
     return f"rediss://{address}", {"ssl_cert_reqs": "required", "ssl_check_hostname": True} | chosen
 
 
-@signals.worker_ready.connect
-def start_chores(**_: Any) -> None:
-    """Threads in each worker, which spare the memory of a Celery beat process."""
-    from prism_core import jobs  # Needs the apps loaded.
-
-    jobs.start_chores()
-
-
-@signals.worker_ready.connect
-def share_the_interpreter(**_: Any) -> None:
-    """A thread that embeds needs Python's lock only for moments, and by default waits 5 ms for it
-    while a job in pure Python runs. That is as long as embedding a short note takes.
-    """
-    sys.setswitchinterval(0.0005)
+@signals.after_task_publish.connect
+def wake_worker(**_: Any) -> None:
+    ask_for_worker(settings.PRISM_HOME)

@@ -32,6 +32,8 @@ PRISM_EMBEDDING_MODEL = os.environ.get("PRISM_EMBEDDING_MODEL") or (
 PRISM_GRAPH = os.environ.get("PRISM_GRAPH") or "on"
 PRISM_BACKUP_KEEP = int(os.environ.get("PRISM_BACKUP_KEEP") or 7)
 PRISM_RATE_LIMIT = int(os.environ.get("PRISM_RATE_LIMIT") or 30_000)
+# Set by `prism up`. The web process then runs the chores, and a worker comes only for jobs.
+PRISM_SUPERVISED = bool(os.environ.get("PRISM_SUPERVISED"))
 REDIS_URL = PRISM_HOME.redis_url
 NEO4J_URL = os.environ.get("PRISM_NEO4J_URL", "")
 # Where each walk runs while Neo4j is current: "postgresql" or "neo4j". See docs/neo4j.md.
@@ -155,6 +157,7 @@ CELERY_BROKER_TRANSPORT_OPTIONS = {
     # Another application's Celery may share this Redis, with its queue and its `unacked` keys.
     "global_keyprefix": "prism:",
 }
+CELERY_IMPORTS = ["prism_site.worker"]
 CELERY_TASK_DEFAULT_QUEUE = "prism"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False

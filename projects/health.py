@@ -4,21 +4,22 @@ import time
 from contextlib import suppress
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 from redis import RedisError
 
 from prism_core.models import Job
-from prism_host.protocol.health import Check
+from prism_host.protocol.health import ANY_WORKER_KEY, Check, own_worker_key
 from projects import hooks
 from projects.presence import redis
 
 WORKER_BEATS_EVERY = timedelta(seconds=2)
 
-_WORKER_KEY = "prism:worker"
 _LONGEST_SILENCE = timedelta(seconds=8)
-# The worker starts beside this process, and may take longer about it.
-_WORKER_DUE_AT = time.monotonic() + 20
+_STARTS_WITHIN = timedelta(seconds=20)
+# The worker may start beside this process, and take longer about it.
+_WORKER_DUE_AT = time.monotonic() + _STARTS_WITHIN.total_seconds()
 _LONGEST_WAIT = timedelta(seconds=60)
 _RESTART = "Run `prism down`, then `prism up --detach`. The logs are in PRISM_HOME/logs."
 
@@ -34,7 +35,8 @@ def check_services() -> list[Check]:
 
 def note_worker_alive() -> None:
     with suppress(RedisError):
-        redis().set(_WORKER_KEY, 1, ex=_LONGEST_SILENCE)
+        for key in (ANY_WORKER_KEY, own_worker_key()):
+            redis().set(key, 1, ex=_LONGEST_SILENCE)
 
 
 def _database() -> Check:
@@ -52,8 +54,11 @@ def _redis() -> Check:
 
 
 def _worker() -> Check:
+    overdue = Job.objects.filter(finished_at=None, created_at__lt=timezone.now() - _STARTS_WITHIN)
+    if settings.PRISM_SUPERVISED and not overdue.exists():
+        return Check("Worker", True, "Runs whenever there are jobs")
     with suppress(RedisError):
-        if redis().exists(_WORKER_KEY):
+        if redis().exists(ANY_WORKER_KEY):
             return Check("Worker", True, "Running")
     if time.monotonic() < _WORKER_DUE_AT:
         return Check("Worker", True, "Starting")

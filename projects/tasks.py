@@ -6,13 +6,12 @@ from typing import Any
 
 from redis import RedisError
 
-from prism_core.jobs import JobKind, Run, every, job
+from prism_core.jobs import JobKind, Run, job
 from prism_host.local.checkouts.flow import Flow
 from prism_host.local.verbs import projects, upkeep
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.projects import Destroyed
-from projects import health
 from projects.places import on_server
 from projects.presence import redis
 from projects.selectors import find_project
@@ -70,8 +69,3 @@ def _drop(key: str | None) -> None:
     if key:
         with suppress(RedisError):
             redis().delete(key)
-
-
-@every(health.WORKER_BEATS_EVERY)
-def beat() -> None:
-    health.note_worker_alive()

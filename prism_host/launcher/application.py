@@ -8,6 +8,7 @@ from contextlib import closing
 from typing import Any
 
 from prism_host.launcher.address import local_name
+from prism_host.launcher.demand import is_worker_wanted
 from prism_host.launcher.environment import server_environment
 from prism_host.launcher.processes import Service
 from prism_host.local.home import Home, cache_folder, project_root
@@ -18,9 +19,9 @@ WORKER = ["celery", "--app=prism_site", "--quiet", "worker", "--pool=threads", "
 WORKER += ["--without-gossip", "--without-mingle", "--without-heartbeat"]
 
 
-def web_words(listener: socket.socket) -> list[str]:
+def web_words(listener: socket.socket, wsgi: str = "prism_site.wsgi") -> list[str]:
     # One worker, so that the model is in memory once.
-    words = ["gunicorn", "prism_site.wsgi", f"--bind=fd://{listener.fileno()}", "--workers=1"]
+    words = ["gunicorn", wsgi, f"--bind=fd://{listener.fileno()}", "--workers=1"]
     words += ["--worker-class=gthread", "--threads=32", "--no-control-socket"]
     return [*words, "--timeout=120", "--graceful-timeout=3", "--keep-alive=30"]
 
@@ -53,12 +54,13 @@ def web_environment(home: Home, listener: socket.socket) -> dict[str, str]:
 
 class _DjangoProcess(Service):
     def spawn_module(self, words: list[str], **options: Any) -> None:
-        options.setdefault("env", environment(self.home))
-        self.spawn(module_command(words), cwd=self.home.logs, **options)
+        env = options.pop("env", None) or environment(self.home)
+        env["PRISM_SUPERVISED"] = "1"
+        self.spawn(module_command(words), cwd=self.home.logs, env=env, **options)
 
 
 class Preparation(_DjangoProcess):
-    """Runs once before the rest: migrations, the first operator and the embedding model."""
+    """Migrations, the first operator and the embedding model, when any of them is missing."""
 
     name = "prepare"
 
@@ -96,9 +98,10 @@ class Web(_DjangoProcess):
         self.port: int = listener.getsockname()[1]
         self.address = f"{local_name(listener)}:{self.port}"
 
-    def start(self) -> None:
+    def start(self, *, check: bool = False) -> None:
+        """With `check`, it ends at once if a `Preparation` is needed."""
         self.spawn_module(
-            web_words(self.listener),
+            web_words(self.listener, f"prism_site.supervised:application({check=})"),
             env=web_environment(self.home, self.listener),
             pass_fds=[self.listener.fileno()],
         )
@@ -113,7 +116,12 @@ class Web(_DjangoProcess):
 
 
 class Worker(_DjangoProcess):
+    """Runs only while there are jobs."""
+
     name = "worker"
+
+    def is_wanted(self) -> bool:
+        return is_worker_wanted(self.home)
 
     def start(self) -> None:
         self.spawn_module(WORKER)

@@ -17,7 +17,7 @@ from prism_host.local.home import Home
 from prism_host.local.polling import poll
 from prism_host.protocol.errors import UnavailableError
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.02
 
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
@@ -104,6 +104,9 @@ class Service(ABC):
     def is_ready(self) -> bool:
         return self.is_running()
 
+    def is_wanted(self) -> bool:
+        return True
+
     def is_running(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
@@ -114,13 +117,16 @@ class Service(ABC):
             self._child = subprocess.Popen(command, start_new_session=True, **streams | options)
         self.process = ProcessRef.of(self._child.pid, self.stop_signal)
 
-    def wait_until_ready(self) -> None:
-        if not poll(
+    def becomes_ready(self) -> bool:
+        return poll(
             self.is_ready,
             until=lambda is_ready: is_ready or not self.is_running(),
             every=POLL_SECONDS,
             for_seconds=_START_SECONDS,
-        ):
+        )
+
+    def wait_until_ready(self) -> None:
+        if not self.becomes_ready():
             raise self.failure()
 
     def stop(self) -> None:

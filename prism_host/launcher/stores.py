@@ -1,7 +1,7 @@
 """Embedded PostgreSQL and Redis: installed from conda-forge, and on private Unix sockets alone."""
 
-import asyncio
 import os
+import re
 import shutil
 import signal
 import socket
@@ -12,13 +12,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
 from prism_host.launcher.processes import Service, open_log
 from prism_host.local.home import Home, cache_folder, is_root
 from prism_host.protocol.errors import UnavailableError
+
+if TYPE_CHECKING:
+    import redis
 
 
 def store_ids() -> tuple[int, int]:
@@ -89,17 +92,22 @@ def _open_private_folder(folder: Path) -> int:
     return descriptor
 
 
-_PACKAGES = ["postgresql 18.*", "pgvector >=0.8", "redis-server"]
+# The first without CVE-2025-49844, by which a client's script can run code of its own.
+_OLDEST_REDIS = "8.2.2"
+_PACKAGES = ["postgresql 18.*", "pgvector >=0.8", f"redis-server >={_OLDEST_REDIS}"]
 _ESSENTIALS = ["installed", "bin/postgres", "bin/initdb", "bin/redis-server"]
 
 
 def programs_folder() -> Path:
     """The folder of `postgres`, `psql` and `redis-server`.
 
-    Downloads them on first use, and again if an earlier download was cut short.
+    Downloads them on first use, and again if an earlier download was cut short or is unsafe.
     """
     prefix = cache_folder() / "servers-18"
     require_reachable(prefix)
+    if _is_complete(prefix) and not _has_safe_redis(prefix):
+        # Another home may be running from it, so it stays as it is.
+        prefix = prefix.with_name(f"{prefix.name}-redis-{_OLDEST_REDIS.replace('.', '-')}")
     if not _is_complete(prefix):
         umask = os.umask(0o022)  # `nobody` must be able to run what root installs.
         try:
@@ -112,11 +120,23 @@ def programs_folder() -> Path:
     return prefix / "bin"
 
 
+def _has_safe_redis(prefix: Path) -> bool:
+    # Each package is noted as NAME-VERSION-BUILD.json.
+    noted = (prefix / "conda-meta").glob("redis-server-*.json")
+    return any(_numbers(path.name.split("-")[2]) >= _numbers(_OLDEST_REDIS) for path in noted)
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(digits) for digits in re.findall(r"\d+", version)]
+
+
 def _is_complete(prefix: Path) -> bool:
     return all((prefix / name).exists() for name in _ESSENTIALS)
 
 
 def _install(prefix: Path) -> None:
+    import asyncio  # Needed once; the supervisor should not carry it on every start.
+
     print("Downloading PostgreSQL, pgvector and Redis (about 55 MB, once).", file=sys.stderr)
     shutil.rmtree(prefix, ignore_errors=True)
     prefix.mkdir()
@@ -262,13 +282,27 @@ def embedded_stores(home: Home, *, durable: bool = True) -> list[Service]:
 
 def external_redis_fault() -> str | None:
     """Why PRISM_REDIS_URL does not answer, if it is set. The worker would retry in silence."""
-    if not (url := os.environ.get("PRISM_REDIS_URL")):
+    if not os.environ.get("PRISM_REDIS_URL"):
         return None
+    try:
+        with external_redis() as client:
+            client.ping()
+    except UnavailableError as error:
+        return str(error.__cause__)
+    return None
+
+
+@contextmanager
+def external_redis() -> Iterator["redis.Redis"]:
     import redis  # Slow to load, and most starts have no use for it.
 
+    url = os.environ["PRISM_REDIS_URL"]
     try:
         with redis.Redis.from_url(url, socket_connect_timeout=2, socket_timeout=2) as client:
-            client.ping()
+            yield client
     except (redis.RedisError, ValueError) as error:
-        return str(error)
-    return None
+        raise UnavailableError(
+            "redis_unreachable",
+            f"PRISM_REDIS_URL does not answer: {error}",
+            "Check that address, and that Redis is running.",
+        ) from error

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from prism_host.launcher.address import DEFAULT_PORT, listen
 from prism_host.launcher.application import Preparation, Web, Worker
 from prism_host.launcher.control import clear_orphans, require_posix, supervisor_lock
+from prism_host.launcher.demand import clear_demand
 from prism_host.launcher.environment import lasting_settings
 from prism_host.launcher.processes import POLL_SECONDS, ProcessRef, Service
 from prism_host.launcher.state import SUPERVISOR, State, running_url
@@ -24,7 +25,7 @@ from prism_host.protocol.errors import PrismError, UnavailableError
 
 logger = logging.getLogger(__name__)
 
-_WATCH_SECONDS = 0.25
+_WATCH_SECONDS = 0.1
 _LONGEST_PAUSE_SECONDS = 30
 _STABLE_SECONDS = 10
 
@@ -90,14 +91,12 @@ class Supervisor:
         self.state.external_database &= external
         self.state.write(self.home)
 
-        web = Web(self.home, listener)
-        stores, application = embedded_stores(self.home), [Worker(self.home), web]
-        for stage in (stores, [Preparation(self.home, quiet=self.quiet)], application):
-            for service in stage:
-                running.callback(service.stop)
-                self._launch(service)
-            for service in stage:
-                service.wait_until_ready()
+        clear_demand(self.home)
+        stores, web = embedded_stores(self.home), Web(self.home, listener)
+        preparation, worker = Preparation(self.home, quiet=self.quiet), Worker(self.home)
+        for service in (*stores, preparation, worker, web):
+            running.callback(service.stop)
+        self._start_serving(stores, preparation, web)
 
         url = f"http://{web.address}"
         self.state.port = web.port
@@ -105,10 +104,30 @@ class Supervisor:
         self.state.settings = lasting_settings()
         running.callback(self._publish, None)
         self._publish(url)
-        return [*stores, *application], url
+        return [*stores, worker, web], url
+
+    def _start_serving(self, stores: list[Service], preparation: Preparation, web: Web) -> None:
+        """Most starts have nothing to prepare, so the web process loads while the stores start."""
+        for store in stores:
+            self._launch(store)
+        # The key is stored by a home's first preparation.
+        if self.home.secret_key_file.exists():
+            web.start(check=True)
+            self._note(web)
+        for store in stores:
+            store.wait_until_ready()
+        if web.process and web.becomes_ready():
+            return
+        web.stop()
+        for service in (preparation, web):
+            self._launch(service)
+            service.wait_until_ready()
 
     def _launch(self, service: Service) -> None:
         service.start()
+        self._note(service)
+
+    def _note(self, service: Service) -> None:
         if service.process:
             self.state.processes[service.name] = service.process
             self.state.write(self.home)
@@ -128,6 +147,8 @@ class Supervisor:
                 pause = pauses[service.name]
                 if service.is_running():
                     pauses[service.name] = pause if lifetime < _STABLE_SECONDS else 0
+                elif not service.is_wanted():
+                    service.stop()
                 elif lifetime >= pause:
                     self._restart(service)
                     restarted_at[service.name] = time.monotonic()
@@ -135,7 +156,9 @@ class Supervisor:
             time.sleep(_WATCH_SECONDS)
 
     def _restart(self, service: Service) -> None:
-        logger.warning("The %s process ended; restarting it. See %s.", service.name, service.log)
+        if service.process:
+            name, log = service.name, service.log
+            logger.warning("The %s process ended; restarting it. See %s.", name, log)
         try:
             service.stop()
             self._launch(service)

@@ -17,6 +17,7 @@ from django.conf import settings
 
 from prism_core.jobs import TASK_NAME
 from prism_host.client.http import Access, Client
+from prism_host.launcher.demand import ask_for_worker
 from prism_site.celery import broker_address
 from tests.deployment.files import ROOT, SERVICES
 from tests.support.live_server import PRISM, LiveServer, eventually
@@ -110,8 +111,12 @@ def test_a_retry_through_the_other_writes_nothing(both):
 
 
 def test_two_workers_run_each_job_once_however_often_it_is_announced(server, second, both):
+    def count_waiting_workers():
+        ask_for_worker(server.home)
+        return sum(each["cmd"] == "brpop" for each in queue.client_list())
+
     with redis.Redis.from_url(server.home.redis_url) as queue:
-        eventually(lambda: sum(each["cmd"] == "brpop" for each in queue.client_list()) == 2, 120)
+        eventually(lambda: count_waiting_workers() == 2, 120)
     jobs = [via("prism_sync_bios", wait=0) for via in both * 6]
     ids = [job["job_id"] for job in jobs if "job_id" in job]
     assert ids

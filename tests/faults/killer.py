@@ -60,7 +60,9 @@ class Killer:
         """False while the victim is still away after an earlier kill."""
         family = self._family()
         self._ever_seen |= family
-        victim = State.read(self.home).processes[service].find()
+        # No worker runs until there is a job.
+        known = State.read(self.home).processes.get(service)
+        victim = known and known.find()
         with suppress(psutil.NoSuchProcess):
             if victim and child_title:
                 children = [each for each in victim.children() if child_title in _title(each)]

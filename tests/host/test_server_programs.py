@@ -44,6 +44,24 @@ def test_a_broken_download_is_named_and_tried_again(empty_cache, damaged_mirror)
         assert raised.value.code == "download_failed"
 
 
+@pytest.mark.parametrize(
+    ("redis", "is_kept"), [("7.2.4", False), ("8.2.1", False), ("8.2.2", True), ("8.10.0", True)]
+)
+def test_a_redis_with_a_known_hole_is_never_run(empty_cache, damaged_mirror, redis, is_kept):
+    prefix = empty_cache / "servers-18"
+    programs = ["bin/postgres", "bin/initdb", "bin/redis-server"]
+    for name in ["installed", *programs, f"conda-meta/redis-server-{redis}-h9a70dda_0.json"]:
+        (prefix / name).parent.mkdir(parents=True, exist_ok=True)
+        (prefix / name).touch()
+
+    if is_kept:
+        assert programs_folder() == prefix / "bin"
+    else:
+        with pytest.raises(UnavailableError, match="could not be downloaded"):
+            programs_folder()
+    assert (prefix / "bin/postgres").exists()
+
+
 @pytest.mark.skipif(not is_root(), reason="only root runs the stores as another user")
 def test_a_cache_closed_to_nobody_is_named_and_left_closed(empty_cache):
     empty_cache.chmod(0o700)

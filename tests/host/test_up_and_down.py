@@ -4,6 +4,7 @@ import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import httpx
 import psutil
@@ -12,6 +13,7 @@ import pytest
 import redis
 
 from prism_host.launcher import start_detached
+from prism_host.launcher.demand import ask_for_worker, clear_demand
 from prism_host.launcher.state import SUPERVISOR, State
 from prism_host.local.home import Home
 from tests.support.isolation import another_application
@@ -41,7 +43,13 @@ def own_server(shared):
 
 
 def process_of(server, name):
-    return State.read(server.home).processes[name].find()
+    known = State.read(server.home).processes.get(name)
+    return known and known.find()
+
+
+def wanted_process_of(server, name):
+    ask_for_worker(server.home)
+    return process_of(server, name)
 
 
 def family_of(server):
@@ -82,13 +90,13 @@ def test_secrets_and_logs_are_private(own_server):
 
 
 def test_every_child_comes_back_after_kill_9(own_server):
-    killed = {name: process_of(own_server, name) for name in CHILDREN}
+    killed = {name: eventually(partial(wanted_process_of, own_server, name)) for name in CHILDREN}
     descendants = [child for process in killed.values() for child in process.children()]
     for process in killed.values():
         process.kill()
 
     for name, old in killed.items():
-        eventually(lambda name=name, old=old: process_of(own_server, name) not in (None, old))
+        eventually(lambda n=name, old=old: wanted_process_of(own_server, n) not in (None, old))
     eventually(lambda: answers(own_server))
     with redis.from_url(own_server.home.redis_url) as queue:
         # The worker is waiting for messages again.
@@ -111,7 +119,7 @@ def test_bridges_starting_at_once_replace_a_killed_supervisor_once(own_server, m
     assert survivors(family) == []
     assert own_server.operator_token == token
     for name in ("PRISM_BACKUP_KEEP", "PRISM_NEO4J_URL"):
-        assert process_of(own_server, "worker").environ()[name] == own_server.env[name]
+        assert process_of(own_server, "web").environ()[name] == own_server.env[name]
     assert answers(own_server)
 
 
@@ -138,6 +146,33 @@ def test_only_up_embedded_takes_a_home_back_from_an_outside_database(shared):
     assert process_of(shared, "postgres")
     assert answers(shared)
     assert not State.read(shared.home).external_database
+
+
+def test_a_start_with_nothing_to_do_runs_neither_preparation_nor_worker(tmp_path):
+    with LiveServer(tmp_path, PRISM_BACKUP_KEEP="0") as server:
+        server.stop()
+        server.home.operator_token_file.unlink()
+        server.start()
+        assert State.read(server.home).processes.keys() == {SUPERVISOR, "postgres", "redis", "web"}
+        assert answers(server)
+
+        # A job brings a worker, which leaves once nobody has asked for it lately.
+        assert server.prism("backup", tmp_path / "made-by-the-worker").returncode == 0
+        worker = process_of(server, "worker")
+        eventually(lambda: clear_demand(server.home) or not worker.is_running())
+        assert "restarting" not in server.home.supervisor_log.read_text()
+
+        # Neither a worker nor a later start touches tables that another version has made.
+        with psycopg.connect(server.home.database_url, autocommit=True) as database:
+            database.execute(
+                "INSERT INTO django_migrations (app, name, applied) VALUES ('memory', 'x', now())"
+            )
+        ask_for_worker(server.home)
+        eventually(lambda: "was upgraded" in (server.home.logs / "worker.log").read_text())
+        server.stop()
+        refused = server.prism("up", "--detach")
+        assert (refused.returncode, server.url) == (1, None)
+        assert "newer version" in refused.stderr
 
 
 def test_external_stores_replace_the_embedded_ones_and_ctrl_c_ends_it_all(tmp_path):

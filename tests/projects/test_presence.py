@@ -6,7 +6,7 @@ import pytest
 from prism_core.dispatch import call_verb
 from prism_host.cli.bridge import relay
 from prism_host.protocol.headers import Origin
-from projects import health, presence, tasks
+from projects import presence
 from projects.presence import redis
 from tests.fixtures import AGENT, READER
 from tests.support.live_server import eventually
@@ -83,16 +83,3 @@ def test_without_redis_or_a_worker_projects_are_made_and_entered(transactional_d
     assert call_verb(AGENT, "prism_status", {"pid": pid})["online"] == []
     checks = call_verb(AGENT, "prism_health", {})["items"]
     assert "Redis" in [check["name"] for check in checks if not check["ok"]]
-
-
-def test_a_worker_that_stops_beating_is_reported(call, monkeypatch):
-    def worker():
-        return next(each for each in call("prism_health")["items"] if each["name"] == "Worker")
-
-    monkeypatch.setattr(health, "_WORKER_DUE_AT", 0)
-    tasks.beat()
-    assert worker()["ok"]
-    assert 0 < redis().ttl("prism:worker") <= 8
-
-    redis().delete("prism:worker")
-    assert not worker()["ok"]

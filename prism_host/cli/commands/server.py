@@ -16,12 +16,13 @@ from prism_host.launcher.address import DEFAULT_HOST, DEFAULT_PORT, listen
 from prism_host.launcher.autostart import disable, enable
 from prism_host.launcher.control import launch_supervisor, require_no_login, require_posix
 from prism_host.launcher.state import State, require_last_database
-from prism_host.launcher.stores import external_redis_fault
+from prism_host.launcher.stores import external_redis, external_redis_fault
 from prism_host.launcher.supervisor import Supervisor
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.home import Home, ServerConfig
 from prism_host.local.terminal import JsonFlag, notify, print_checks, print_json, say
-from prism_host.protocol.errors import ConflictError, InvalidError, PrismError
+from prism_host.protocol.errors import ConflictError, InvalidError, PrismError, UnavailableError
+from prism_host.protocol.health import own_worker_key
 
 _STORES = ("PRISM_DATABASE_URL", "PRISM_REDIS_URL")
 
@@ -132,6 +133,20 @@ def web(
 def worker() -> None:
     """Run background jobs."""
     _become(application.WORKER, application.environment(_enter_home()))
+
+
+@serve.command("check-worker")
+def check_worker() -> None:
+    """Exit with 1 unless a worker on this host is taking jobs."""
+    _enter_home()
+    with external_redis() as queue:
+        if not queue.exists(own_worker_key()):
+            raise UnavailableError(
+                "worker_silent",
+                "No worker on this host is taking jobs.",
+                "Read its log, and start it again with `prism serve worker`.",
+            )
+    say("The worker is taking jobs.")
 
 
 def _enter_home() -> Home:

@@ -14,6 +14,7 @@ from prism_core.services import tokens
 from prism_host import __version__
 from prism_host.local.files import write_atomically
 from prism_host.protocol.errors import PrismError
+from prism_site.preparation import check_connection
 
 
 class Command(BaseCommand):
@@ -22,7 +23,7 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            self.check_connection()
+            check_connection()
             # Several web processes may start at once.
             with hold_lock("prepare"):
                 self.migrate()
@@ -41,11 +42,6 @@ class Command(BaseCommand):
             fetch_model()
         except PrismError as error:
             self.stderr.write(f"{error} Until then, recall goes by keyword alone.")
-
-    def check_connection(self) -> None:
-        # The pool would retry until its time is up, and then hide the cause.
-        with connection.wrap_database_errors:
-            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
 
     def migrate(self) -> None:
         applied = schema.applied_steps()
