@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import mean
+from typing import Self
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class Tally:
         self.shares.append(len(set(found) & set(relevant)) / len(set(relevant)))
         ranks = (rank for rank, each in enumerate(found, start=1) if each in relevant)
         self.reciprocal_ranks.append(1 / next(ranks, float("inf")))
+
+    def extend(self, other: Self) -> None:
+        self.shares += other.shares
+        self.reciprocal_ranks += other.reciprocal_ranks
+        self.milliseconds += other.milliseconds
 
     @property
     def recall(self) -> float:

@@ -7,6 +7,7 @@ import time
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import Stemmer
 
@@ -55,7 +56,8 @@ class PrismProject:
     def __init__(self, client: Client, records: Sequence[SetRecord], *, context: bool) -> None:
         self.client = client
         name = f"benchmark-{uuid.uuid4().hex[:8]}"
-        self.pid = client.call("prism_create", {"name": name})["pid"]
+        created = client.call("prism_create", {"name": name})
+        self.pid, self.folder = created["pid"], Path(created["project_dir"])
         fields = {"text", "title", "thread", "occurred_at"} if context else {"text", "title"}
         stored: dict[str, str] = {}
         for batch in _batches(records):

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.peers FOLDER`: Prism and its peers on a folder of sets."""
+"""`python -m benchmarks.peers FOLDER`: every target, and Prism beside its peers, in one run."""
 
 import signal
 from enum import StrEnum
@@ -7,15 +7,16 @@ from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
-from pydantic import ValidationError
 from rich.console import Console
 
 from benchmarks.peers import basic_memory, mem0, memory_service, prism
 from benchmarks.peers.chart import chart as draw
 from benchmarks.peers.plan import Plan
-from benchmarks.peers.report import report
+from benchmarks.peers.processes import OverCapError
+from benchmarks.peers.report import report, with_tables
 from benchmarks.peers.results import Results
-from benchmarks.peers.run import Amounts, Part, Run
+from benchmarks.peers.run import Amounts, Run
+from benchmarks.peers.sessions import Part
 from benchmarks.sets import read_sets
 from prism_host.protocol.errors import PrismError
 
@@ -42,7 +43,7 @@ def main(
     system: Annotated[list[Name] | None, typer.Option(help="Run only this system.")] = None,
     part: Annotated[list[Part] | None, typer.Option(help="Run only this part.")] = None,
     large: Annotated[
-        int, typer.Option(min=0, help="Records in the large project; 0 for none.")
+        int, typer.Option(min=1, help="Records in the timed project.")
     ] = Amounts.large,
     queries: Annotated[
         int | None, typer.Option(min=1, help="Judge quality by only this many a project.")
@@ -51,8 +52,13 @@ def main(
     rerank_all: Annotated[
         bool, typer.Option("--rerank-all", help="Judge them on every set, not only the small size.")
     ] = False,
-    out: Annotated[Path | None, typer.Option(dir_okay=False, help="Save figures as JSON.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Save each step here, and go on from it.")
+    ] = None,
     chart: Annotated[Path | None, typer.Option(dir_okay=False, help="Draw an SVG chart.")] = None,
+    manual: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="Rewrite this page's tables.")
+    ] = None,
 ) -> None:
     """Measure Prism beside its peers, which are installed in Prism's cache folder on first use."""
     for file in (out, chart):
@@ -62,10 +68,13 @@ def main(
         amounts = Amounts(large=large, queries=queries, rerank_all=rerank_all)
         results = _measure(source, system or list(Name), part or list(Part), amounts, rerank, out)
     else:
-        results = _read(source)
-    Console(width=110).print(*report(results))
+        results = Results.read(source)
+    Console(width=140).print(*report(results))
+    if manual:
+        page = with_tables(manual.read_text(encoding="utf-8"), results)
+        manual.write_text(page, encoding="utf-8")
     if chart:
-        if not results.small_quality:
+        if not results.small:
             raise SystemExit("The chart shows quality: run with --part quality too.")
         chart.write_text(draw(results), encoding="utf-8")
 
@@ -83,22 +92,12 @@ def _measure(
         scratch = Path(temporary)
         scratch.chmod(0o711)  # Under root, PostgreSQL runs as `nobody`.
         rows = [row for name in Name if name in names for row in ROWS[name](scratch)]
-        run = Run(plan, [row for row in rows if rerank or not row.reranks], amounts)
+        run = Run(plan, [row for row in rows if rerank or not row.reranks], amounts, out)
         try:
             run.measure(parts)
         finally:
             run.stop()
-            # The parts that ended are worth keeping, even if a later one failed.
-            if out and run.results.seconds:
-                out.write_text(run.results.model_dump_json(indent=2) + "\n", encoding="utf-8")
     return run.results
-
-
-def _read(file: Path) -> Results:
-    try:
-        return Results.model_validate_json(file.read_text(encoding="utf-8-sig"))
-    except (ValidationError, UnicodeError):
-        raise SystemExit(f"{file} is not what --out saves. Give that, or a folder.") from None
 
 
 if __name__ == "__main__":
@@ -106,5 +105,5 @@ if __name__ == "__main__":
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         typer.run(main)
-    except PrismError as error:
+    except (PrismError, OverCapError) as error:
         raise SystemExit(str(error)) from None

@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.peers import models
 from benchmarks.peers.environments import Environment, run, variables
 from benchmarks.peers.plan import Project
-from benchmarks.peers.sessions import Peer, Row, Session, content, mcp_client, text_of
+from benchmarks.peers.sessions import Part, Peer, Row, Session, content, mcp_client, text_of
 from benchmarks.sets import SetRecord
 from benchmarks.systems import TOP
 
@@ -69,4 +69,4 @@ def _variables(home: Path) -> dict[str, str]:
 def rows(scratch: Path) -> list[Row]:
     # Its default floor of 0.55 suits another model, and would drop most right answers.
     options = {"search_type": "hybrid", "min_similarity": 0}
-    return [Row(BasicMemory.name, BasicMemory(scratch), options, small_only=True)]
+    return [Row(BasicMemory.name, BasicMemory(scratch), options, [Part.QUALITY], small_only=True)]

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from html import escape
 
-from benchmarks.peers.results import Quality, Results
+from benchmarks.measures import Tally
+from benchmarks.peers.results import Results
 
 _WIDTH, _LINE, _MARGIN = 900, 26, 20
 # Where each panel's bars start, and the length of a full one.
@@ -23,8 +24,8 @@ svg { font: 13px system-ui, sans-serif; fill: #1f2328 }
 
 
 def chart(results: Results) -> str:
-    rows = results.small_quality
-    slowest = max(quality.search.p50 for quality in rows.values())
+    rows = results.small
+    slowest = max(quality.percentile(50) for quality in rows.values())
     y = _MARGIN + 12
     marks = [
         _text(_RECALL_X, y, "Recall in the top 10 (higher is better)", "strong"),
@@ -56,24 +57,23 @@ def chart(results: Results) -> str:
     )
 
 
-def _row(y: int, name: str, quality: Quality, slowest: float, *, is_own: bool) -> Iterator[str]:
+def _row(y: int, name: str, quality: Tally, slowest: float, *, is_own: bool) -> Iterator[str]:
     weight, colour = ("strong", "own") if is_own else ("", "peer")
-    recall, time = _BAR * quality.recall, _BAR * quality.search.p50 / slowest
+    recall, time = _BAR * quality.recall, _BAR * quality.percentile(50) / slowest
     yield _text(_MARGIN, y, name, weight)
     yield _bar(_RECALL_X, y, _BAR, "track")
     yield _bar(_RECALL_X, y, recall, colour)
     yield _text(_RECALL_X + _BAR + 6, y, f"{quality.recall:.3f}", weight)
     yield _bar(_TIME_X, y, time, colour)
-    yield _text(_TIME_X + time + 6, y, f"{quality.search.p50:,.0f} ms", weight)
+    yield _text(_TIME_X + time + 6, y, f"{quality.percentile(50):,.0f} ms", weight)
 
 
 def _notes(results: Results) -> list[str]:
-    queries = next(iter(results.small_quality.values())).search.count
-    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
+    queries = len(next(iter(results.small.values())).shares)
     return [
         f"{queries} queries ({results.small_name}), all-MiniLM-L6-v2, no LLM. "
         "The peers were given no thread or date.",
-        f"{versions}. {results.machine}.",
+        f"{results.systems}. {results.machine}.",
     ]
 
 

@@ -4,16 +4,17 @@ import asyncio
 import hashlib
 import os
 import shutil
-import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE, STDOUT, Popen
 from tempfile import TemporaryDirectory
 
 import rattler
 from filelock import FileLock
 
+from benchmarks.peers.processes import memory_cap
 from prism_host.local.home import cache_folder
 
 WORKERS = Path(__file__).with_name("workers")
@@ -81,9 +82,13 @@ def variables(home: Path, *, online: bool = False) -> dict[str, str]:
 
 
 def run(command: Sequence[str | Path], env: Mapping[str, str], given: str = "") -> None:
-    done = subprocess.run(
-        command, env=env, cwd=env.get("HOME"), input=given, capture_output=True, text=True
-    )
-    if done.returncode:
-        words = " ".join(map(str, command))
-        raise SystemExit(f"{words} failed:\n{(done.stdout + done.stderr)[-3000:]}")
+    with (
+        memory_cap() as watch,
+        Popen(
+            command, env=env, cwd=env.get("HOME"), stdin=PIPE, stdout=PIPE, stderr=STDOUT, text=True
+        ) as child,
+    ):
+        watch(child.pid)
+        output, _ = child.communicate(given)
+    if child.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{output[-3000:]}")

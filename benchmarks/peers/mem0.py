@@ -13,6 +13,7 @@ import psutil
 from benchmarks.peers import models
 from benchmarks.peers.environments import WORKERS, Environment, variables
 from benchmarks.peers.plan import Project
+from benchmarks.peers.processes import memory_cap
 from benchmarks.peers.sessions import Peer, Row, Session, content
 from benchmarks.sets import SetRecord
 from benchmarks.systems import TOP
@@ -58,6 +59,7 @@ class Mem0(Peer):
 
         began = time.perf_counter()
         with (
+            memory_cap() as watch,
             log.open("w") as errors,
             subprocess.Popen(
                 [self.programs / "python", WORKERS / script],
@@ -69,6 +71,7 @@ class Mem0(Peer):
                 text=True,
             ) as worker,
         ):
+            watch(worker.pid)
             yield Session(
                 search=lambda query: ask(query=query, top=TOP),
                 write=lambda record: ask(text=content(record), id=record.id)[1],

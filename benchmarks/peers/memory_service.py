@@ -11,7 +11,15 @@ from typing import Any
 from benchmarks.peers import models
 from benchmarks.peers.environments import WORKERS, Environment, made_once, run, variables
 from benchmarks.peers.plan import Project
-from benchmarks.peers.sessions import Peer, Row, Session, content, mcp_client, text_of
+from benchmarks.peers.sessions import (
+    RANKING_PARTS,
+    Peer,
+    Row,
+    Session,
+    content,
+    mcp_client,
+    text_of,
+)
 from benchmarks.sets import SetRecord
 from benchmarks.systems import TOP
 
@@ -82,7 +90,7 @@ class MemoryService(Peer):
 
 
 def reranker_folder() -> Path:
-    """The cross-encoder that Prism uses too, exported by the peer's own code."""
+    """Its cross-encoder, exported by the peer's own code."""
 
     def export(folder: Path) -> None:
         python = _EXPORTER.installed() / "bin/python"
@@ -105,8 +113,9 @@ def _hash(record: SetRecord) -> str:
 
 def rows(scratch: Path) -> list[Row]:
     peer = MemoryService(scratch)
+    reranked = {"mode": "hybrid", "rerank": True}
     return [
         Row(peer.name, peer),
-        Row(f"{peer.name}, hybrid", peer, {"mode": "hybrid"}, is_variant=True),
-        Row(f"{peer.name}, reranked", peer, {"mode": "hybrid", "rerank": True}, reranks=True),
+        Row(f"{peer.name}, hybrid", peer, {"mode": "hybrid"}, RANKING_PARTS),
+        Row(f"{peer.name}, reranked", peer, reranked, RANKING_PARTS, reranks=True, small_only=True),
     ]

@@ -2,8 +2,9 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from statistics import median
 from typing import TypeVar
 
 from benchmarks.measures import Tally
@@ -14,35 +15,31 @@ from benchmarks.peers.sessions import Row, Session, content
 from benchmarks.sets import SetQuery, SetRecord
 
 BLOCK = 20
+STARTS = 3
 # Not in any set, so that no measured query is answered from a cache.
 WARM_UP = "What did we decide about the release?"
 
 Item = TypeVar("Item")
-Answer = tuple[list[str], float, list[str]]
 
 
-def ask(rows: Sequence[Row], project: Project, queries: list[SetQuery]) -> dict[str, list[Answer]]:
-    """For each row and query: what it found, how long that took, and what it should have found."""
-    answers: dict[str, list[Answer]] = defaultdict(list)
+def ask(rows: Sequence[Row], project: Project, queries: list[SetQuery]) -> dict[str, Tally]:
+    tallies = {row.name: Tally() for row in rows}
     with _opened(rows, project) as sessions:
-        for name, session, block in _turns(sessions, queries):
-            answers[name] += [(*session.search(each.query), each.relevant) for each in block]
-    return answers
-
-
-def tally(answers: Sequence[Answer]) -> Tally:
-    total = Tally()
-    for answer in answers:
-        total.add(*answer)
-    return total
+        for name, session, block in _turns(sessions, dict.fromkeys(sessions, queries)):
+            for query in block:
+                tallies[name].add(*session.search(query.query), query.relevant)
+    return tallies
 
 
 def time_searches(rows: Sequence[Row], project: Project, count: int) -> dict[str, Times]:
-    answers = ask(rows, project, sample(project.queries, count))
-    return {name: Times.of(tally(each).milliseconds) for name, each in answers.items()}
+    tallies = ask(rows, project, sample(project.queries, count))
+    return {name: Times.of(tally.milliseconds) for name, tally in tallies.items()}
 
 
-def time_writes(rows: Sequence[Row], project: Project, notes: list[SetRecord]) -> dict[str, Writes]:
+def time_writes(
+    rows: Sequence[Row], project: Project, notes: Mapping[str, list[SetRecord]]
+) -> dict[str, Writes]:
+    """Each row writes the notes under its name."""
     times: dict[str, list[float]] = defaultdict(list)
     found: dict[str, list[bool]] = defaultdict(list)
     with _opened(rows, project) as sessions:
@@ -56,51 +53,51 @@ def time_writes(rows: Sequence[Row], project: Project, notes: list[SetRecord]) -
 
 
 def footprints(
-    row: Row, project: Project, queries: list[SetQuery], notes: list[SetRecord]
+    rows: Sequence[Row], project: Project, queries: list[SetQuery], notes: list[SetRecord]
 ) -> dict[str, Footprint]:
     """Start-up and memory, with nothing else running: neighbours would share its pages."""
-    _start_seconds(row, project)  # Warms the disk's cache.
+    for row in rows:
+        row.system.stop()
+    starts: dict[str, list[float]] = defaultdict(list)
+    # The first round warms the disk's cache, and is not counted.
+    for row in [*rows] * STARTS:
+        with _started(row, project) as (_, seconds):
+            starts[row.name].append(seconds)
+    figures = {}
+    for row in rows:
+        with _started(row, project) as (session, seconds):
+            idle = _megabytes(session)
+            for query in queries:
+                session.search(query.query)
+            for note in notes:
+                session.write(note)
+            figures[row.name] = Footprint(
+                start_seconds=median([*starts[row.name][1:], seconds]),
+                idle_megabytes=idle,
+                used_megabytes=_megabytes(session),
+            )
+    return figures
+
+
+@contextmanager
+def _started(row: Row, project: Project) -> Iterator[tuple[Session, float]]:
+    """A system that was not running, and the seconds from its start to its first answer."""
+    with row.open(project) as session:
+        session.search(WARM_UP)
+        yield session, time.perf_counter() - session.began
     row.system.stop()
-    with row.system.open(project, row.options) as session:
-        start = _first_answer(session)
-        idle_door, idle_server = _megabytes(session)
-        for query in queries:
-            session.search(query.query)
-        for note in notes:
-            session.write(note)
-        used_door, used_server = _megabytes(session)
-    figures = {row.name: (start, idle_door + idle_server, used_door + used_server)}
-    if session.server:
-        figures[f"{row.name}: bridge alone"] = (_start_seconds(row, project), idle_door, used_door)
-    row.system.stop()
-    return {
-        name: Footprint(start_seconds=seconds, idle_megabytes=idle, used_megabytes=used)
-        for name, (seconds, idle, used) in figures.items()
-    }
 
 
-def _start_seconds(row: Row, project: Project) -> float:
-    with row.system.open(project, row.options) as session:
-        return _first_answer(session)
-
-
-def _first_answer(session: Session) -> float:
-    session.search(WARM_UP)
-    return time.perf_counter() - session.began
-
-
-def _megabytes(session: Session) -> tuple[float, float]:
+def _megabytes(session: Session) -> float:
     wait_until_quiet([session.process, *session.server], seconds=1)
-    return megabytes([session.process]), megabytes(session.server)
+    return megabytes([session.process, *session.server])
 
 
 @contextmanager
 def _opened(rows: Sequence[Row], project: Project) -> Iterator[dict[str, Session]]:
     """A session for each row, since a peer would answer its second row from a cache."""
     with ExitStack() as stack:
-        sessions = {
-            row.name: stack.enter_context(row.system.open(project, row.options)) for row in rows
-        }
+        sessions = {row.name: stack.enter_context(row.open(project)) for row in rows}
         for session in sessions.values():
             session.search(WARM_UP)
         for session in sessions.values():
@@ -109,9 +106,9 @@ def _opened(rows: Sequence[Row], project: Project) -> Iterator[dict[str, Session
 
 
 def _turns(
-    sessions: dict[str, Session], items: list[Item]
+    sessions: dict[str, Session], items: Mapping[str, list[Item]]
 ) -> Iterator[tuple[str, Session, list[Item]]]:
-    for start in range(0, len(items), BLOCK):
+    for start in range(0, max(map(len, items.values()), default=0), BLOCK):
         for name, session in sessions.items():
-            yield name, session, items[start : start + BLOCK]
+            yield name, session, items[name][start : start + BLOCK]
             wait_until_quiet([session.process, *session.server])

@@ -13,7 +13,7 @@ import psutil
 
 from benchmarks.peers.environments import run
 from benchmarks.peers.plan import Project
-from benchmarks.peers.sessions import Row, Session, System, mcp_client
+from benchmarks.peers.sessions import RANKING_PARTS, Part, Row, Session, System, mcp_client
 from benchmarks.sets import SetRecord
 from benchmarks.systems import TOP, PrismProject
 from prism_host import __version__
@@ -24,6 +24,8 @@ from prism_host.local.home import Home, cache_folder
 
 NAME = "Prism"
 DEEP = "Prism, deep"
+# There the bridge also anchors what it writes, and checks what it recalls against the code.
+IN_CHECKOUT = "Prism, in a checkout"
 
 _COMMAND = (sys.executable, "-P", "-m", "prism_host")
 # These could lead to the person's own server, data or editors.
@@ -39,7 +41,7 @@ class Server:
     def under(cls, root: Path) -> "Server":
         folders = {name: root / name.lower() for name in ("PRISM_HOME", "HOME", "PROJECT_ROOT")}
         for folder in folders.values():
-            folder.mkdir(parents=True)
+            folder.mkdir(parents=True, exist_ok=True)
         env = {name: value for name, value in os.environ.items() if not name.startswith(_PERSONAL)}
         folders["PRISM_CACHE"] = cache_folder()
         return cls(env | {name: str(folder) for name, folder in folders.items()})
@@ -54,6 +56,10 @@ class Server:
 
     def stop(self) -> None:
         run([*_COMMAND, "down"], self.env)
+
+    def client(self) -> Client:
+        access = Access.of_operator(self.home, self.start())
+        return Client(access, folder=Path(self.env["HOME"]), timeout=600)
 
     def processes(self) -> list[psutil.Process]:
         known = State.read(self.home).processes.values()
@@ -70,8 +76,9 @@ class Prism(System):
         self._projects: dict[Project, PrismProject] = {}
 
     def load(self, project: Project) -> None:
-        access = Access.of_operator(self._server.home, self._server.start())
-        with Client(access, folder=Path(self._server.env["HOME"]), timeout=600) as client:
+        if project in self._projects:
+            return
+        with self._server.client() as client:
             self._projects[project] = PrismProject(client, project.records, context=self._context)
             self._projects[project].wait_until_indexed()
 
@@ -81,6 +88,8 @@ class Prism(System):
     @contextmanager
     def open(self, project: Project, options: Mapping[str, Any]) -> Iterator[Session]:
         loaded = self._projects[project]
+        folder = loaded.folder if options.get("in_checkout") else None
+        effort = {"effort": options["effort"]} if "effort" in options else {}
         ids = {prism_id: set_id for set_id, prism_id in reversed(loaded.stored.items())}
         fields = {"text", "title", "thread", "occurred_at"} if self._context else {"text", "title"}
 
@@ -89,9 +98,7 @@ class Prism(System):
             return result.structuredContent or {}, milliseconds
 
         def search(query: str) -> tuple[list[str], float]:
-            answer, milliseconds = call(
-                "semantic_recall", {"query": query, "limit": TOP, **options}
-            )
+            answer, milliseconds = call("semantic_recall", {"query": query, "limit": TOP, **effort})
             if warnings := answer.get("warnings"):
                 raise SystemExit(" ".join(warnings))
             return [ids.get(hit["id"], "") for hit in answer["results"]], milliseconds
@@ -104,7 +111,7 @@ class Prism(System):
 
         began = time.perf_counter()
         self._server.start()
-        with mcp_client([*_COMMAND, "mcp"], self._server.env) as client:
+        with mcp_client([*_COMMAND, "mcp"], self._server.env, folder) as client:
             yield Session(search, write, client.process, began, self._server.processes())
 
 
@@ -114,7 +121,10 @@ def rows(scratch: Path) -> list[Row]:
     deep = {"effort": "deep"}
     return [
         Row(NAME, full),
-        Row(f"{NAME}, no thread or date", bare, is_variant=True),
-        Row(DEEP, full, deep, reranks=True),
-        Row(f"{DEEP}, no thread or date", bare, deep, reranks=True, is_variant=True),
+        Row(IN_CHECKOUT, full, {"in_checkout": True}, [Part.SEARCH, Part.WRITE]),
+        Row(f"{NAME}, no thread or date", bare, parts=[Part.QUALITY]),
+        Row(DEEP, full, deep, RANKING_PARTS, reranks=True),
+        Row(
+            f"{DEEP}, no thread or date", bare, deep, [Part.QUALITY], reranks=True, small_only=True
+        ),
     ]

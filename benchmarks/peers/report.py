@@ -1,160 +1,139 @@
-"""A run's figures as tables, and Prism's times as shares of the fastest peer's."""
+"""A run's figures as tables, for the terminal and for the manual."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
+import rich.table
 from rich.console import RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from benchmarks.peers.prism import DEEP, NAME
-from benchmarks.peers.results import Quality, Results, Size, Times
+from benchmarks.measures import Tally
+from benchmarks.peers.results import Results, Times
+from benchmarks.peers.targets import ratios
 
 _QUIET_SHARE = 0.25
+_MARKED_TABLE = re.compile(r"^(<!-- table: (\w+) -->\n)(?:\|.*\n)*", re.MULTILINE)
+
+Figure = TypeVar("Figure")
 
 
 @dataclass(frozen=True)
-class Ratio:
-    measure: str
-    own: float
-    peer_name: str
-    peer: float
-    at_most: float
+class Table:
+    columns: list[str]
+    rows: list[list[str]]
 
-    @property
-    def value(self) -> float:
-        return self.own / self.peer
+    def for_terminal(self) -> rich.table.Table:
+        table = rich.table.Table(*(rich.table.Column(Text(name)) for name in self.columns))
+        for row in self.rows:
+            table.add_row(*map(Text, row))
+        return table
 
-    @property
-    def is_met(self) -> bool:
-        return self.value <= self.at_most
+    def as_markdown(self) -> str:
+        head, *body = (f"| {' | '.join(row)} |\n" for row in [self.columns, *self.rows])
+        return "".join([head, "|---" * len(self.columns), "|\n", *body])
 
 
-def ratios(results: Results) -> Iterator[Ratio]:
-    def against_fastest(
-        measure: str, own: str, times: Mapping[str, Times], at_most: float
-    ) -> Iterator[Ratio]:
-        peers = {
-            name: each.p50
-            for name, each in times.items()
-            if name not in results.own_rows
-            and (name in results.reranking_rows) == (own in results.reranking_rows)
-        }
-        if own in times and peers:
-            fastest = min(peers, key=peers.__getitem__)
-            yield Ratio(measure, times[own].p50, fastest, peers[fastest], at_most)
-
-    small = {name: quality.search for name, quality in results.small_quality.items()}
-    yield from against_fastest(f"Deep, {results.small_name}", DEEP, small, 0.5)
-    if large := results.large:
-        yield from against_fastest(f"Deep, {large.records:,} records", DEEP, large.searches, 0.5)
-        yield from against_fastest(f"Search, {large.records:,} records", NAME, large.searches, 0.5)
-    for size in _sizes(results):
-        yield from against_fastest(f"Write, {size.records:,} records", NAME, size.writes, 1)
+def tables(results: Results) -> dict[str, Table]:
+    return {
+        "quality": _quality(results),
+        "small": _small(results),
+        "costs": _costs(results),
+        "targets": _targets(results),
+    }
 
 
 def report(results: Results) -> Iterator[RenderableType]:
-    versions = ", ".join(f"{name} {version}" for name, version in results.versions.items())
-    yield Text(f"{versions}. {results.machine}.\n")
+    yield Text(f"{results.systems}. {results.machine}.\n")
+    yield from (table.for_terminal() for table in tables(results).values() if table.rows)
+    yield from map(Text, results.left_out)
     if results.busy_share > _QUIET_SHARE:
         yield Text(
             f"The machine was {results.busy_share:.0%} busy. That slows the peers, which embed on "
-            "every core, far more than Prism: do not trust these times or their ratios.\n"
+            "every core, far more than Prism: do not trust these times or their ratios."
         )
-    tables = [
-        _quality(results.small_name, results.small_quality),
-        *(
-            _quality(name, rows)
-            for name, rows in results.sets.items()
-            if rows != results.small_quality
-        ),
-        *(table for size in _sizes(results) for table in _costs(size)),
-        _targets(results),
-    ]
-    yield from (table for table in tables if table.rows)
-    if any(rows.keys() != results.small_quality.keys() for rows in results.sets.values()):
-        yield Text(f"A system that a set's table lacks was asked only {results.small_name}.")
-    yield Text("Took: " + ", ".join(f"{part} {s:.0f} s" for part, s in results.seconds.items()))
 
 
-def _sizes(results: Results) -> list[Size]:
-    return [size for size in (results.small, results.large) if size]
+def with_tables(manual: str, results: Results) -> str:
+    """The page, with this run's table under each `<!-- table: NAME -->`."""
+    made = tables(results)
+    if empty := [name for _, name in _MARKED_TABLE.findall(manual) if not made[name].rows]:
+        raise SystemExit(f"This run has no figures for the table {empty[0]}. Run every part.")
+    return _MARKED_TABLE.sub(lambda found: found[1] + made[found[2]].as_markdown(), manual)
 
 
-def _quality(name: str, rows: Mapping[str, Quality]) -> Table:
-    return _table(
-        f"{name}: the same queries for each system",
-        ["System", "R@10", "MRR", "Right one first", "p50 ms", "p95 ms"],
-        (
-            [
-                row,
-                f"{each.recall:.3f}",
-                f"{each.mrr:.3f}",
-                f"{each.firsts} of {each.search.count}",
-                *_percentiles(each.search),
-            ]
-            for row, each in rows.items()
-        ),
+def _quality(results: Results) -> Table:
+    def scores(tally: Tally) -> str:
+        return f"{tally.recall:.3f} / {tally.mrr:.3f}"
+
+    return _by_row(
+        "R@10 / MRR", {f"`{name}`": _cells(rows, scores) for name, rows in results.sets.items()}
     )
 
 
-def _costs(size: Size) -> Iterator[Table]:
-    project = f"a project of {size.records:,} records"
-    yield _table(
-        f"Search in {project}: a seeded sample of all queries",
-        ["System", "Searches", "p50 ms", "p95 ms"],
-        ([row, str(each.count), *_percentiles(each)] for row, each in size.searches.items()),
+def _small(results: Results) -> Table:
+    rows = results.small
+    return _by_row(
+        results.small_name,
+        {
+            "R@10": _cells(rows, lambda tally: f"{tally.recall:.3f}"),
+            "MRR": _cells(rows, lambda tally: f"{tally.mrr:.3f}"),
+            "Search p50 / p95": _cells(rows, lambda tally: _spread(Times.of(tally.milliseconds))),
+        },
     )
-    yield _table(
-        f"One write to {project}",
-        ["System", "Writes", "p50 ms", "p95 ms", "Found by the next search"],
-        (
-            [row, str(each.count), *_percentiles(each), f"{each.found} of {each.looked_for} tried"]
-            for row, each in size.writes.items()
-        ),
-    )
-    yield _table(
-        f"Start and memory (PSS) with {project}",
-        ["System", "Start to first answer, s", "Idle MB", "After use MB"],
-        (
-            [
-                row,
-                f"{each.start_seconds:.1f}",
-                f"{each.idle_megabytes:.0f}",
-                f"{each.used_megabytes:.0f}",
-            ]
-            for row, each in size.footprints.items()
-        ),
+
+
+def _costs(results: Results) -> Table:
+    footprints = results.footprints
+    return _by_row(
+        f"With {results.large_records:,} records",
+        {
+            "Search p50 / p95": _cells(results.searches, _spread),
+            "Write p50 / p95": _cells(results.writes, _spread),
+            "Found at once": _cells(results.writes, lambda w: f"{w.found} of {w.looked_for}"),
+            "Start": _cells(footprints, lambda each: _amount(each.start_seconds, "s")),
+            "Idle": _cells(footprints, lambda each: _amount(each.idle_megabytes, "MB")),
+            "After use": _cells(footprints, lambda each: _amount(each.used_megabytes, "MB")),
+        },
     )
 
 
 def _targets(results: Results) -> Table:
-    return _table(
-        "Prism's p50 against the fastest peer's",
-        ["Measure", "Prism ms", "Fastest peer", "Its ms", "Ratio", "At most", "Met"],
-        (
+    return Table(
+        ["Measure", "Prism", "Against", "Ratio", "Target"],
+        [
             [
                 ratio.measure,
-                f"{ratio.own:.1f}",
-                ratio.peer_name,
-                f"{ratio.peer:.1f}",
+                _amount(ratio.own, ratio.unit),
+                f"{_amount(ratio.other, ratio.unit)}, {ratio.against}",
                 f"{ratio.value:.2f}",
-                f"{ratio.at_most:g}",
-                "yes" if ratio.is_met else "no",
+                f"{ratio.at_most:g}{', missed' * (ratio.value > ratio.at_most)}"
+                if ratio.at_most
+                else "",
             ]
             for ratio in ratios(results)
-        ),
+        ],
     )
 
 
-def _percentiles(times: Times) -> list[str]:
-    return [f"{times.p50:.1f}", f"{times.p95:.1f}"]
+def _cells(figures: Mapping[str, Figure], shown: Callable[[Figure], str]) -> dict[str, str]:
+    return {name: shown(figure) for name, figure in figures.items()}
 
 
-def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
-    table = Table(*columns, title=Text(title), title_justify="left", min_width=len(title))
-    for column in table.columns[1:]:
-        column.justify = "right"
-    for row in rows:
-        table.add_row(*map(Text, row))
-    return table
+def _by_row(corner: str, columns: Mapping[str, Mapping[str, str]]) -> Table:
+    names = dict.fromkeys(name for cells in columns.values() for name in cells)
+    rows = [[name, *(cells.get(name, "") for cells in columns.values())] for name in names]
+    return Table([corner, *columns], rows)
+
+
+def _spread(times: Times) -> str:
+    return f"{_number(times.p50)} / {_amount(times.p95, 'ms')}"
+
+
+def _amount(value: float, unit: str) -> str:
+    return f"{_number(value)} {unit}"
+
+
+def _number(value: float) -> str:
+    return f"{value:,.{0 if value >= 100 else 1}f}"

@@ -1,12 +1,15 @@
-"""What a run found. Figures are kept by the name of the row."""
+"""What a run has found so far. Figures are kept by the name of the row."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from benchmarks.measures import Tally
+from prism_host.local.files import write_atomically
 
 
 class Times(BaseModel):
@@ -20,16 +23,12 @@ class Times(BaseModel):
         return cls(count=len(milliseconds), p50=p50, p95=p95)
 
 
-class Quality(BaseModel):
-    recall: float
-    mrr: float
-    firsts: int
-    search: Times
+class Asked(BaseModel):
+    """One project's queries, and how each row answered them."""
 
-    @classmethod
-    def of(cls, tally: Tally) -> Self:
-        search = Times.of(tally.milliseconds)
-        return cls(recall=tally.recall, mrr=tally.mrr, firsts=tally.firsts, search=search)
+    set_name: str
+    is_small: bool
+    rows: dict[str, Tally]
 
 
 class Writes(Times):
@@ -44,27 +43,61 @@ class Footprint(BaseModel):
     used_megabytes: float
 
 
-class Size(BaseModel):
-    """The costs with one project of this many records."""
+class Results(BaseModel):
+    # A digest of Prism's code, the data and the options. Only a run with the same one may go on.
+    recipe: str
+    machine: str
+    versions: dict[str, str]
+    # The rows that are Prism's, and those that rerank.
+    own_rows: list[str]
+    reranking_rows: list[str]
+    small_name: str
+    large_records: int
 
-    records: int
+    # The steps that have ended, and how long each took.
+    seconds: dict[str, float] = {}
+    # The largest share of all cores that was in use just before a step.
+    busy_share: float = 0
+    # Which rows were left out of which steps, for passing the cap on memory.
+    left_out: list[str] = []
+
+    asked: list[Asked] = []
+    # These three are of the large project.
     searches: dict[str, Times] = {}
     writes: dict[str, Writes] = {}
     footprints: dict[str, Footprint] = {}
 
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        try:
+            return cls.model_validate_json(file.read_text(encoding="utf-8-sig"))
+        except (ValidationError, UnicodeError):
+            raise SystemExit(f"{file} is not what --out saves. Name another file.") from None
 
-class Results(BaseModel):
-    machine: str
-    # The largest share of all cores that was in use just before one of the timed parts.
-    busy_share: float
-    versions: dict[str, str]
-    # The rows that are Prism's, and those that use a cross-encoder.
-    own_rows: list[str]
-    reranking_rows: list[str]
-    # Within a table, every row was asked the same queries.
-    sets: dict[str, dict[str, Quality]] = {}
-    small_name: str
-    small_quality: dict[str, Quality] = {}
-    small: Size | None = None
-    large: Size | None = None
-    seconds: dict[str, float] = {}
+    def save(self, file: Path) -> None:
+        write_atomically(file, self.model_dump_json().encode())
+
+    @property
+    def systems(self) -> str:
+        return ", ".join(f"{name} {version}" for name, version in self.versions.items())
+
+    @property
+    def sets(self) -> dict[str, dict[str, Tally]]:
+        names = dict.fromkeys(each.set_name for each in self.asked)
+        return {
+            name: _pooled(each for each in self.asked if each.set_name == name) for name in names
+        }
+
+    @property
+    def small(self) -> dict[str, Tally]:
+        return _pooled(each for each in self.asked if each.is_small)
+
+
+def _pooled(projects: Iterable[Asked]) -> dict[str, Tally]:
+    """A row that was asked only some of the queries cannot stand beside the others."""
+    pooled: dict[str, Tally] = defaultdict(Tally)
+    for project in projects:
+        for name, tally in project.rows.items():
+            pooled[name].extend(tally)
+    most = max((len(tally.shares) for tally in pooled.values()), default=0)
+    return {name: tally for name, tally in pooled.items() if len(tally.shares) == most}

@@ -1,32 +1,30 @@
-"""One run: which rows meet which projects, and in what order."""
+"""One run, as steps. Each holds both sides of its ratios, and is saved as soon as it ends."""
 
+import hashlib
 import os
 import platform
 import time
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from functools import partial
+from pathlib import Path
 
 import psutil
 from rich.console import Console
 
+from benchmarks.measures import Tally
 from benchmarks.peers import parts
 from benchmarks.peers.plan import Plan, Project, sample
 from benchmarks.peers.prism import Prism
-from benchmarks.peers.results import Quality, Results, Size
-from benchmarks.peers.sessions import Row, System
+from benchmarks.peers.processes import OverCapError
+from benchmarks.peers.results import Asked, Results
+from benchmarks.peers.sessions import Part, Row
+from benchmarks.systems import Bm25
 
-progress = Console(stderr=True, log_path=False)
+BASELINE = "BM25"
+_SOURCE = Path(__file__).parents[2]
 
-
-class Part(StrEnum):
-    QUALITY = "quality"
-    SEARCH = "search"
-    WRITE = "write"
-    FOOTPRINT = "footprint"
+progress = Console(stderr=True, log_path=False, markup=False)
 
 
 @dataclass(frozen=True)
@@ -43,132 +41,131 @@ class Amounts:
     use: int = 10
 
 
+@dataclass(frozen=True)
+class Step:
+    name: str
+    part: Part
+    project: Project
+    rows: list[Row]
+    measure: Callable[[list[Row]], None]
+
+
 class Run:
-    def __init__(self, plan: Plan, rows: Sequence[Row], amounts: Amounts) -> None:
-        self._rows = rows
-        self._amounts = amounts
+    def __init__(self, plan: Plan, rows: Sequence[Row], amounts: Amounts, out: Path | None) -> None:
+        self._rows, self._amounts, self._out = rows, amounts, out
         self._projects = plan.projects()
-        self._small = next(project for project in self._projects if project.is_small)
-        self._large = plan.large_project(amounts.large) if amounts.large else None
-        self._sizes = [project for project in (self._small, self._large) if project]
-        self._notes = plan.notes(amounts.writes + amounts.use, beside=self._sizes)
+        self._large = plan.large_project(amounts.large)
+        self._notes = plan.notes(2 * amounts.writes + amounts.use, beside=[self._large])
         groups = sum(project.is_small for project in self._projects)
         self.results = Results(
+            recipe=_recipe(plan, amounts, [row.name for row in rows]),
             machine=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
             f"{psutil.virtual_memory().total / 1e9:.0f} GB",
-            busy_share=0,
             versions={row.system.name: row.system.version for row in rows},
             own_rows=[row.name for row in rows if isinstance(row.system, Prism)],
             reranking_rows=[row.name for row in rows if row.reranks],
             small_name=f"{plan.small_set.name}, groups 1 to {groups}",
-            small=Size(records=len(self._small.records)),
-            large=self._large and Size(records=len(self._large.records)),
+            large_records=amounts.large,
         )
+        if out and out.exists():
+            self._resume(out)
 
     def measure(self, chosen: Sequence[Part]) -> None:
-        with self._timed("load"):
-            self._load(self._projects if Part.QUALITY in chosen else [], chosen)
-        steps = {
-            Part.QUALITY: self._quality,
-            Part.SEARCH: self._searches,
-            Part.WRITE: self._writes,
-            Part.FOOTPRINT: self._footprints,
-        }
-        # In this order, since Prism keeps what is written.
-        for part, step in steps.items():
-            if part in chosen:
-                busy_share = psutil.cpu_percent(interval=2) / 100
-                self.results.busy_share = max(self.results.busy_share, busy_share)
-                with self._timed(part):
-                    step()
+        """Take the steps of these parts that have not ended yet."""
+        for step in self._steps():
+            if step.part in chosen and step.rows and step.name not in self.results.seconds:
+                progress.log(f"Started: {step.name}")
+                started = time.perf_counter()
+                self._take(step)
+                self.results.seconds[step.name] = round(time.perf_counter() - started, 1)
+                if self._out:
+                    self.results.save(self._out)
 
     def stop(self) -> None:
         for system in {row.system for row in self._rows}:
             system.stop()
 
-    def _load(self, asked: list[Project], chosen: Sequence[Part]) -> None:
-        timed = [] if set(chosen) == {Part.QUALITY} else self._sizes
-        # By name, since Prism's two ways of storing share one server.
-        work: dict[str, dict[tuple[System, Project], None]] = defaultdict(dict)
-        for project in [*asked, *timed]:
-            for row in self._rows_for(project) if project in asked else self._timed_rows(project):
-                work[row.system.name][row.system, project] = None
+    def _resume(self, file: Path) -> None:
+        earlier = Results.read(file)
+        if (earlier.recipe, earlier.machine) != (self.results.recipe, self.results.machine):
+            raise SystemExit(
+                f"{file} is from a run with other code, data or options, or on another machine. "
+                "Give --out another file."
+            )
+        self.results = earlier
+        progress.log(f"Going on after {len(earlier.seconds)} steps")
 
-        def load(name: str) -> None:
-            with self._timed(f"load {name}"):
-                for system, project in work[name]:
-                    system.load(project)
+    def _steps(self) -> Iterator[Step]:
+        for number, project in enumerate(self._projects, start=1):
+            rows = [
+                row
+                for row in self._rows_for(Part.QUALITY)
+                if project.is_small
+                or not row.small_only
+                or (row.reranks and self._amounts.rerank_all)
+            ]
+            name = f"quality {number}, {project.set_name}"
+            yield Step(name, Part.QUALITY, project, rows, partial(self._quality, project))
+        costs = {
+            Part.SEARCH: self._search,
+            Part.FOOTPRINT: self._footprint,
+            Part.WRITE: self._write,
+        }
+        for part, measure in costs.items():
+            yield Step(part, part, self._large, self._rows_for(part), measure)
 
-        with ThreadPoolExecutor() as pool:
-            list(pool.map(load, work))
+    def _rows_for(self, part: Part) -> list[Row]:
+        return [row for row in self._rows if part in row.parts]
 
-    def _quality(self) -> None:
-        by_set: dict[str, dict[str, list[parts.Answer]]] = defaultdict(lambda: defaultdict(list))
-        small: dict[str, list[parts.Answer]] = defaultdict(list)
-        for project in self._projects:
-            rows = self._rows_for(project)
-            if not project.is_small and not self._amounts.rerank_all:
-                rows = [row for row in rows if not row.reranks]
-            queries = sample(project.queries, self._amounts.queries)
-            for name, answers in parts.ask(rows, project, queries).items():
-                by_set[project.set_name][name] += answers
-                if project.is_small:
-                    small[name] += answers
-        self.results.sets = {name: _complete_rows(answers) for name, answers in by_set.items()}
-        self.results.small_quality = _complete_rows(small)
+    def _take(self, step: Step) -> None:
+        for row in step.rows:
+            row.system.load(step.project)
+        busy_share = psutil.cpu_percent(interval=1) / 100
+        self.results.busy_share = max(self.results.busy_share, busy_share)
+        rows = step.rows
+        while rows:
+            try:
+                step.measure(rows)
+                return
+            except OverCapError as error:
+                if error.row is None:
+                    raise
+                self.results.left_out.append(f"{error.row} is left out of {step.name}. {error}")
+                rows = [row for row in rows if row.name != error.row]
 
-    def _searches(self) -> None:
-        if self._large and self.results.large:
-            rows = self._timed_rows(self._large)
-            counts = {False: self._amounts.searches, True: self._amounts.reranked_searches}
-            for reranks, count in counts.items():
-                alike = [row for row in rows if row.reranks == reranks]
-                self.results.large.searches |= parts.time_searches(alike, self._large, count)
+    def _quality(self, project: Project, rows: list[Row]) -> None:
+        queries = sample(project.queries, self._amounts.queries)
+        tallies = parts.ask(rows, project, queries) | {BASELINE: Tally()}
+        baseline = Bm25(project.records)
+        for query in queries:
+            tallies[BASELINE].ask(baseline.search, query.query, query.relevant)
+        asked = Asked(set_name=project.set_name, is_small=project.is_small, rows=tallies)
+        self.results.asked.append(asked)
 
-    def _writes(self) -> None:
-        for project, size in self._sized():
-            rows = [row for row in self._timed_rows(project) if _is_plain(row)]
-            size.writes = parts.time_writes(rows, project, self._notes[: self._amounts.writes])
+    def _search(self, rows: list[Row]) -> None:
+        counts = {False: self._amounts.searches, True: self._amounts.reranked_searches}
+        for reranks, count in counts.items():
+            alike = [row for row in rows if row.reranks == reranks]
+            self.results.searches |= parts.time_searches(alike, self._large, count)
 
-    def _footprints(self) -> None:
-        self.stop()
-        notes = self._notes[self._amounts.writes :]
-        for project, size in self._sized():
-            queries = sample(project.queries, self._amounts.use)
-            for row in self._timed_rows(project):
-                if _is_plain(row):
-                    size.footprints |= parts.footprints(row, project, queries, notes)
-                elif project.is_small and not row.is_variant:
-                    size.footprints |= parts.footprints(row, project, queries, [])
+    def _footprint(self, rows: list[Row]) -> None:
+        use = self._amounts.use
+        queries = sample(self._large.queries, use)
+        self.results.footprints = parts.footprints(rows, self._large, queries, self._notes[-use:])
 
-    def _sized(self) -> list[tuple[Project, Size]]:
-        sizes = [size for size in (self.results.small, self.results.large) if size]
-        return list(zip(self._sizes, sizes, strict=True))
-
-    def _rows_for(self, project: Project) -> list[Row]:
-        return [row for row in self._rows if project.is_small or not row.small_only]
-
-    def _timed_rows(self, project: Project) -> list[Row]:
-        """Without the rows that would need the project stored a second time."""
-        systems = {row.system for row in self._rows if not row.is_variant}
-        return [row for row in self._rows_for(project) if row.system in systems]
-
-    @contextmanager
-    def _timed(self, step: str) -> Iterator[None]:
-        progress.log(f"Started: {step}")
-        started = time.perf_counter()
-        yield
-        self.results.seconds[step] = round(time.perf_counter() - started, 1)
-        progress.log(f"Done in {self.results.seconds[step]:.0f} s: {step}")
-
-
-def _is_plain(row: Row) -> bool:
-    return not row.reranks and not row.is_variant
+    def _write(self, rows: list[Row]) -> None:
+        # To a system's second row, the notes of its first would be duplicates.
+        count, notes = self._amounts.writes, {}
+        for number, row in enumerate(rows):
+            first = count * sum(earlier.system is row.system for earlier in rows[:number])
+            notes[row.name] = self._notes[first : first + count]
+        self.results.writes = parts.time_writes(rows, self._large, notes)
 
 
-def _complete_rows(answers: dict[str, list[parts.Answer]]) -> dict[str, Quality]:
-    """A row that was asked only some of the queries cannot stand beside the others."""
-    most = max(map(len, answers.values()), default=0)
-    return {
-        name: Quality.of(parts.tally(each)) for name, each in answers.items() if len(each) == most
-    }
+def _recipe(*ingredients: object) -> str:
+    digest = hashlib.sha256(repr(ingredients).encode())
+    packages = (each.parent for each in _SOURCE.glob("*/__init__.py"))
+    for package in sorted(each for each in packages if each.name not in ("benchmarks", "tests")):
+        for file in sorted(package.rglob("*.py")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any, TextIO
@@ -17,7 +18,23 @@ from mcp.types import CallToolResult, TextContent
 
 from benchmarks.peers.environments import Environment, made_once
 from benchmarks.peers.plan import Project
+from benchmarks.peers.processes import OverCapError, memory_cap
 from benchmarks.sets import SetRecord
+
+
+class Part(StrEnum):
+    """In the order in which they run, since Prism keeps what is written."""
+
+    QUALITY = "quality"
+    SEARCH = "search"
+    FOOTPRINT = "footprint"
+    WRITE = "write"
+    FACTS = "facts"
+    SCALE = "scale"
+
+
+# Rows that differ from another only in their ranking have the same writes and footprint.
+RANKING_PARTS = (Part.QUALITY, Part.SEARCH)
 
 
 @dataclass
@@ -41,7 +58,7 @@ class System(ABC):
 
     @abstractmethod
     def load(self, project: Project) -> None:
-        """Store and index a project. This is not timed, so systems may do it at once."""
+        """Store and index a project, unless that is done. This is not timed."""
 
     @abstractmethod
     def open(self, project: Project, options: Mapping[str, Any]) -> AbstractContextManager[Session]:
@@ -58,10 +75,20 @@ class Row:
     name: str
     system: System
     options: Mapping[str, Any] = field(default_factory=dict)
+    parts: Sequence[Part] = tuple(Part)
     reranks: bool = False
-    # A row that differs from another only in its ranking has the same writes and footprint.
-    is_variant: bool = False
+    # Too slow to be asked every query, so its quality is judged on the small size alone.
     small_only: bool = False
+
+    @contextmanager
+    def open(self, project: Project) -> Iterator[Session]:
+        try:
+            with self.system.open(project, self.options) as session:
+                yield session
+        except OverCapError as error:
+            # It passes through every open row, and through its own first.
+            error.row = error.row or self.name
+            raise
 
 
 class Peer(System):
@@ -138,6 +165,7 @@ def mcp_client(
     earlier = set(psutil.Process().children())
     began = time.perf_counter()
     with (
+        memory_cap() as watch,
         Path(env["HOME"], "stderr.log").open("a") as log,
         start_blocking_portal() as portal,
     ):
@@ -145,6 +173,7 @@ def mcp_client(
         session = connection.__enter__()
         try:
             [process] = set(psutil.Process().children()) - earlier
+            watch(process.pid)
             yield McpClient(portal, session, process, began)
         finally:
             # Passed in, an error of the caller's would come back wrapped in groups.
