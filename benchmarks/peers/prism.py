@@ -1,6 +1,7 @@
 """Prism as an editor meets it: `prism mcp`, in front of a server in a temporary home."""
 
 import os
+import shutil
 import socket
 import sys
 import time
@@ -26,8 +27,11 @@ NAME = "Prism"
 DEEP = "Prism, deep"
 # There the bridge also anchors what it writes, and checks what it recalls against the code.
 IN_CHECKOUT = "Prism, in a checkout"
+# Records that came over REST have no anchors until a checkout first reads them.
+FIRST_READ = f"{IN_CHECKOUT}, first read"
 
 _COMMAND = (sys.executable, "-P", "-m", "prism_host")
+_CODE = Path(__file__).parents[2] / "prism_host"
 # These could lead to the person's own server, data or editors.
 _PERSONAL = ("PRISM_", "XDG_")
 
@@ -44,6 +48,8 @@ class Server:
             folder.mkdir(parents=True, exist_ok=True)
         env = {name: value for name, value in os.environ.items() if not name.startswith(_PERSONAL)}
         folders["PRISM_CACHE"] = cache_folder()
+        # Or the day's backup would run in the middle of a measurement.
+        env["PRISM_BACKUP_KEEP"] = "0"
         return cls(env | {name: str(folder) for name, folder in folders.items()})
 
     def start(self) -> str:
@@ -71,24 +77,24 @@ class Prism(System):
     version = __version__
 
     def __init__(self, server: Server, *, context: bool) -> None:
-        self._server = server
+        self.server = server
         self._context = context
         self._projects: dict[Project, PrismProject] = {}
 
     def load(self, project: Project) -> None:
         if project in self._projects:
             return
-        with self._server.client() as client:
+        with self.server.client() as client:
             self._projects[project] = PrismProject(client, project.records, context=self._context)
             self._projects[project].wait_until_indexed()
 
     def stop(self) -> None:
-        self._server.stop()
+        self.server.stop()
 
     @contextmanager
     def open(self, project: Project, options: Mapping[str, Any]) -> Iterator[Session]:
         loaded = self._projects[project]
-        folder = loaded.folder if options.get("in_checkout") else None
+        folder = self._checkout(loaded.folder) if options.get("in_checkout") else None
         effort = {"effort": options["effort"]} if "effort" in options else {}
         ids = {prism_id: set_id for set_id, prism_id in reversed(loaded.stored.items())}
         fields = {"text", "title", "thread", "occurred_at"} if self._context else {"text", "title"}
@@ -110,9 +116,18 @@ class Prism(System):
             return milliseconds
 
         began = time.perf_counter()
-        self._server.start()
-        with mcp_client([*_COMMAND, "mcp"], self._server.env, folder) as client:
-            yield Session(search, write, client.process, began, self._server.processes())
+        self.server.start()
+        with mcp_client([*_COMMAND, "mcp"], self.server.env, folder) as client:
+            yield Session(search, write, client.process, began, self.server.processes())
+
+    def _checkout(self, folder: Path) -> Path:
+        """The project's folder, as a repository with code in it: a package of Prism's own."""
+        if not (folder / "src").exists():
+            shutil.copytree(_CODE, folder / "src", ignore=shutil.ignore_patterns("__pycache__"))
+            git = ["git", "-C", str(folder), "-c", "user.name=Benchmark", "-c", "user.email=none"]
+            for words in (["init"], ["add", "--all"], ["commit", "--message=Work"]):
+                run([*git, *words], self.server.env)
+        return folder
 
 
 def rows(scratch: Path) -> list[Row]:
@@ -121,6 +136,8 @@ def rows(scratch: Path) -> list[Row]:
     deep = {"effort": "deep"}
     return [
         Row(NAME, full),
+        # It is asked each query just before the next row is.
+        Row(FIRST_READ, full, {"in_checkout": True}, [Part.SEARCH]),
         Row(IN_CHECKOUT, full, {"in_checkout": True}, [Part.SEARCH, Part.WRITE]),
         Row(f"{NAME}, no thread or date", bare, parts=[Part.QUALITY]),
         Row(DEEP, full, deep, RANKING_PARTS, reranks=True),

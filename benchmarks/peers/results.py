@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from benchmarks.facts import FactWrites
 from benchmarks.measures import Tally
 from prism_host.local.files import write_atomically
 
@@ -66,6 +67,7 @@ class Results(BaseModel):
     searches: dict[str, Times] = {}
     writes: dict[str, Writes] = {}
     footprints: dict[str, Footprint] = {}
+    facts: FactWrites | None = None
 
     @classmethod
     def read(cls, file: Path) -> Self:

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 from rich.console import Console
 
+from benchmarks import facts
 from benchmarks.measures import Tally
 from benchmarks.peers import parts
 from benchmarks.peers.plan import Plan, Project, sample
@@ -45,7 +46,8 @@ class Amounts:
 class Step:
     name: str
     part: Part
-    project: Project
+    # What its rows must have loaded.
+    project: Project | None
     rows: list[Row]
     measure: Callable[[list[Row]], None]
 
@@ -113,12 +115,14 @@ class Run:
         }
         for part, measure in costs.items():
             yield Step(part, part, self._large, self._rows_for(part), measure)
+        if own := next((row for row in self._rows if isinstance(row.system, Prism)), None):
+            yield Step(Part.FACTS, Part.FACTS, None, [own], self._facts)
 
     def _rows_for(self, part: Part) -> list[Row]:
         return [row for row in self._rows if part in row.parts]
 
     def _take(self, step: Step) -> None:
-        for row in step.rows:
+        for row in step.rows if step.project else ():
             row.system.load(step.project)
         busy_share = psutil.cpu_percent(interval=1) / 100
         self.results.busy_share = max(self.results.busy_share, busy_share)
@@ -160,6 +164,10 @@ class Run:
             first = count * sum(earlier.system is row.system for earlier in rows[:number])
             notes[row.name] = self._notes[first : first + count]
         self.results.writes = parts.time_writes(rows, self._large, notes)
+
+    def _facts(self, rows: list[Row]) -> None:
+        with rows[0].system.server.client() as client:
+            self.results.facts = facts.measure(client)
 
 
 def _recipe(*ingredients: object) -> str:

@@ -54,3 +54,11 @@ def ratios(results: Results) -> Iterator[Ratio]:
     yield from beside(f"Deep recall p50, {results.small_name}", small, DEEP, None, "ms", 0.5)
     yield from beside("Write p50", writes, NAME, Mem0.name, "ms", 0.8)
     yield from beside("Write p50, in a checkout", writes, IN_CHECKOUT, Mem0.name, "ms", None)
+    if facts := results.facts:
+        few = f"with {facts.few_facts:,}"
+        for verb, times in {
+            "prism_fact": facts.one_prop,
+            "prism_transition": facts.many_props,
+        }.items():
+            measure = f"`{verb}` p50, with {facts.many_facts:,} facts"
+            yield Ratio(measure, times.many, few, times.few, "ms", 1.5)
