@@ -9,12 +9,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
-from operator import attrgetter
 from typing import Self
 from uuid import UUID
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
@@ -28,7 +27,7 @@ from memory.namespaces import INBOX, Namespace
 from memory.statuses import IN_FORCE
 from prism_core import jobs
 from prism_core.models import Job
-from prism_core.prepared import prepared
+from prism_core.prepared import insert, prepared
 from prism_host.protocol.errors import UnavailableError
 
 # On the scale of `neighbours.scores`. A weak pair is kept, as a query may yet speak for it.
@@ -46,9 +45,6 @@ LOGS = (Kind.WRAP, Kind.JOURNAL, Kind.RETRO)
 
 _BATCH = 50
 _REST_AFTER_FAILURE = timedelta(minutes=15)
-
-_COLUMNS = ("id", "earlier_id", "later_id", "score", "earlier_start", "later_start")
-_INSERT = f"INSERT INTO memory_pair ({', '.join(_COLUMNS)}) VALUES (%s, %s, %s, %s, %s, %s)"
 
 
 @dataclass(frozen=True)
@@ -113,10 +109,7 @@ def store(comparisons: Sequence[Comparison]) -> list[Pair]:
             if (earlier := records.get(record_id)) and _can_follow(earlier, later)
         ]
         pairs += possible[:MOST_KEPT]
-    if pairs:
-        # A write waits for this, and Django takes longer to compile an insert than to run it.
-        with connection.cursor() as cursor:
-            cursor.executemany(_INSERT, list(map(attrgetter(*_COLUMNS), pairs)))
+    insert(pairs)
     return pairs
 
 

@@ -8,7 +8,7 @@ from django.core.exceptions import EmptyResultSet
 from django.db import connection, models, transaction
 from psycopg.errors import ProgramLimitExceeded
 
-from prism_core.prepared import Slot
+from prism_core.prepared import Slot, fetch
 from prism_host.local.polling import poll
 from prism_host.protocol.errors import TooLargeError
 
@@ -16,8 +16,7 @@ _POLL_SECONDS = 0.2
 
 
 def lock_until_commit(name: str) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
+    fetch("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [name])
 
 
 @contextmanager

@@ -4,15 +4,73 @@ This relies on the ORM's internals. docs/benchmarks.md has what it saves.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, wraps
+from functools import cache, lru_cache, wraps
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Model, QuerySet
 from django.db.models.base import ModelState
+from psycopg.pq import Format
+from psycopg.types.json import set_json_loads
 
 Arguments = ParamSpec("Arguments")
 Stored = TypeVar("Stored", bound=Model)
+
+
+def fetch(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
+    """The rows of one of a fixed set of statements, or none if it gives none."""
+    cursor = _cursor_for(statement)
+    cursor.execute(statement, parameters)
+    rows = cursor.fetchall() if cursor.rownumber is not None else []
+    # Or the cursor would hold them until its next turn.
+    cursor.pgresult.clear()
+    return rows
+
+
+def insert(rows: Sequence[Model]) -> None:
+    """As `bulk_create`, for rows of one model that have their keys and hold no expression."""
+    if not rows:
+        return
+    database, model = connections[DEFAULT_DB_ALIAS], type(rows[0])
+    statement, fields = _insert_into(model), model._meta.concrete_fields
+    values = [
+        [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+        for row in rows
+    ]
+    if len(values) == 1:
+        fetch(statement, values[0])
+    else:
+        _cursor_for(statement).executemany(statement, values)
+    for row in rows:
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _insert_into(model: type[Model]) -> str:
+    columns = [f'"{field.column}"' for field in model._meta.concrete_fields]
+    places = ", ".join(["%s"] * len(columns))
+    return f'INSERT INTO "{model._meta.db_table}" ({", ".join(columns)}) VALUES ({places})'
+
+
+def _cursor_for(statement: str) -> Any:
+    """Each connection keeps one for each statement.
+
+    A new cursor looks up an adapter for every column, which takes longer than the query does.
+    """
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    database.ensure_connection()
+    kept = vars(database.connection).setdefault("kept_cursors", {})
+    if statement not in kept:
+        with database.wrap_database_errors:
+            kept[statement] = cursor = database.create_cursor()
+        cursor.format = Format.BINARY
+        # Django's fields expect JSON as text.
+        set_json_loads(_as_text, cursor)
+    return database._prepare_cursor(kept[statement])
+
+
+def _as_text(json: str | bytes) -> str:
+    return json if isinstance(json, str) else json.decode()
 
 
 class Slot(Expression):
@@ -56,9 +114,7 @@ class _Statement(Generic[Stored]):
 
     def run(self, values: Mapping[str, Any]) -> list[Stored]:
         filled = [values[p.name] if isinstance(p, Slot) else p for p in self._parameters]
-        with connection.cursor() as cursor:
-            cursor.execute(self._sql, filled)
-            rows = cursor.fetchall()
+        rows = fetch(self._sql, filled)
         if self._converters:
             rows = self._compiler.apply_converters(rows, self._converters)
         return list(map(self._instance, rows))

@@ -1,7 +1,7 @@
 """A recall's answer as an agent reads it: without nulls, scores or provenance."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 from uuid import UUID
 
@@ -9,11 +9,11 @@ from django.utils import timezone
 from pydantic.json_schema import SkipJsonSchema
 
 from memory.models import Record
-from memory.schemas import CheckedRecord
+from memory.pairing import Excerpt
 from prism_core.schemas import IfAny, Result
 from prism_host.protocol.arguments import JsonObject
 from recall import excerpts
-from recall.hits import Temporal
+from recall.hits import Hit, Temporal
 from recall.search import WipVisibility
 
 # What ten hits may take, with all their fields, before any is shortened.
@@ -41,12 +41,17 @@ class BriefHit(Result):
     checked: IfAny[SkipJsonSchema[JsonObject | None]] = None
 
     @classmethod
-    def of(cls, full: CheckedRecord, record: Record) -> Self:
-        fields = full.model_dump(mode="json", include=set(cls.model_fields))
-        if "claims" not in fields:
-            fields.pop("checked", None)
-        fields["later"] = list(map(_follow_up, fields.get("later", [])))
-        return cls(**fields, date=record.happened_at and timezone.localdate(record.happened_at))
+    def found(cls, hit: Hit, shown: dict[str, Any], labels: Mapping[Record, str]) -> Self:
+        record, checked = hit.record, shown.pop("checked", None)
+        return cls(
+            id=record.id,
+            title=record.title or None,
+            date=_day_of(record),
+            superseded_by=record.superseded_by_id,
+            later=[_follow_up(each, labels[each.record]) for each in hit.later],
+            checked=checked.as_json() if checked and shown.get("claims") else None,
+            **shown,
+        )
 
 
 class BriefRecall(Result):
@@ -92,9 +97,14 @@ def _size(hit: BriefHit) -> int:
     return len(hit.model_dump_json(exclude={"claims", "checked"}))
 
 
-def _follow_up(later: JsonObject) -> JsonObject:
-    day = later["occurred_at"] and later["occurred_at"].partition("T")[0]
-    return _without_nulls(later | {"occurred_at": day})
+def _follow_up(later: Excerpt, label: str) -> JsonObject:
+    fields = {"id": str(later.record.id), "label": label, "text": later.text}
+    day = _day_of(later.record)
+    return fields | {"occurred_at": day.isoformat()} if day else fields
+
+
+def _day_of(record: Record) -> datetime.date | None:
+    return timezone.localdate(record.happened_at) if record.happened_at else None
 
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:

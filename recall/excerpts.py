@@ -1,7 +1,9 @@
 """Fits the hits' texts into a budget of characters."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain
 
 from memory.index import terms
 
@@ -14,7 +16,7 @@ _ELLIPSIS = "…"
 def fit(passages: Sequence[str], query: str, budget: int) -> list[str]:
     """The passages, with the longest cut evenly, each around the query's words."""
     share = max(_even_share([len(passage) for passage in passages], budget), LEAST_USEFUL)
-    wanted = set(terms.analyse(query))
+    wanted = _terms_of(query)
     texts = []
     for passage in passages:
         texts.append(_cut(passage, wanted, min(share, budget)))
@@ -23,7 +25,17 @@ def fit(passages: Sequence[str], query: str, budget: int) -> list[str]:
 
 
 def cut(passage: str, query: str, size: int) -> str:
-    return _cut(passage, set(terms.analyse(query)), size)
+    return _cut(passage, _terms_of(query), size)
+
+
+@lru_cache(maxsize=32)
+def _terms_of(query: str) -> frozenset[str]:
+    return frozenset(terms.analyse(query))
+
+
+@lru_cache(maxsize=10_000)
+def _terms_in(word: str) -> tuple[str, ...]:
+    return tuple(terms.analyse(word))
 
 
 def _even_share(lengths: list[int], budget: int) -> int:
@@ -35,7 +47,7 @@ def _even_share(lengths: list[int], budget: int) -> int:
     return max(lengths, default=0)
 
 
-def _cut(passage: str, wanted: set[str], size: int) -> str:
+def _cut(passage: str, wanted: frozenset[str], size: int) -> str:
     if len(passage) <= size:
         return passage
     room = size - 2 * len(_ELLIPSIS)
@@ -47,13 +59,21 @@ def _cut(passage: str, wanted: set[str], size: int) -> str:
     return opening + passage[start:end].rstrip() + (_ELLIPSIS if end < len(passage) else "")
 
 
-def _best_start(passage: str, wanted: set[str], room: int) -> int:
+def _word_by_word(text: str) -> Iterable[str]:
+    return chain.from_iterable(map(_terms_in, text.split()))
+
+
+def _best_start(passage: str, wanted: frozenset[str], room: int) -> int:
     """Where the stretch with the most of the query's terms begins, with those in its middle."""
+    if not wanted:
+        return 0
     pieces = list(_PIECE.finditer(passage))
+    # Only a word with its number, as in "ADR 7", makes a term across a space.
+    analyse = terms.analyse if any("#" in term for term in wanted) else _word_by_word
     matches = [
         (piece.start(), piece.end(), found)
         for piece in pieces
-        if (found := wanted.intersection(terms.analyse(piece[0])))
+        if (found := wanted.intersection(analyse(piece[0])))
     ]
     stretches = [
         [match for match in matches[first:] if match[1] <= start + room] or [matches[first]]

@@ -9,7 +9,6 @@ from datetime import datetime
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -17,7 +16,7 @@ from memory import pairing, verdicts
 from memory.index.corpus import Corpus
 from memory.models import Record
 from memory.pairing import Excerpt
-from prism_core.prepared import prepared
+from prism_core.prepared import fetch, prepared
 from recall.hits import Hit, Question
 from recall.legs import Legs
 from recall.time_marks import TimeMarks
@@ -152,10 +151,8 @@ class _Chains:
     def _load_pairs(self, record_ids: Collection[UUID]) -> None:
         self.pairs |= {each: [] for each in record_ids}
         if record_ids:
-            with connection.cursor() as cursor:
-                cursor.execute(_PAIRS, [list(record_ids)])
-                for pair in map(_Pair._make, cursor.fetchall()):
-                    self.pairs[pair.earlier_id].append(pair)
+            for pair in map(_Pair._make, fetch(_PAIRS, [list(record_ids)])):
+                self.pairs[pair.earlier_id].append(pair)
 
     def _load_standing(self, record_ids: Collection[UUID]) -> None:
         # A wording that had been revised by then leads nowhere: its revision has its own pairs.

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from uuid import UUID
 
-from django.db import connection
 from django.utils import timezone
 
 from memory.history import END_OF_TIME, History, StatusHistory, Succession
 from memory.models import Record
 from memory.statuses import EFFECTIVE, UNDECIDED
+from prism_core.prepared import fetch
 from recall.graph.matches import GraphMatches
 from recall.hits import Hit, Question, Temporal
 
@@ -135,9 +135,7 @@ def _restated(records: Sequence[Record], moment: datetime) -> dict[UUID, Success
 def _successions(superseded: list[UUID]) -> dict[UUID, Succession]:
     if not superseded:
         return {}
-    with connection.cursor() as cursor:
-        cursor.execute(_SUCCESSIONS, [superseded])
-        return {record_id: Succession(*rest) for record_id, *rest in cursor.fetchall()}
+    return {record_id: Succession(*rest) for record_id, *rest in fetch(_SUCCESSIONS, [superseded])}
 
 
 def _without_spare_revisions(ranked: Sequence[Hit]) -> Iterable[Hit]:

@@ -1,7 +1,6 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from itertools import repeat
-from typing import Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from django.utils import timezone
 from pydantic import Field
@@ -67,21 +66,17 @@ class RecallHit(CheckedRecord):
     later: IfAny[list[RecordExcerpt]]
 
     @classmethod
-    def found(cls, hit: Hit, text: str, labels: Mapping[Record, str], doubts: JsonObject) -> Self:
-        label = labels[hit.record]
-        marks = [mark for mark in (hit.temporal, hit.status) if mark not in _GO_WITHOUT_SAYING]
+    def found(cls, hit: Hit, shown: dict[str, Any], labels: Mapping[Record, str]) -> Self:
         return cls.of(
             hit.record,
-            text=text,
-            truncated=text.strip() != hit.record.text.strip(),
-            label=anchors.marked(label + "".join(f" [{mark}]" for mark in marks), doubts),
             score=round(hit.score, 4),
-            temporal=hit.temporal,
             legs=hit.legs,
-            notes=[talk.describe(hit.record), *hit.notes] if hit.record.is_talk else hit.notes,
             later=[RecordExcerpt.of(each, labels[each.record]) for each in hit.later],
-            **doubts,
+            **shown,
         )
+
+
+Shape = TypeVar("Shape", RecallHit, BriefHit)
 
 
 class RecallProvenance(Result):
@@ -124,7 +119,7 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut | BriefR
     relevant_hits = relevance.sift(recalled.hits, relevance.LENIENT)
     hits = relevant_hits if args.detail == "brief" else recalled.hits
     home = _home(caller, args, namespaces)
-    results = present_hits(caller, hits, args.query, _budget(args, hits), home, as_of)
+    budget = _budget(args, hits)
     # "This project" resolves to an entity whatever is asked about it.
     has_facts = any(fact["type"] != PROJECT for fact in recalled.facts)
     shared: JsonObject = {
@@ -134,22 +129,24 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut | BriefR
         "hint": _hint(relevant_hits, hits, has_facts=has_facts),
     }
     if args.detail == "brief":
-        brief = [BriefHit.of(full, hit.record) for full, hit in zip(results, hits, strict=True)]
+        brief = present_hits(BriefHit, caller, hits, args.query, budget, home, as_of)
         if not args.max_chars:
             shorten(brief, args.query)
         return BriefRecall(results=brief, facts=list(map(brief_fact, recalled.facts)), **shared)
+    results = present_hits(RecallHit, caller, hits, args.query, budget, home, as_of)
     provenance = RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded)
     return RecallOut(results=results, facts=recalled.facts, provenance=provenance, **shared)
 
 
 def present_hits(
+    shape: type[Shape],
     caller: Caller,
     hits: Sequence[Hit],
     query: str,
     budget: int,
     home: str | None,
     as_of: datetime | None = None,
-) -> list[RecallHit]:
+) -> list[Shape]:
     """With labels as they are known in the project `home`, and texts that fit the budget."""
     texts = excerpts.fit([hit.passage for hit in hits], query, budget)
     records = [hit.record for hit in hits]
@@ -158,7 +155,23 @@ def present_hits(
     # Today's code says nothing about what was true at an earlier time.
     is_past = as_of is not None and as_of < timezone.now()
     doubts = [{}] * len(records) if is_past else anchors.doubt_fields(caller, records)
-    return list(map(RecallHit.found, hits, texts, repeat(labels), doubts))
+    return [
+        shape.found(hit, _shown(hit, text, labels[hit.record], fields), labels)
+        for hit, text, fields in zip(hits, texts, doubts, strict=True)
+    ]
+
+
+def _shown(hit: Hit, text: str, label: str, doubts: JsonObject) -> dict[str, Any]:
+    """The fields that a brief hit and a full one share."""
+    marks = [mark for mark in (hit.temporal, hit.status) if mark not in _GO_WITHOUT_SAYING]
+    return {
+        "text": text,
+        "truncated": text.strip() != hit.record.text.strip(),
+        "label": anchors.marked(label + "".join(f" [{mark}]" for mark in marks), doubts),
+        "temporal": hit.temporal,
+        "notes": [talk.describe(hit.record), *hit.notes] if hit.record.is_talk else hit.notes,
+        **doubts,
+    }
 
 
 def _budget(args: RecallArguments, hits: Sequence[Hit]) -> int:

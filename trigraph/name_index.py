@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db import connection
-
+from prism_core.prepared import fetch
 from trigraph import phrases
 from trigraph.profiles import Profile, load_profiles
 
@@ -119,7 +118,7 @@ class Graph:
         return {}
 
     def _load_concerns(self, record_ids: Collection[UUID]) -> dict[UUID, list[Profile]]:
-        pairs = _rows(_CONCERNS, {"records": list(record_ids)})
+        pairs = fetch(_CONCERNS, {"records": list(record_ids)})
         profiles = self.profiles({entity_id for _, entity_id in pairs})
         concerns = defaultdict(list)
         for record_id, entity_id in pairs:
@@ -152,7 +151,7 @@ def look_up(namespaces: Sequence[str], texts: Iterable[phrases.Text]) -> list[Gr
     """The graphs of those namespaces that have one, ready to find terms in these texts."""
     heads = {head for text in texts for head in phrases.heads(text.words)}
     graphs: dict[str, Graph] = {}
-    for row in _rows(_LOOK_UP, [",".join(heads), ",".join(namespaces)]):
+    for row in fetch(_LOOK_UP, [",".join(heads), ",".join(namespaces)]):
         graph = graphs.get(row[0]) or graphs.setdefault(row[0], Graph(*row[:4]))
         if (entry := Entry(*row[4:])).term_id:
             graph.entries[phrases.head(entry.phrase)].append(entry)
@@ -161,16 +160,10 @@ def look_up(namespaces: Sequence[str], texts: Iterable[phrases.Text]) -> list[Gr
 
 def _load_mentions(entity_ids: Collection[UUID]) -> dict[UUID, dict[str, list[UUID]]]:
     mentions: dict[UUID, dict[str, list[UUID]]] = defaultdict(dict)
-    for entity_id, phrase, record_ids in _rows(_MENTIONS, [list(entity_ids)]):
+    for entity_id, phrase, record_ids in fetch(_MENTIONS, [list(entity_ids)]):
         mentions[entity_id].setdefault(phrase, []).extend(record_ids)
     return mentions
 
 
 def _load_eventful(project_ids: Collection[UUID]) -> dict[UUID, bool]:
-    return {each: _rows(_IS_EVENTFUL, {"project": each})[0][0] for each in project_ids}
-
-
-def _rows(query: str, parameters: Any) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(query, parameters)
-        return list(cursor.fetchall())
+    return {each: fetch(_IS_EVENTFUL, {"project": each})[0][0] for each in project_ids}

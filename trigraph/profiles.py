@@ -10,10 +10,10 @@ from functools import cached_property
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db import connection
 from django.utils import timezone
 from pydantic import BaseModel
 
+from prism_core.prepared import fetch
 from prism_core.schemas import Moment, Result
 from trigraph.props import NAME, Props, applied
 
@@ -212,9 +212,7 @@ def load_profiles(ids: Collection[UUID]) -> dict[UUID, Profile]:
     """By the ids of canonical entities."""
     if not ids:
         return {}
-    with connection.cursor() as cursor:
-        cursor.execute(_PROFILES, [list(ids)])
-        profiles = [Profile.model_validate_json(row) for (row,) in cursor.fetchall()]
+    profiles = [Profile.model_validate_json(row) for (row,) in fetch(_PROFILES, [list(ids)])]
     return {profile.id: profile for profile in profiles}
 
 
@@ -224,9 +222,7 @@ def load_profile(entity_id: UUID) -> Profile:
 
 def load_state(entity_id: UUID, moment: datetime | None = None) -> StateWithCause | None:
     """A canonical entity's state at that time, or now."""
-    with connection.cursor() as cursor:
-        cursor.execute(_STATE_AT, [entity_id, moment or timezone.now()])
-        (row,) = cursor.fetchone()
+    [(row,)] = fetch(_STATE_AT, [entity_id, moment or timezone.now()])
     return StateWithCause.model_validate_json(row) if row else None
 
 

@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import connection
-
 from memory import hooks, selectors
 from memory.index import writer
 from memory.models import Kind, Record
 from memory.namespaces import Namespace
 from memory.statuses import status_if_unknown, status_named, statuses_of
+from prism_core import prepared
 from prism_core.caller import Caller
 from prism_core.services.audit import audit
 from prism_host.protocol import limits
@@ -55,7 +54,7 @@ def insert(namespace: Namespace, records: Sequence[Record]) -> list[str]:
 def store(namespace: Namespace, records: Sequence[Record]) -> None:
     """Number and store prepared records, for a caller that indexes them itself."""
     assign_numbers(namespace, records)
-    Record.objects.bulk_create(records, batch_size=500)
+    prepared.insert(records)
 
 
 def lock_newest(record: Record) -> Record:
@@ -122,15 +121,14 @@ def assign_numbers(namespace: Namespace, records: Sequence[Record]) -> None:
 
 
 def _advance(namespace: Namespace, kind: str, *, past: int, by: int) -> int:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """
-            INSERT INTO memory_numbersequence AS sequence (namespace, kind, last)
-            VALUES (%(namespace)s, %(kind)s, %(past)s::integer + %(by)s::integer)
-            ON CONFLICT (namespace, kind)
-            DO UPDATE SET last = greatest(sequence.last + %(by)s::integer, excluded.last)
-            RETURNING last
-            """,
-            {"namespace": namespace.name, "kind": str(kind), "past": past, "by": by},
-        )
-        return int(cursor.fetchone()[0])
+    [(last,)] = prepared.fetch(
+        """
+        INSERT INTO memory_numbersequence AS sequence (namespace, kind, last)
+        VALUES (%(namespace)s, %(kind)s, %(past)s::integer + %(by)s::integer)
+        ON CONFLICT (namespace, kind)
+        DO UPDATE SET last = greatest(sequence.last + %(by)s::integer, excluded.last)
+        RETURNING last
+        """,
+        {"namespace": namespace.name, "kind": str(kind), "past": past, "by": by},
+    )
+    return int(last)

@@ -12,7 +12,7 @@ from django.utils import timezone
 from prism_core.caller import Caller
 from prism_core.database import lock_until_commit
 from prism_core.models import Receipt
-from prism_core.prepared import prepared
+from prism_core.prepared import insert, prepared
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import ConflictError
 from prism_host.protocol.hashing import digest
@@ -35,12 +35,13 @@ def answer_once(
     if seen := _receipts_with(key=key):
         return _replay(seen[0], request)
     answer = write()
-    Receipt.objects.create(
+    receipt = Receipt(
         key=key,
         arguments_digest=digest(request),
         answer=answer if keep else None,
         mentions=list(set(_ID.findall(request + json.dumps(answer)))),
     )
+    insert([receipt])
     return answer
 
 

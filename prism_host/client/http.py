@@ -23,8 +23,9 @@ from prism_host import __version__
 from prism_host.client import briefings
 from prism_host.launcher import running_url
 from prism_host.local.calls import WorkingFolder
+from prism_host.local.git import read_head
 from prism_host.local.home import Home, ServerConfig, machine_name
-from prism_host.local.locate import find_pid, project_head
+from prism_host.local.locate import find_root, pid_of
 from prism_host.protocol import UNSET
 from prism_host.protocol.errors import (
     InvalidError,
@@ -273,11 +274,12 @@ def agent_headers(name: str) -> dict[str, str]:
 
 def current_origin(folder: Path, identity: str | None = None) -> Origin:
     identity = identity or os.environ.get("PRISM_AGENT_IDENTITY")
+    root = find_root(folder)
     return Origin(
         machine_name(),
-        *project_head(folder),
+        *read_head(root or folder),
         identity,
-        project=find_pid(folder),
+        project=pid_of(root) if root else None,
         time_zone=_time_zone(),
     )
 

@@ -94,10 +94,10 @@ class Spool:
 
     def erase_forgotten(self, server: Server) -> None:
         """Ask about the refused writes, unless nothing was refused or forgotten since last time."""
-        refused = self.refused()
+        if not (refused := self.refused()):
+            return
         # `briefings.erase_once` leaves a mark for each forgetting that a server has named.
-        forgettings = sorted(self._home.briefings.glob("after-*"))
-        if not (refused and forgettings):
+        if not (forgettings := sorted(self._home.briefings.glob("after-*"))):
             return
 
         def quotes(texts: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Writing files so that a crash leaves the old content or the new, never a mix."""
+"""Reading small files, and writing so that a crash leaves the old content or the new."""
 
 import os
 import secrets
@@ -11,6 +11,18 @@ from typing import BinaryIO
 from prism_host.protocol.errors import UnavailableError
 
 _DRAFT = ".prism-{}.tmp"
+
+
+def read_if_any(folder: Path, name: str) -> str:
+    """The text of a plain file, or "". Every call reads several, so this makes no `Path`."""
+    path = os.path.join(folder, name)  # noqa: PTH118
+    try:
+        if os.path.isfile(path):  # noqa: PTH113
+            with open(path, encoding="utf-8", errors="surrogateescape") as file:  # noqa: PTH123
+                return file.read()
+    except (OSError, ValueError):
+        pass
+    return ""
 
 
 def write_atomically(path: Path, content: bytes, *, private: bool = False) -> None:

@@ -8,9 +8,11 @@ prints its default formats, and stays off the network unless it is asked to use 
 import os
 import re
 import subprocess
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from prism_host.local.files import read_if_any
 from prism_host.protocol.errors import InvalidError, UnavailableError
 
 _BRANCHES = "refs/heads/"
@@ -60,14 +62,15 @@ class WorkTree(NamedTuple):
     @property
     def is_submodule(self) -> bool:
         return self.git_folder == self.shared_folder and any(
-            each.name == "modules" and _read(each.parent / "HEAD")
+            each.name == "modules" and _read(each.parent, "HEAD")
             for each in self.git_folder.parents
         )
 
     def siblings(self) -> list[Path]:
         """The tops of the repository's other work trees, the main one first."""
         pointers = sorted(self.shared_folder.glob("worktrees/*/gitdir"))
-        linked = (Path(os.path.realpath(each.parent / _read(each))).parent for each in pointers)
+        targets = (each.parent / _read(each.parent, each.name) for each in pointers)
+        linked = (Path(os.path.realpath(each)).parent for each in targets)
         # Git's list outlives a deleted worktree, and goes along with a copy of the repository.
         trees = filter(None, map(work_tree_at, (self.shared_folder.parent, *linked)))
         return [
@@ -86,26 +89,26 @@ class Head(NamedTuple):
 
 def work_tree_at(folder: Path) -> WorkTree | None:
     """The work tree whose top is this very folder."""
-    git_folder = folder / ".git"
-    if _read(git_folder / "HEAD"):
+    if _read(folder, ".git/HEAD"):
+        git_folder = folder / ".git"
         return WorkTree(folder, git_folder, git_folder)
     # In a worktree or a submodule, `.git` is a file that points to the real folder.
-    if (pointer := _read(git_folder)).startswith("gitdir: ") and "\0" not in pointer:
+    if (pointer := _read(folder, ".git")).startswith("gitdir: ") and "\0" not in pointer:
         git_folder = Path(os.path.realpath(folder / pointer.removeprefix("gitdir: ")))
-        shared = os.path.realpath(git_folder / _read(git_folder / "commondir"))
+        shared = os.path.realpath(git_folder / _read(git_folder, "commondir"))
         return WorkTree(folder, git_folder, Path(shared))
     return None
 
 
 def work_tree_around(path: Path) -> WorkTree | None:
     """The innermost work tree that holds `path`, as git would find it."""
-    return next(filter(None, map(work_tree_at, (path, *path.parents))), None)
+    return next(filter(None, map(work_tree_at, chain([path], path.parents))), None)
 
 
 def read_head(folder: Path) -> Head:
     if (tree := work_tree_around(folder)) is None:
         return Head()
-    head = _read(tree.git_folder / "HEAD")
+    head = _read(tree.git_folder, "HEAD")
     if not head.startswith("ref: "):
         return Head(commit=head or None)
     ref = head.removeprefix("ref: ")
@@ -115,7 +118,7 @@ def read_head(folder: Path) -> Head:
             ask_git(tree.top, "branch", "--show-current") or None,
             ask_git(tree.top, "rev-parse", "--quiet", "--verify", "HEAD") or None,
         )
-    commit = _read(tree.shared_folder / ref) or _packed(tree.shared_folder, ref)
+    commit = _read(tree.shared_folder, ref) or _packed(tree.shared_folder, ref)
     return Head(ref.removeprefix(_BRANCHES), commit)
 
 
@@ -182,12 +185,9 @@ def last_words(complaint: str) -> str:
 
 
 def _packed(shared_folder: Path, ref: str) -> str | None:
-    before, found, _ = f"{_read(shared_folder / 'packed-refs')}\n".partition(f" {ref}\n")
+    before, found, _ = f"{_read(shared_folder, 'packed-refs')}\n".partition(f" {ref}\n")
     return before.rpartition("\n")[2] if found else None
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_text("utf-8", errors="surrogateescape").strip() if path.is_file() else ""
-    except (OSError, ValueError):
-        return ""
+def _read(folder: Path, name: str) -> str:
+    return read_if_any(folder, name).strip()

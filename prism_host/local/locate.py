@@ -2,9 +2,12 @@
 
 import os
 import re
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
-from prism_host.local.git import Head, read_head, work_tree_at
+from prism_host.local.files import read_if_any
+from prism_host.local.git import work_tree_at
 from prism_host.local.home import machine_name, project_root
 from prism_host.protocol import PID_PATTERN
 from prism_host.protocol.frontmatter import split_frontmatter
@@ -25,9 +28,8 @@ def find_root(folder: Path) -> Path | None:
 
     A submodule is a part of the project around it, unless it carries a PID of its own.
     """
-    # A home folder may be a repository of dotfiles, which owns none of the projects below it.
-    ceilings = (project_root(), Path.home().resolve())
-    for parent in (folder, *folder.parents):
+    ceilings = _ceilings(os.environ.get("PROJECT_ROOT"), os.environ.get("HOME"))
+    for parent in chain([folder], folder.parents):
         if parent in ceilings:
             break
         tree = work_tree_at(parent)
@@ -36,9 +38,10 @@ def find_root(folder: Path) -> Path | None:
     return None
 
 
-def project_head(folder: Path) -> Head:
-    """The branch and commit of the project that `folder` lies in."""
-    return read_head(find_root(folder) or folder)
+@lru_cache(maxsize=1)
+def _ceilings(*settings: str | None) -> tuple[Path, Path]:
+    """A home folder may be a repository of dotfiles, which owns none of the projects below it."""
+    return project_root(), Path.home().resolve()
 
 
 def pid_of(root: Path) -> str | None:
@@ -56,14 +59,14 @@ def checkout_key(root: Path) -> str:
 
 def private_pid(root: Path) -> str | None:
     tree = work_tree_at(root)
-    found = tree and _PRIVATE_PID.search(_read(tree.shared_folder / "config"))
+    found = tree and _PRIVATE_PID.search(_read(tree.shared_folder, "config"))
     return found[1] if found else None
 
 
 def remote_settings(root: Path) -> list[str]:
     """The lines that name its remotes, as they are written. They change when the remotes do."""
     tree = work_tree_at(root)
-    return _REMOTE_LINE.findall(_read(tree.shared_folder / "config")) if tree else []
+    return _REMOTE_LINE.findall(_read(tree.shared_folder, "config")) if tree else []
 
 
 def is_folder(path: Path) -> bool:
@@ -72,12 +75,9 @@ def is_folder(path: Path) -> bool:
 
 
 def _published_pid(root: Path) -> str | None:
-    found = _PID.search(split_frontmatter(_read(root / "PRISM.md")).frontmatter)
+    found = _PID.search(split_frontmatter(_read(root, "PRISM.md")).frontmatter)
     return found[1].upper() if found else None
 
 
-def _read(path: Path) -> str:
-    try:
-        return path.read_text("utf-8-sig", errors="surrogateescape") if path.is_file() else ""
-    except (OSError, ValueError):
-        return ""
+def _read(folder: Path, name: str) -> str:
+    return read_if_any(folder, name).removeprefix("\ufeff")

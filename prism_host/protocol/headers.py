@@ -1,7 +1,8 @@
 """What travels in a request's headers: where the call comes from, and the caller's release."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
+from functools import cache
 from typing import Self
 from urllib.parse import quote, unquote
 
@@ -37,7 +38,7 @@ class Origin:
         # Percent-encoded, since a branch or a persona may be named in any script.
         return {
             _header(name): quote(value, errors="replace")
-            for name, value in asdict(self).items()
+            for name, value in vars(self).items()
             if value
         }
 
@@ -46,6 +47,7 @@ class Origin:
         return cls(*(decode_header(headers.get(_header(field.name), "")) for field in fields(cls)))
 
 
+@cache
 def _header(name: str) -> str:
     return f"Prism-{name.title().replace('_', '-')}"
 

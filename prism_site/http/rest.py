@@ -63,6 +63,8 @@ class DescribedVerbView(VerbView):
 
 def verb_routes() -> list[URLPattern]:
     view = DescribedVerbView.as_view()
-    described = [path(verb.name, view, {"name": verb.name}) for verb in all_verbs()]
+    # Routes are tried one by one, so the verbs that agents call most come first.
+    verbs = sorted(all_verbs(), key=lambda verb: verb.toolset != "core")
+    described = [path(verb.name, view, {"name": verb.name}) for verb in verbs]
     # Any other name is answered with the nearest real one.
     return [*described, path("<path:name>", VerbView.as_view(schema=None))]

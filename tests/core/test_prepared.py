@@ -1,7 +1,9 @@
 import pytest
+from django.db import DataError, transaction
+from django.forms import model_to_dict
 
-from prism_core.models import Token
-from prism_core.prepared import prepared
+from prism_core.models import Receipt, Token, new_id
+from prism_core.prepared import fetch, insert, prepared
 
 pytestmark = pytest.mark.django_db
 
@@ -31,3 +33,27 @@ def test_a_query_is_built_once_for_each_shape_and_takes_any_values(tokens):
 def test_one_statement_serves_a_list_of_any_length(tokens, count):
     among = prepared(lambda *, ids: Token.objects.filter(id__any=ids).order_by("id"))
     assert among(ids=[token.id for token in tokens[:count]]) == tokens[:count]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_rows_go_in_and_come_back_as_the_orm_has_them(count):
+    answer = {"text": "naïve 100%", "list": [1, 1.5, None, True]}
+    receipts = [
+        Receipt(key=str(n), arguments_digest="", answer=answer if n else None, mentions=[new_id()])
+        for n in range(count)
+    ]
+    insert(receipts)
+
+    def fields(rows):
+        return [(row._state.adding, row.created_at, model_to_dict(row)) for row in rows]
+
+    everything = prepared(lambda: Receipt.objects.order_by("key"))
+    assert fields(everything()) == fields(Receipt.objects.order_by("key")) == fields(receipts)
+
+
+def test_a_statement_works_again_after_it_has_failed():
+    statement = "SELECT 12 / %s::integer"
+    assert fetch(statement, [4]) == [(3,)]
+    with pytest.raises(DataError), transaction.atomic():
+        fetch(statement, [0])
+    assert fetch(statement, [6]) == [(2,)]

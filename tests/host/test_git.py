@@ -1,7 +1,8 @@
 import pytest
 
+from prism_host.client.http import current_origin
 from prism_host.local.git import ask_git, read_head, run_git, work_tree_around
-from prism_host.local.locate import find_root, project_head
+from prism_host.local.locate import find_root
 from prism_host.local.verbs.briefing import describe_work
 from tests.support.git import commit, git
 
@@ -58,10 +59,10 @@ def test_a_submodule_has_its_parents_head_unless_it_is_a_project(repository, tmp
     outer, submodule = commit(repository), repository / "library"
 
     assert work_tree_around(submodule / "src").top == submodule
-    assert (find_root(submodule), project_head(submodule).commit) == (repository, outer)
+    assert (find_root(submodule), current_origin(submodule).commit) == (repository, outer)
 
     git(submodule, "config", "prism.pid", "PID-INNER")
-    assert (find_root(submodule), project_head(submodule).commit) == (submodule, inner)
+    assert (find_root(submodule), current_origin(submodule).commit) == (submodule, inner)
 
 
 def test_a_repository_in_a_folder_called_modules_is_no_submodule(tmp_path):

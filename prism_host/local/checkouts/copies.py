@@ -22,15 +22,16 @@ QUESTION = "same_project_or_copy"
 def require_no_copy(server: Server, folder: Path, pid: object) -> None:
     """Refuse a call for `pid` if the folder names it, and may be a copy of that project."""
     root = find_root(folder)
-    if not root or not (own := pid_of(root)) or own != pid or not remote_settings(root):
+    if not root or not remote_settings(root) or not (own := pid_of(root)) or own != pid:
         return
-    if _kept_answer(root, own) != "same":
-        # Loaded here, so that a call in a known folder does not wait for Pydantic.
-        from prism_host.local.checkouts.identity import confirm, look_up
+    if _kept_answer(root, own) == "same":
+        return
+    # Loaded here, so that a call in a known folder does not wait for Pydantic.
+    from prism_host.local.checkouts.identity import confirm, look_up
 
-        # With the server away, the last answer stands. The call itself reports other failures.
-        with suppress(PrismError):
-            confirm(server, look_up(server, own), root)
+    # With the server away, the last answer stands. The call itself reports other failures.
+    with suppress(PrismError):
+        confirm(server, look_up(server, own), root)
     if _kept_answer(root, own) == "copy":
         raise question(root, own)
 

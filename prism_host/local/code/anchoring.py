@@ -130,11 +130,13 @@ class _Finder:
     @staticmethod
     def _is_constant(mention: Mention) -> bool:
         """TIMEOUT is a name in "TIMEOUT is 30", but API is a word in "the API is slow"."""
+        if not (mention.name[0].isupper() or mention.name.isupper()):
+            return False
         gives_value = re.match(r"\W*(is|=|:|to|at|stays|defaults|was|remains)\b", mention.following)
         has_number = Sentence(mention.following).numbers
         if mention.name.isupper():
             return len(mention.name) > 2 and bool(gives_value or has_number)
-        return mention.name[0].isupper() and bool(gives_value and has_number)
+        return bool(gives_value and has_number)
 
     @cached_property
     def _manifests(self) -> list[str]:
@@ -182,15 +184,18 @@ class _Finder:
         if has_value:
             paths += self.defining.get(mention.sentence, [])
             paths += self.tree.files_with(mention.name, CONFIGURATION_FILES)
+        if not paths:
+            return
         for kind in ("symbol", "key"):
             of_kind = [path for path in paths if kind_of_names_in(path) == kind]
             found = self._defined(of_kind[:MOST_FILES_PARSED], kind, mention.name)
             likely = [each for each in found if _is_likely(mention, each, found, named)]
             if values := list(self._values(mention, kind, likely, mention.name)):
                 yield from values
-            elif kind == "symbol" and _points_at_file(mention):
+            elif kind == "symbol":
                 defined = [path for path, each in found if path in named and not each.is_local]
-                yield from _anchor(kind, mention.name, defined, names_file=True)
+                if defined and _points_at_file(mention):
+                    yield from _anchor(kind, mention.name, defined, names_file=True)
 
     def _name(self, mention: Mention, paths: list[str]) -> Iterator[Anchor]:
         named = [path for files in self.named.values() for path in files]
