@@ -12,7 +12,7 @@ from backup.archive import LEFT_OUT, unpacked
 from backup.erasures import Erasures
 from backup.first_format import upgrade_records
 from backup.schema import Scratch
-from memory.index import embedding, rebuilding
+from memory.index import embedding, rebuilding, upkeep
 from memory.models import Record
 from prism_core import invariants, jobs
 from prism_core.database import execute
@@ -30,6 +30,7 @@ _HARMLESS_JOBS = (
     embedding.embed_passages.name,
     rebuilding.renew_vectors.name,
     rebuilding.measure.name,
+    upkeep.analyse.name,
     terms.EXTRACTION_JOB,
 )
 

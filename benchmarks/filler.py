@@ -22,7 +22,19 @@ def records(sets: Sequence[RetrievalSet], count: int) -> list[SetRecord]:
     turn, round after round: sentences drawn from its set, until they are about as long as it is.
     An imitation keeps the date, and its round has threads of its own.
     """
-    return list(itertools.islice(itertools.chain(_originals(sets), _imitations(sets)), count))
+    return list(itertools.islice(endless(sets), count))
+
+
+def endless(sets: Sequence[RetrievalSet]) -> Iterator[SetRecord]:
+    return itertools.chain(_originals(sets), _imitations(sets))
+
+
+def sentences_in(data: RetrievalSet) -> list[str]:
+    return [sentence for record in data.records for sentence in sentences_of(record.text)]
+
+
+def sentences_of(text: str) -> list[str]:
+    return [sentence for part in _SENTENCE_END.split(text) if (sentence := part.strip())]
 
 
 def _originals(sets: Sequence[RetrievalSet]) -> Iterator[SetRecord]:
@@ -37,7 +49,7 @@ def _originals(sets: Sequence[RetrievalSet]) -> Iterator[SetRecord]:
 def _imitations(sets: Sequence[RetrievalSet]) -> Iterator[SetRecord]:
     chance = random.Random(SEED)
     seen = {_words(record.text) for data in sets for record in data.records}
-    sentences = {data.name: _sentences(data) for data in sets}
+    sentences = {data.name: sentences_in(data) for data in sets}
     for round_number in itertools.count(1):
         for data in sets:
             for record in data.records:
@@ -58,11 +70,6 @@ def _recombined(sentences: list[str], length: int, chance: random.Random, seen: 
                 seen.add(words)
                 return text
         length += 10
-
-
-def _sentences(data: RetrievalSet) -> list[str]:
-    parts = (part.strip() for record in data.records for part in _SENTENCE_END.split(record.text))
-    return [part for part in parts if part]
 
 
 def _moved(record: SetRecord, origin: str) -> SetRecord:

@@ -82,7 +82,7 @@ def _writes(model: embedder.Embedder, notes: Sequence[SetRecord]) -> Iterator[Wr
     for number, note in enumerate(notes):
         draft = writer.drafts_of(Record(title=note.title or "", text=note.text))[0]
         probe = neighbours.Probe.of(draft.text, 0, draft.terms, model.embed(draft.text))
-        cosines = shard.vectors.cosines(probe.vector, number)
+        cosines = shard.vectors.cosines(probe.vector)
         near = neighbours.nearest(cosines, np.ones(number, bool), neighbours.SHORTLIST)
         evidence = neighbours.evidence_for(shard, probe, near, cosines[near])
         yield Write(note, evidence, ids[near] == (note.follows or ""))

@@ -1,133 +1,219 @@
-"""`python -m benchmarks.scale FOLDER`: what ten times the records cost, and how fast they load."""
+"""`python -m benchmarks.scale FOLDER`: what a hundred times the records cost.
+
+It uses the server of `PRISM_HOME`, and restarts it. Give it a home of its own.
+"""
 
 # ruff: noqa: E402
 import os
 import random
+import subprocess
+import sys
 import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+import uuid
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import harmonic_mean, mean
-from typing import Annotated
+from statistics import mean, median
+from typing import Annotated, Any
 from unittest import mock
+from urllib.parse import urlsplit
 
 import django
 import numpy as np
 import typer
-from django.db.models import QuerySet
-from rich.console import Console
-from rich.table import Table
+from django.conf import settings
+from django.db import connection
+from pydantic import BaseModel
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "prism_site.settings")
 django.setup()
 
 from benchmarks import filler
-from benchmarks.measures import Tally
-from benchmarks.sets import SetRecord, read_sets
-from benchmarks.systems import TOP, PrismProject
-from memory.index import embedder, embedding, writer
+from benchmarks.scale_loading import SIZES, load, project_of
+from benchmarks.sets import RetrievalSet, read_sets
+from benchmarks.systems import TOP
+from memory.index import cache, embedder, shard
+from memory.index.arrays import Floats
 from memory.index.corpus import Corpus
-from memory.models import Passage, Record
 from prism_host.client.http import Client
+from prism_host.launcher import running_url
 from prism_host.protocol.errors import PrismError
 from recall import search
 from recall.hits import Question
 
-SMALL = 200
 QUERIES = 200
-RECORDS_TIMED = 2000
+# A full ranking of a million takes a third of a second.
+RANKED_IN_FULL = 100
+WRITES = 20
+RESTARTS = FORGETS = 3
 
-console = Console(width=100, markup=False, highlight=False)
+_VECTORS = "SELECT id, halfvec_send(vector) FROM memory_passage WHERE namespace = %s"
+
+
+class Size(BaseModel):
+    """One project. Times are in milliseconds, over REST."""
+
+    records: int
+    recall_p50: float
+    recall_p95: float
+    # Against the smallest project's.
+    recall_ratio: float
+    write_p50: float
+    status_p50: float
+    # The share of a full ranking's top ten that recall's top ten have.
+    exactness: float
+
+
+class FirstRecalls(BaseModel):
+    """Medians, in milliseconds and as multiples of a warm recall's p50."""
+
+    records: int
+    after_restart: float
+    after_restart_ratio: float
+    after_forget: float
+    after_forget_ratio: float
+    # The call itself, which writes the project's index file again.
+    forget: float
+
+
+class Figures(BaseModel):
+    sizes: list[Size]
+    first_recalls: FirstRecalls
 
 
 def main(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
     only: Annotated[list[str] | None, typer.Option(help="Take texts from this set only.")] = None,
-    largest: Annotated[int, typer.Option(min=10 * SMALL, help="Its records.")] = 100_000,
+    largest: Annotated[int, typer.Option(min=10_000, help="Its records.")] = SIZES[-1],
 ) -> None:
-    """Load a small project, a large one and one ten times as large on the running server."""
+    """Load three projects, each ten times the one before, unless they are there. Measure them."""
     if not (sets := [each for each in read_sets(folder) if not only or each.name in only]):
         raise typer.BadParameter(f"{folder} has no such set.", param_hint="--only")
-    records = filler.records(sets, largest)
+    sizes = largest // 100, largest // 10, largest
+    with Client.from_environment() as client:
+        typer.echo(load(client, sets, sizes).model_dump_json(indent=2))
+    typer.echo(measure(sets, sizes).model_dump_json(indent=2))
+
+
+def measure(sets: Sequence[RetrievalSet], sizes: Sequence[int] = SIZES) -> Figures:
+    """On projects that `load` has made. The first recalls are those of the second size."""
     asked = [query.query for each in sets for query in each.queries]
     queries = random.Random(filler.SEED).sample(asked, min(QUERIES, len(asked)))
+    pids = [_pid_of(size) for size in sizes]
     with Client.from_environment() as client:
-        small = PrismProject(client, records[:SMALL], context=True)
-        small.wait_until_indexed()
-        alone = list(map(small.search, queries))
-        projects = [_load(client, records[:size]) for size in (largest // 10, largest)]
-        console.print(_latencies(projects, queries))
-        same = sum(small.search(query) == hits for query, hits in zip(queries, alone, strict=True))
-        console.print(f"The project of {SMALL}: the same hits for {same} of {len(queries)} queries")
-        console.print(f"The largest: {_exactness(projects[-1], queries):.1%} of the exact top ten")
+        recall = partial(_recall, client)
+        _in_turns(recall, pids, queries[-10:])
+        recalls = _in_turns(recall, pids, queries)
+        writes = _in_turns(partial(_write, client), pids, queries[:WRITES])
+        statuses = _in_turns(lambda pid, _: client.call("prism_status", {"pid": pid}), pids, "123")
+        measured = [
+            Size(
+                records=size,
+                recall_p50=median(recalls[pid]),
+                recall_p95=float(np.percentile(recalls[pid], 95)),
+                recall_ratio=median(recalls[pid]) / median(recalls[pids[0]]),
+                write_p50=median(writes[pid]),
+                status_p50=median(statuses[pid]),
+                exactness=_exactness(client, pid, queries[:RANKED_IN_FULL]),
+            )
+            for size, pid in zip(sizes, pids, strict=True)
+        ]
+    return Figures(sizes=measured, first_recalls=_first_recalls(measured[1], pids[1], queries))
 
 
-def _load(client: Client, records: Sequence[SetRecord]) -> PrismProject:
-    # Before and after, since a machine's speed drifts.
-    own_rate_before = _embedders_rate(records)
+def _pid_of(size: int) -> str:
+    if project := project_of(size):
+        return project.pid
+    raise SystemExit(f"No project of {size:,} records has been loaded.")
+
+
+def _recall(client: Client, pid: str, query: str) -> list[str]:
+    answer = client.call("semantic_recall", {"query": query, "pid": pid, "limit": TOP})
+    if answer["provenance"]["degraded"]:
+        raise SystemExit(" ".join(answer["warnings"]))
+    return [hit["id"] for hit in answer["results"]]
+
+
+def _write(client: Client, pid: str, words: str) -> str:
+    # Backwards and with a word of its own, so that it neither answers a query nor is a repeat.
+    text = " ".join([*words.split()[:0:-2], uuid.uuid4().hex[:8]])
+    return str(client.call("prism_remember", {"pid": pid, "text": text})["id"])
+
+
+def _milliseconds(call: Callable[..., object], *arguments: Any) -> float:
     started = time.perf_counter()
-    project = PrismProject(client, records, context=True)
-    stored = time.perf_counter() - started
-    project.wait_until_indexed()
-    indexed = time.perf_counter() - started
-    rate = _passages(project).count() / indexed
-    own_rate = harmonic_mean([own_rate_before, _embedders_rate(records)])
-    console.print(
-        f"{len(records):,} records: found by keyword after {stored:.0f} s, and fully indexed "
-        f"after {indexed:.0f} s. That is {rate:.0f} passages a second, {rate / own_rate:.0%} "
-        f"of the embedder's own {own_rate:.0f} on {embedding.THREADS} threads."
+    call(*arguments)
+    return 1000 * (time.perf_counter() - started)
+
+
+def _in_turns(
+    call: Callable[[str, str], object], pids: Sequence[str], texts: Sequence[str]
+) -> dict[str, list[float]]:
+    """The projects take turns, so that a busy machine slows them alike."""
+    times: dict[str, list[float]] = {pid: [] for pid in pids}
+    for turn in range(0, len(texts), 10):
+        # Ten at a time, or the large one would empty the processor's cache before every call.
+        for pid in pids:
+            times[pid] += [_milliseconds(call, pid, text) for text in texts[turn : turn + 10]]
+    return times
+
+
+def _first_recalls(size: Size, pid: str, queries: Sequence[str]) -> FirstRecalls:
+    after_restart, forgets, after_forget = [], [], []
+    for query in queries[:RESTARTS]:
+        _restart()
+        with Client.from_environment() as client:
+            after_restart.append(_milliseconds(_recall, client, pid, query))
+    with Client.from_environment() as client:
+        for query in queries[:FORGETS]:
+            forgetting = {"action": "forget", "id": _write(client, pid, query)}
+            _recall(client, pid, queries[-1])
+            forgets.append(_milliseconds(client.call, "prism_record", forgetting))
+            after_forget.append(_milliseconds(_recall, client, pid, query))
+    return FirstRecalls(
+        records=size.records,
+        after_restart=median(after_restart),
+        after_restart_ratio=median(after_restart) / size.recall_p50,
+        after_forget=median(after_forget),
+        after_forget_ratio=median(after_forget) / size.recall_p50,
+        forget=median(forgets),
     )
-    return project
 
 
-def _passages(project: PrismProject) -> QuerySet[Passage]:
-    return Passage.objects.filter(namespace=f"project:{project.pid}")
+def _restart() -> None:
+    port = urlsplit(running_url(settings.PRISM_HOME) or "").port
+    connection.close()
+    connection.close_pool()  # type: ignore[attr-defined]
+    for words in (["down"], ["up", "--detach", "--port", str(port)]):
+        command = [sys.executable, "-m", "prism_host", *words]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
 
-def _embedders_rate(records: Sequence[SetRecord]) -> float:
-    sample = random.Random(filler.SEED).sample(records, min(RECORDS_TIMED, len(records)))
-    unsaved = (Record(title=each.title or "", text=each.text) for each in sample)
-    texts = [draft.text for record in unsaved for draft in writer.drafts_of(record)]
-    model = embedder.load()
-    started = time.perf_counter()
-    with ThreadPoolExecutor(embedding.THREADS) as pool:
-        list(pool.map(model.embed, texts))
-    return len(texts) / (time.perf_counter() - started)
-
-
-def _latencies(projects: Sequence[PrismProject], queries: Sequence[str]) -> Table:
-    table = Table("Records", "First recall s", "p50 ms", "p95 ms", "p50 / the first row's")
-    firsts = [_seconds(project, queries[0]) for project in projects]
-    tallies = [Tally() for _ in projects]
-    # The projects take turns, so that a busy machine slows them alike.
-    for query in queries:
-        for project, tally in zip(projects, tallies, strict=True):
-            tally.milliseconds.append(1000 * _seconds(project, query))
-    for project, first, tally in zip(projects, firsts, tallies, strict=True):
-        p50, p95 = tally.percentile(50), tally.percentile(95)
-        figures = first, p50, p95, p50 / tallies[0].percentile(50)
-        table.add_row(f"{len(project.stored):,}", *(f"{figure:.1f}" for figure in figures))
-    return table
-
-
-def _seconds(project: PrismProject, query: str) -> float:
-    started = time.perf_counter()
-    project.search(query)
-    return time.perf_counter() - started
-
-
-def _exactness(project: PrismProject, queries: Sequence[str]) -> float:
-    """Against the same ranking over the stored vectors, which the server rounds to bytes."""
-    stored = _passages(project).order_by("id").values_list("vector", flat=True)
-    vectors = np.array([np.asarray(each, np.float32) for each in stored.iterator()])
+def _exactness(client: Client, pid: str, queries: Sequence[str]) -> float:
+    """Against the ranking of every record, with no shortlist, by the vectors as they are stored."""
+    namespace = f"project:{pid}"
+    vectors = _stored_vectors(namespace)
     shares = []
-    with mock.patch.object(Corpus, "cosines", lambda _, query: vectors @ query):
+    with (
+        mock.patch.object(shard, "MOST_SCANNED", len(vectors)),
+        mock.patch.object(Corpus, "cosines", lambda _, query: vectors @ query),
+    ):
         for query in queries:
-            recalled = search.recall(Question(query, [f"project:{project.pid}"]), limit=TOP)
+            recalled = search.recall(Question(query, [namespace]), limit=TOP)
             exact = {str(hit.record.id) for hit in recalled.hits}
-            found = {project.stored[each] for each in project.search(query)}
-            shares.append(len(exact & found) / len(exact))
+            shares.append(len(exact.intersection(_recall(client, pid, query))) / len(exact))
     return mean(shares)
+
+
+def _stored_vectors(namespace: str) -> Floats:
+    """In the order of the index."""
+    (index,) = cache.current_shards([namespace], embedder.load().signature)
+    places = dict(zip(index.passage_ids.tolist(), range(len(index.owners)), strict=True))
+    vectors = np.empty(index.codes.shape, np.float32)
+    with connection.cursor() as cursor:
+        for passage_id, stored in cursor.stream(_VECTORS, [namespace], binary=True):
+            vectors[places[passage_id]] = np.frombuffer(stored, ">f2", offset=4)
+    return vectors
 
 
 if __name__ == "__main__":

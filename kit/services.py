@@ -11,6 +11,7 @@ from kit import selectors
 from kit.doc_types import TYPES, check_size
 from kit.models import Document, DocumentStatus
 from memory import hooks
+from memory.index import writer
 from memory.models import Record
 from memory.namespaces import Namespace
 from memory.selectors import namespace_of
@@ -103,6 +104,7 @@ def approve_draft(caller: Caller, document: Document) -> list[Document]:
     record.occurred_at = _decide(caller, document)
     record.status = DocumentStatus.ACTIVE
     record.save(update_fields=["is_withheld", "occurred_at", "status"])
+    writer.redate(record)
 
     earlier = [each.record for each in in_force.replaces]
     for each in earlier:
@@ -141,6 +143,7 @@ def reopen_draft(caller: Caller, document: Document) -> None:
         )
     record.status, record.is_withheld, record.occurred_at = DocumentStatus.DRAFT, True, None
     record.save(update_fields=["is_withheld", "occurred_at", "status"])
+    writer.redate(record)
     document.decided_by, document.decided_at, document.reason = "", None, ""
     document.save(update_fields=["decided_by", "decided_at", "reason"])
 

@@ -8,7 +8,7 @@ class MemoryConfig(AppConfig):
         from memory import anchors, briefing, health, selectors
         from memory.admin import standing
         from memory.hooks import records_forgotten
-        from memory.index import writer
+        from memory.index import upkeep, writer  # noqa: F401  Its chores.
         from memory.services import supersession
         from projects import hooks
 

@@ -457,10 +457,13 @@ class Passage(models.Model):
 
 
 class Erasure(models.Model):
-    """Says that passages were deleted, so that every process drops its copy of the namespace."""
+    """Says that passages were deleted, so that every process takes them out of its index."""
 
     id = models.BigAutoField(primary_key=True)
     namespace = models.CharField(db_index=True)
+    records = ArrayField(
+        models.UUIDField(), null=True, help_text="Whose passages. If null, any may have changed."
+    )
 
     def __str__(self) -> str:
         return f"Erasure in {self.namespace}"

@@ -44,6 +44,7 @@ EXCERPT_CHARACTERS = 200
 LOGS = (Kind.WRAP, Kind.JOURNAL, Kind.RETRO)
 
 _BATCH = 50
+_MOST_A_TURN = 20_000
 _REST_AFTER_FAILURE = timedelta(minutes=15)
 
 
@@ -164,14 +165,17 @@ def pair_records(run: jobs.Run, namespace: str) -> None:
     # Oldest first, so that a record's follow-ups from the same import are compared only once.
     happened_at = Coalesce("record__occurred_at", "record__created_at")
     waiting = _unpaired().filter(namespace=namespace).exclude(model="").order_by(happened_at, "id")
-    ids = list(dict.fromkeys(waiting.values_list("record", flat=True)))
+    total = waiting.count()
+    ids = list(dict.fromkeys(waiting.values_list("record", flat=True)[:_MOST_A_TURN]))
     deadline = time.monotonic() + embedding.TURN_SECONDS
     for done in range(0, len(ids), _BATCH):
         if time.monotonic() > deadline:
             embedding.request_job(pair_records, namespace)
             return
-        run.report(done, len(ids), "Looking for records on the same subject")
+        run.report(done, total, "Looking for records on the same subject")
         _pair_batch(namespace, ids[done : done + _BATCH])
+    if total > _MOST_A_TURN:
+        embedding.request_job(pair_records, namespace)
 
 
 def _unpaired() -> QuerySet[Passage]:

@@ -9,8 +9,9 @@ from uuid import UUID
 import numpy as np
 from django.db.models import Q
 
-from memory.index.arrays import Floats
+from memory.index.arrays import NOBODY, Floats
 from memory.index.corpus import Corpus
+from memory.index.shard import packed
 from memory.models import Kind, Record, RecordQuerySet
 from prism_core.prepared import prepared
 from recall import exact_matches as exact
@@ -18,6 +19,7 @@ from recall import talk
 from recall.hits import Hit
 from recall.legs import Legs
 from recall.ranking import best_first
+from recall.shortlist import Shortlist
 
 # When filters or revisions use up the best scores, this many times as many are tried, then all.
 _WIDER = 25
@@ -54,6 +56,8 @@ class Candidates:
     legs: Legs
     scores: Floats
     eligible: Eligible
+    # What the corpus was narrowed by. If this makes it grow, the hits are not yet the best.
+    shortlist: Shortlist | None = None
     _hits: dict[int, Hit] = field(default_factory=dict)
 
     def best(self, count: int, query: str) -> list[Hit]:
@@ -111,19 +115,22 @@ class Candidates:
 
     def _look_further(self, count: int) -> list[int]:
         """The best eligible records, where no record's revisions take more than their share."""
-        near = best_first(self.scores, count * _WIDER).tolist()
+        wider = min(count * _WIDER, self.shortlist.depth) if self.shortlist else count * _WIDER
+        near = best_first(self.scores, wider).tolist()
         records = self.eligible.records()
         chosen = self._thinned(records.filter(id__in=map(self.corpus.record_id, near)), count)
-        if len(chosen) < count and len(near) == count * _WIDER:
-            chosen = self._thinned(records.filter(namespace__in=self.corpus.namespaces), count)
+        if len(chosen) < count and len(near) == wider:
+            records = records.filter(namespace__in=self.corpus.namespaces)
+            if self.shortlist:
+                records = records.filter(id__any=self.shortlist.best_of("eligible", records))
+            chosen = self._thinned(records, count)
         return [number for revisions in chosen for number in revisions]
 
     def _thinned(self, records: RecordQuerySet, count: int) -> list[list[int]]:
-        families = {
-            number: family
-            for record_id, family in records.values_list("id", "first_revision_id")
-            if (number := self.corpus.record_number(record_id)) is not None
-        }
+        rows = dict(records.values_list("id", "first_revision_id"))
+        numbers = self.corpus.record_numbers(packed(rows)).tolist()
+        families = dict(zip(numbers, rows.values(), strict=True))
+        families.pop(NOBODY, None)
         scores = np.zeros_like(self.scores)
         scores[list(families)] = self.scores[list(families)]
         chosen: dict[UUID, list[int]] = {}
@@ -147,8 +154,13 @@ class Candidates:
             | Q(title__contains=literal.core, title__regex=literal.pattern),
             namespace__in=self.corpus.namespaces,
         )
-        found = map(self.corpus.record_number, records.values_list("id", flat=True)[:_MOST_SCANNED])
-        numbers = [number for number in found if number is not None]
+        ids = records.values_list("id", flat=True)[:_MOST_SCANNED]
+        if self.shortlist:
+            scanned = Record.objects.filter(id__in=ids)
+            found = self.shortlist.best_of(f"holding {literal.text}", scanned)
+        else:
+            found = list(ids)
+        numbers = [each for each in self.corpus.record_numbers(packed(found)).tolist() if each >= 0]
         numbers = sorted(numbers, key=lambda number: -self.scores[number])[:count]
         self._read(numbers)
         passages = [self._passage_with(literal, each) for each in numbers if each in self._hits]

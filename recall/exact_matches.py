@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from memory.index import terms
-from memory.index.arrays import Floats, Indexes
+from memory.index.arrays import Floats, Indexes, distinct
 from memory.index.corpus import Corpus
 from memory.models import Kind
 
@@ -99,35 +99,59 @@ class Literal:
         return f"{opening}{self._as_words(core)}{closing}(?![-./]{_WORD})"
 
 
+def suspects(corpus: Corpus, query: str) -> list[Indexes]:
+    """For each label and each string that could lift a record, the passages that may hold it."""
+    whole = _unquoted(query)
+    holders = corpus.occurrences([*_labels(query), *_citations(query)])
+    return holders + [_with_every_term(corpus, each) for each in (whole, *_named(query, whole))]
+
+
 def labelled(corpus: Corpus, query: str) -> Indexes:
-    return corpus.records_with_any(map(terms.as_label, terms.numbered(query)))
+    return corpus.records_with_any(_labels(query))
 
 
 def citing(corpus: Corpus, query: str) -> Indexes:
     """The records that mention a label in the query, however they spell it."""
-    pairs = terms.numbered(query)
-    return corpus.records_with_any(pair for pair in pairs if pair.startswith(_LABEL_OPENINGS))
+    return corpus.records_with_any(_citations(query))
 
 
 def find(corpus: Corpus, query: str, scores: Floats, count: int) -> Iterator[Literal]:
     """The whole query, and its identifiers where they may be rare. `scores` are by passage."""
+
+    def best_first(text: str) -> Indexes:
+        passages = _with_every_term(corpus, text)
+        return passages[np.argsort(-scores[passages], kind="stable")]
+
     whole = _unquoted(query)
     if terms.fold(whole):
-        yield _whole_query(whole, _with_every_term(corpus, whole, scores), max(count, MOST_READ))
+        yield _whole_query(whole, best_first(whole), max(count, MOST_READ))
     is_short = sum(word not in terms.STOP_WORDS for word in query.lower().split()) <= SHORT_QUERY
-    marked = [
-        text for found in _MARKED.findall(query) if terms.fold(text := "".join(found).strip())
-    ]
-    identifiers = {terms.fold(text): text for text in [*marked, *terms.identifiers(query)]}
-    identifiers.pop(terms.fold(whole), None)
-    for text in list(identifiers.values())[:MOST_IDENTIFIERS]:
-        passages = _with_every_term(corpus, text, scores)
+    for text in _named(query, whole):
+        passages = best_first(text)
         likeliest = passages[:MOST_READ].tolist()
         if is_short and not _ORDINARY.fullmatch(text):
             yield Literal(text, IDENTIFIER_ASKED_ABOUT, likeliest)
         # An identifier's terms all but spell it, so one that many records have is not rare.
         elif len(np.unique(corpus.owners[passages])) <= MOST_READ:
             yield Literal(text, IDENTIFIER, likeliest, RARE)
+
+
+def _labels(query: str) -> list[str]:
+    return list(map(terms.as_label, terms.numbered(query)))
+
+
+def _citations(query: str) -> list[str]:
+    return [pair for pair in terms.numbered(query) if pair.startswith(_LABEL_OPENINGS)]
+
+
+def _named(query: str, whole: str) -> list[str]:
+    """The identifiers in the query, and what it quotes."""
+    marked = [
+        text for found in _MARKED.findall(query) if terms.fold(text := "".join(found).strip())
+    ]
+    identifiers = {terms.fold(text): text for text in [*marked, *terms.identifiers(query)]}
+    identifiers.pop(terms.fold(whole), None)
+    return list(identifiers.values())[:MOST_IDENTIFIERS]
 
 
 def _whole_query(text: str, passages: Indexes, count: int) -> Literal:
@@ -152,17 +176,8 @@ def _unquoted(query: str) -> str:
     return text[1:-1].strip() if len(text) > 2 and text[0] == text[-1] in "\"'`" else text
 
 
-def _with_every_term(corpus: Corpus, text: str, scores: Floats) -> Indexes:
-    """The passages that have all the terms of one of its spellings, best first."""
-    holders = [_with_all(corpus, each) for each in {text, terms.with_versions_respelled(text)}]
-    passages = np.unique(np.concatenate(holders))
-    return passages[np.argsort(-scores[passages], kind="stable")]
-
-
-def _with_all(corpus: Corpus, text: str) -> Indexes:
-    found = sorted(corpus.occurrences(list(set(terms.analyse(text)))), key=len)
-    passages = np.unique(found[0]) if found else np.empty(0, np.int64)
-    for others in found[1:]:
-        if len(passages):
-            passages = passages[np.isin(passages, others, kind="table")]
-    return passages
+def _with_every_term(corpus: Corpus, text: str) -> Indexes:
+    """The passages that have all the terms of one of its spellings."""
+    spellings = {text, terms.with_versions_respelled(text)}
+    holders = [corpus.passages_with_all(set(terms.analyse(each))) for each in spellings]
+    return distinct(np.concatenate(holders))

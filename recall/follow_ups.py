@@ -51,15 +51,13 @@ class _Pair(NamedTuple):
 
 def add_follow_ups(hits: Sequence[Hit], question: Question, corpus: Corpus, legs: Legs) -> None:
     """Fill in each hit's `later`, newest first. The hits are marked, and in their final order."""
-
-    cosines = legs.by_record.get("vector")
+    chains = _Chains(question, hits)
+    later_ids = {pair.later_id for pairs in chains.pairs.values() for pair in pairs}
+    cosines = legs.cosines_of(corpus, later_ids)
 
     def likelihood(pair: _Pair) -> float:
-        number = corpus.record_number(pair.later_id)
-        cosine = 0.0 if number is None or cosines is None else float(cosines[number])
-        return pair.score + COSINE_WEIGHT * cosine
+        return pair.score + COSINE_WEIGHT * cosines.get(pair.later_id, 0)
 
-    chains = _Chains(question, hits)
     likely = []
     for place, hit in enumerate(hits, start=1):
         # What was superseded has its successor above it, and needs no guess.

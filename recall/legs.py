@@ -1,7 +1,7 @@
 """The three legs. Each scores every record of the corpus, on a scale that suits any corpus."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 from uuid import UUID
@@ -9,8 +9,9 @@ from uuid import UUID
 import numpy as np
 
 from memory.index import terms
-from memory.index.arrays import Floats, Indexes
+from memory.index.arrays import NOBODY, Array, Floats, Indexes
 from memory.index.corpus import Corpus
+from memory.index.shard import packed
 from recall.graph.matches import GraphMatches
 
 # BM25's usual constants.
@@ -47,6 +48,7 @@ class Legs:
     usual_cosine: float = 0.0
     # The records that have a passage without a vector.
     unembedded: Sequence[int] = ()
+    vector: Floats | None = None
 
     @classmethod
     def search(
@@ -57,11 +59,7 @@ class Legs:
         graph: GraphMatches,
     ) -> Self:
         """`embedded` waits for the query's vector, so the other legs go first."""
-        versions = filter(terms.is_version, terms.identifiers(query))
-        spellings = [*graph.other_names, *map(terms.with_versions_respelled, versions)]
-        other_names = terms.analyse(" ; ".join(spellings))
-        weights = dict.fromkeys(other_names, OTHER_NAME_WEIGHT)
-        matches = matches_of(corpus, weights | dict.fromkeys(terms.analyse(query), 1.0))
+        matches = matches_of(corpus, weights_of(query, graph))
         keyword = _keyword(corpus, matches)
         by_record = {"keyword": corpus.best_by_record(keyword)}
         if graph.records:
@@ -71,11 +69,23 @@ class Legs:
 
         cosines = np.maximum(corpus.cosines(vector), _LEAST_COSINE)
         unembedded = np.isnan(cosines)
-        usual = _usual(cosines[~unembedded])
+        usual = _usual(corpus.sampled_cosines(vector) if corpus.is_narrowed else cosines)
         # Until a passage has a vector, its words speak for both legs.
         cosines[unembedded] = np.where(keyword[unembedded] > 0, usual + keyword[unembedded], 0)
         by_record["vector"] = _vector(corpus, cosines)
-        return cls(by_record, keyword + cosines, matches, usual, corpus.owners[unembedded].tolist())
+        waiting = corpus.owners[unembedded].tolist()
+        return cls(by_record, keyword + cosines, matches, usual, waiting, vector)
+
+    def cosines_of(self, corpus: Corpus, record_ids: Collection[UUID]) -> dict[UUID, float]:
+        """The vector leg's scores of any records, even those that a narrowed corpus lacks."""
+        if self.vector is None or not record_ids:
+            return {}
+        scores = self.by_record["vector"]
+        if corpus.is_narrowed:
+            corpus = corpus.only(record_ids)
+            scores = _vector(corpus, np.fmax(corpus.cosines(self.vector), _LEAST_COSINE))
+        numbers = zip(record_ids, corpus.record_numbers(packed(record_ids)), strict=True)
+        return {each: float(scores[number]) for each, number in numbers if number != NOBODY}
 
     def that_found(self, record: int) -> list[str]:
         return [
@@ -85,24 +95,40 @@ class Legs:
         ]
 
 
+def weights_of(query: str, graph: GraphMatches) -> dict[str, float]:
+    """The query's terms, and those of its other spellings and names."""
+    versions = filter(terms.is_version, terms.identifiers(query))
+    spellings = [*graph.other_names, *map(terms.with_versions_respelled, versions)]
+    weights = dict.fromkeys(terms.analyse(" ; ".join(spellings)), OTHER_NAME_WEIGHT)
+    return weights | dict.fromkeys(terms.analyse(query), 1.0)
+
+
 def matches_of(corpus: Corpus, weights: Mapping[str, float]) -> list[Match]:
-    matches = []
-    for term, found in zip(weights, corpus.occurrences(list(weights)), strict=True):
-        passages, times = np.unique(found, return_counts=True)
-        matches.append(Match(term, weights[term] * rarity(corpus, len(passages)), passages, times))
-    return matches
+    wanted = list(weights)
+    found = zip(wanted, corpus.count_holders(wanted), corpus.holders(wanted), strict=True)
+    return [
+        Match(term, weights[term] * rarity(corpus, count), *held) for term, count, held in found
+    ]
 
 
 def rarity(corpus: Corpus, holders: int) -> float:
     return math.log1p((corpus.worded_passage_count - holders + 0.5) / (holders + 0.5))
 
 
+def saturated(times: Array, lengths: Array, usual_length: float) -> Floats:
+    """How much a term counts that passages of these lengths hold so many times."""
+    often = times.astype(np.float32)
+    relative = lengths.astype(np.float32) * (K1 * B / usual_length)
+    counted: Floats = often / (often + relative + K1 * (1 - B))
+    return counted
+
+
 def _keyword(corpus: Corpus, matches: Sequence[Match]) -> Floats:
     scores = np.zeros(corpus.passage_count, np.float32)
-    usual_length = corpus.lengths.sum() / corpus.worded_passage_count
     for _, weight, passages, times in matches:
-        saturation = K1 * (1 - B + B * corpus.lengths[passages] / usual_length)
-        scores[passages] += weight * times / (times + saturation)
+        if len(passages):
+            lengths = corpus.lengths[passages]
+            scores[passages] += weight * saturated(times, lengths, corpus.usual_length)
     best = float(scores.max())
     return scores * (KEYWORD_WEIGHT / best) if best else scores
 
@@ -119,12 +145,12 @@ def _vector(corpus: Corpus, cosines: Floats) -> Floats:
 
 
 def _usual(cosines: Floats) -> float:
-    return float(cosines.sum()) / (len(cosines) + _UNRELATED_PASSAGES)
+    known = np.maximum(cosines[~np.isnan(cosines)], _LEAST_COSINE)
+    return float(known.sum()) / (len(known) + _UNRELATED_PASSAGES)
 
 
 def _graph(corpus: Corpus, strengths: Mapping[UUID, float]) -> Floats:
     scores = np.zeros(corpus.record_count, np.float32)
-    for record_id, strength in strengths.items():
-        if (number := corpus.record_number(record_id)) is not None:
-            scores[number] = strength
+    numbers = corpus.record_numbers(packed(strengths))
+    scores[numbers[numbers != NOBODY]] = np.array([*strengths.values()])[numbers != NOBODY]
     return scores

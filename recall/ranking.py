@@ -127,9 +127,11 @@ def best_first(scores: Floats, count: int) -> Indexes:
 def _for_subject(corpus: Corpus, query: str) -> Floats:
     """The keyword leg rewards a rare subject, but all but ignores a speaker of every other turn."""
     lifts = np.zeros(corpus.record_count, np.float32)
-    for passages in corpus.occurrences([*map(terms.as_subject, set(terms.analyse(query)))]):
+    subjects = [*map(terms.as_subject, set(terms.analyse(query)))]
+    counts = corpus.count_holders(subjects)
+    for passages, count in zip(corpus.occurrences(subjects), counts, strict=True):
         records = corpus.owners[passages]
-        commonness = min(len(records) / (COMMON_SUBJECT * corpus.record_count), 1)
+        commonness = min(count / (COMMON_SUBJECT * corpus.whole_record_count), 1)
         lifts[records] = np.maximum(lifts[records], NAMED_SUBJECT * commonness)
     return lifts
 

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cache as once
 from functools import partial
 from typing import Literal, Self
 
@@ -13,12 +14,13 @@ from memory.index.corpus import Corpus
 from memory.models import Kind
 from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import UnavailableError
-from recall import ranking, relevance, reranker, talk
+from recall import exact_matches, ranking, relevance, reranker, talk
 from recall.candidates import Candidates, Eligible
 from recall.follow_ups import add_follow_ups
 from recall.graph.matches import GraphMatches
 from recall.hits import Hit, Question
-from recall.legs import Legs
+from recall.legs import Legs, weights_of
+from recall.shortlist import Shortlist
 from recall.time_marks import TimeMarks
 
 Fusion = Literal["score", "rrf"]
@@ -50,9 +52,9 @@ class Recalled:
 
     def describe(self, legs: Legs, corpus: Corpus) -> None:
         self.legs = list(legs.by_record)
-        if legs.unembedded and corpus.has_foreign_vectors:
+        if legs.vector is not None and corpus.has_foreign_vectors:
             self.degrade(REBUILD_DUE)
-        elif legs.unembedded:
+        elif legs.vector is not None and corpus.has_unembedded:
             self.warnings.append(STILL_EMBEDDING)
 
     def answering(
@@ -85,21 +87,37 @@ def recall(
         vector.wait(outcome)
         return outcome.answering([], question, graph, limit)
 
-    # Score every record: by its keywords, by its meaning, and by its ties in the graph.
+    embedded = once(partial(vector.wait, outcome))
+    eligible = Eligible(question.as_of, kind, tuple(tags or ()), only)
+    count = max(limit + SPARE_HITS, reranker.HITS_READ if effort == "deep" else 0)
     named_times = ranking.NamedTimes.find(corpus, question)
     keywords = named_times.keywords_of(question.text)
-    legs = Legs.search(corpus, keywords, partial(vector.wait, outcome), graph)
-    outcome.describe(legs, corpus)
-    if fusion == "rrf":
-        scores = ranking.by_reciprocal_rank(corpus, legs, named_times)
-    else:
-        scores = ranking.by_score(corpus, legs, question.text, named_times)
+    shortlist = None
+    if Shortlist.is_needed(corpus):
+        shortlist = Shortlist(corpus, weights_of(keywords, graph), embedded, count)
+        shortlist.add(graph.records)
+        shortlist.add_best_records(named_times.by_date, named_times.by_relative_time)
+        shortlist.add_best_passages(*exact_matches.suspects(corpus, question.text))
 
-    # Read the best records, and the exact matches, from the database.
-    eligible = Eligible(question.as_of, kind, tuple(tags or ()), only)
-    candidates = Candidates(corpus, legs, talk.weakened(scores, corpus), eligible)
-    count = max(limit + SPARE_HITS, reranker.HITS_READ if effort == "deep" else 0)
-    hits = candidates.best(count, question.text)
+    while True:
+        if shortlist:
+            corpus = shortlist.corpus()
+            named_times = ranking.NamedTimes.find(corpus, question)
+        # Score every record: by its keywords, by its meaning, and by its ties in the graph.
+        legs = Legs.search(corpus, keywords, embedded, graph)
+        if fusion == "rrf":
+            scores = ranking.by_reciprocal_rank(corpus, legs, named_times)
+        else:
+            scores = ranking.by_score(corpus, legs, question.text, named_times)
+        # Read the best records, and the exact matches, from the database.
+        candidates = Candidates(corpus, legs, talk.weakened(scores, corpus), eligible, shortlist)
+        hits = candidates.best(count, question.text)
+        time_marks = TimeMarks(hits, question)
+        # A filter, a scan or a successor may need records that the shortlist had left out.
+        if not (shortlist and shortlist.has_grown(time_marks.successors())):
+            break
+
+    outcome.describe(legs, corpus)
     if effort == "deep":
         try:
             reranker.rerank(hits, corpus, question)
@@ -108,7 +126,6 @@ def recall(
     ranking.lift_asked_kinds(hits, question.text)
 
     # Bring in what replaced them, mark each against time, and put what holds first.
-    time_marks = TimeMarks(hits, question)
     hits += candidates.successors(time_marks.successors())
     relevance.judge(hits, question.text, corpus, legs, named_times)
     time_marks.mark(hits)

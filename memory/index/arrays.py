@@ -1,116 +1,240 @@
-"""The two structures that recall scans in memory.
+"""What a shard is made of: plain arrays, which a file can hold as they are."""
 
-Neither is changed in a way that disturbs a search under way: adding makes a new one.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
+Array = NDArray[Any]
 Floats = NDArray[np.float32]
 Indexes = NDArray[np.int64]
+Keys = NDArray[np.uint64]
+Terms = NDArray[np.uint32]
 
-# Rows to a block: few enough that a write can copy one.
-_BLOCK = 1024
+NOBODY = -1
+
 _ROW_BITS = np.uint64(32)
-_LAST_ROW = np.uint64(2**32 - 1)
+_MOST_TIMES = 255
+# `highest` finds its bar in a sample, in which this many values pass it.
+_SAMPLED_ABOVE = 48
+
+_Run = TypeVar("_Run", "TermRun", "KeyRun")
+
+
+def _with_run(runs: Sequence[_Run], run: _Run, merge: Callable[..., _Run]) -> tuple[_Run, ...]:
+    """Each run stays over twice the size of the next, so a write seldom touches the large ones."""
+    kept = list(runs)
+    while kept and len(kept[-1].rows) <= 2 * len(run.rows):
+        run = merge(kept.pop(), run)
+    return (*kept, run) if len(run.rows) else tuple(kept)
+
+
+class TermRun(NamedTuple):
+    """`terms[n]` is in `rows[bounds[n] : bounds[n + 1]]`, which are in order, so many `times`."""
+
+    terms: Terms
+    bounds: Indexes
+    rows: NDArray[np.int32]
+    times: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, terms: Terms, rows: Array, times: Array) -> Self:
+        """From a sorted term for each row."""
+        bounds = starts_of_runs(terms)
+        counted = times.clip(max=_MOST_TIMES).astype(np.uint8)
+        return cls(terms[bounds], np.append(bounds, len(rows)), rows.astype(np.int32), counted)
+
+    @classmethod
+    def merged(cls, *runs: Self) -> Self:
+        terms = np.concatenate([run.terms.repeat(np.diff(run.bounds)) for run in runs])
+        order = terms.argsort(kind="stable")
+        rows, times = (np.concatenate(each) for each in list(zip(*runs, strict=True))[2:])
+        return cls.of(terms[order], rows[order], times[order])
 
 
 @dataclass(frozen=True)
 class Postings:
-    """Every occurrence of every term, as `term << 32 | row`, in a few sorted runs."""
+    """The rows that hold each term. Adding makes a new one, and so disturbs no search."""
 
-    runs: tuple[NDArray[np.uint64], ...] = ()
+    runs: tuple[TermRun, ...] = ()
 
-    def plus(self, terms: NDArray[np.uint32], rows: Indexes) -> Self:
-        run = np.sort(terms.astype(np.uint64) << _ROW_BITS | rows.astype(np.uint64))
-        runs = list(self.runs)
-        # Each run stays over twice the size of the next, so a write seldom touches the large ones.
-        while runs and len(runs[-1]) <= 2 * len(run):
-            run = np.sort(np.concatenate([runs.pop(), run]), kind="stable")
-        return type(self)((*runs, run))
+    def plus(self, terms: Terms, rows: Array) -> Self:
+        """With these occurrences, in rows that come after all that it has."""
+        pairs = terms.astype(np.uint64) << _ROW_BITS | rows.astype(np.uint64)
+        pairs.sort()
+        firsts = starts_of_runs(pairs)
+        times, pairs = np.diff(firsts, append=len(pairs)), pairs[firsts]
+        run = TermRun.of((pairs >> _ROW_BITS).astype(np.uint32), pairs.astype(np.uint32), times)
+        return type(self)(_with_run(self.runs, run, TermRun.merged))
 
-    def lacks(self, terms: NDArray[np.uint32]) -> NDArray[np.bool_]:
-        """For each term, whether no row has it."""
-        lowest = terms.astype(np.uint64) << _ROW_BITS
-        is_missing = np.ones(len(terms), bool)
+    def renumbered(self, numbers: NDArray[np.int32]) -> Self:
+        """Without the rows whose number is NOBODY, and the terms that only they had."""
+        runs = []
         for run in self.runs:
-            is_missing &= run.searchsorted(lowest) == run.searchsorted(lowest | _LAST_ROW)
-        return is_missing
+            rows = numbers[run.rows]
+            is_kept = rows != NOBODY
+            losers = run.bounds.searchsorted(np.flatnonzero(~is_kept), side="right") - 1
+            sizes = np.diff(run.bounds) - np.bincount(losers, minlength=len(run.terms))
+            bounds = np.append(0, sizes[sizes > 0].cumsum())
+            runs.append(TermRun(run.terms[sizes > 0], bounds, rows[is_kept], run.times[is_kept]))
+        return type(self)(tuple(run for run in runs if len(run.rows)))
 
-    def count_rows(self, terms: NDArray[np.uint32]) -> Indexes:
+    def find(self, terms: Terms) -> Iterator[tuple[int, NDArray[np.int32], NDArray[np.uint8]]]:
+        """A term's place among `terms`, rows that hold it, and how often. It may come again."""
+        for run in self.runs:
+            starts = run.bounds[run.terms.searchsorted(terms)].tolist()
+            ends = run.bounds[run.terms.searchsorted(terms, side="right")].tolist()
+            for place, (start, end) in enumerate(zip(starts, ends, strict=True)):
+                if start < end:
+                    yield place, run.rows[start:end], run.times[start:end]
+
+    def count_rows(self, terms: Terms) -> Indexes:
         """How many rows have each term."""
         counts = np.zeros(len(terms), np.int64)
-        for place, rows in self.find(terms):
-            counts[place] += 1 + np.count_nonzero(rows[1:] != rows[:-1])
+        for run in self.runs:
+            counts += run.bounds[run.terms.searchsorted(terms, side="right")]
+            counts -= run.bounds[run.terms.searchsorted(terms)]
         return counts
 
-    def holds(self, terms: NDArray[np.uint32], rows: Indexes) -> NDArray[np.bool_]:
+    def rows_with_all(self, terms: Terms) -> Array:
+        found = [np.empty(0, np.int32)]
+        for run in self.runs:
+            holders = sorted((rows for _, rows, _ in type(self)((run,)).find(terms)), key=len)
+            if holders and len(holders) == len(terms):
+                rows = holders[0]
+                for others in holders[1:]:
+                    rows = rows[places_in(others, rows) != NOBODY]
+                found.append(rows)
+        return np.concatenate(found)
+
+    def holds(self, terms: Terms, rows: Array) -> NDArray[np.bool_]:
         """For each term and each of these rows, whether the row has the term."""
-        keys = terms.astype(np.uint64)[:, None] << _ROW_BITS | rows.astype(np.uint64)
-        is_held = np.zeros(keys.shape, bool)
-        for run in filter(len, self.runs):
-            is_held |= run.take(run.searchsorted(keys), mode="clip") == keys
+        wanted = rows.astype(np.int32)
+        is_held = np.zeros((len(terms), len(rows)), bool)
+        for place, holders, _ in self.find(terms):
+            is_held[place] |= holders.take(holders.searchsorted(wanted), mode="clip") == wanted
         return is_held
 
-    def find(self, terms: NDArray[np.uint32]) -> Iterator[tuple[int, Indexes]]:
-        """The rows of every occurrence, in pieces, each with its term's place among `terms`."""
-        lowest = terms.astype(np.uint64) << _ROW_BITS
-        highest = lowest | _LAST_ROW
-        for run in self.runs:
-            bounds = run.searchsorted(lowest).tolist(), run.searchsorted(highest).tolist()
-            for place, (start, end) in enumerate(zip(*bounds, strict=True)):
-                if start < end:
-                    yield place, (run[start:end] & _LAST_ROW).view(np.int64)
+
+class KeyRun(NamedTuple):
+    keys: Keys
+    rows: NDArray[np.int32]
+
+    @classmethod
+    def merged(cls, *runs: Self) -> Self:
+        """Sorted, with the last row that was given for each key."""
+        keys, rows = (np.concatenate(each) for each in zip(*runs, strict=True))
+        order = keys.argsort(kind="stable")
+        lasts = order[ends_of_runs(keys[order])]
+        return cls(keys[lasts], rows[lasts])
 
 
 @dataclass(frozen=True)
-class Vectors:
-    """Unit vectors at one byte a dimension. A row that has none yet has a scale of NaN."""
+class Lookup:
+    """A dictionary from keys to rows. Adding makes a new one."""
 
-    blocks: tuple[NDArray[np.int8], ...] = ()
-    scales: tuple[Floats, ...] = ()
+    runs: tuple[KeyRun, ...] = ()
 
-    def plus(self, rows: Indexes, vectors: Floats) -> Self:
-        codes, scale = _quantised(vectors)
-        blocks, scales = list(self.blocks), list(self.scales)
-        while len(blocks) * _BLOCK <= rows.max():
-            blocks.append(np.zeros((_BLOCK, vectors.shape[1]), np.int8))
-            scales.append(np.full(_BLOCK, np.nan, np.float32))
-        for block in np.unique(rows // _BLOCK):
-            inside = rows // _BLOCK == block
-            blocks[block], scales[block] = blocks[block].copy(), scales[block].copy()
-            blocks[block][rows[inside] % _BLOCK] = codes[inside]
-            scales[block][rows[inside] % _BLOCK] = scale[inside]
-        return type(self)(tuple(blocks), tuple(scales))
+    def plus(self, keys: Keys, rows: Array) -> Self:
+        run = KeyRun.merged(KeyRun(keys, rows.astype(np.int32)))
+        return type(self)(_with_run(self.runs, run, KeyRun.merged))
 
-    def row(self, number: int) -> Floats:
-        block, place = divmod(number, _BLOCK)
-        if block >= len(self.blocks):
-            return np.full(1, np.nan, np.float32)
-        vector: Floats = self.blocks[block][place] * self.scales[block][place]
-        return vector
+    def find(self, keys: Keys) -> Indexes:
+        """Each key's row, or NOBODY."""
+        rows = np.full(len(keys), NOBODY)
+        for run in self.runs:
+            places = run.keys.searchsorted(keys)
+            is_there = run.keys.take(places, mode="clip") == keys
+            rows[is_there] = run.rows[places[is_there]]
+        return rows
 
-    def cosines(self, query: Floats, count: int) -> Floats:
-        """The query against each of `count` rows, none skipped. NaN where there is no vector."""
-        if not self.blocks:
-            return np.full(count, np.nan, np.float32)
-        codes, scale = _quantised(query)
+
+class Vectors(NamedTuple):
+    """Unit vectors at one byte a dimension, and again at one bit. A missing one's scale is NaN."""
+
+    codes: NDArray[np.int8]
+    signs: NDArray[np.uint8]
+    scales: Floats
+
+    @classmethod
+    def of(cls, vectors: Floats) -> Self:
+        scales = np.abs(vectors).max(axis=-1) / 127
+        codes = np.rint(vectors / scales[..., None]).astype(np.int8)
+        return cls(codes, np.packbits(vectors > 0, axis=-1), scales)
+
+    def rows(self, rows: Array) -> Floats:
+        vectors: Floats = self.codes[rows] * self.scales[rows, None]
+        return vectors
+
+    def cosines(self, query: Floats, rows: Array | None = None) -> Floats:
+        """The query against these rows, or all. NaN where there is no vector."""
+        codes, scales = self.codes, self.scales
+        if rows is not None:
+            codes, scales = codes.take(rows, axis=0), scales[rows]
+        if not codes.size:
+            return np.full(len(scales), np.nan, np.float32)
+        asked = self.of(query)
         # NumPy has no fast product of bytes, and widening them first takes over twice as long.
-        dots = [np.asarray(simsimd.dot(block, codes)) for block in self.blocks]
-        products = np.concatenate(dots, dtype=np.float32) * scale
-        missing = np.full(max(count - len(products), 0), np.nan, np.float32)
-        return np.concatenate([products * np.concatenate(self.scales), missing])[:count]
+        dots = simsimd.cdist(asked.codes[None], codes, "dot", out_dtype="float32")
+        cosines: Floats = np.asarray(dots)[0] * asked.scales * scales
+        return cosines
+
+    def estimates(self, query: Floats) -> Floats:
+        """Each row's cosine to within about 0.1, from its signs: an eighth of the bytes to read."""
+        estimates = np.zeros((1, len(self.scales)), np.float32)
+        if self.signs.size:
+            asked = self.of(query).signs[None]
+            simsimd.cdist(asked, self.signs, "hamming", dtype="bin8", out=estimates)
+            # The share of signs that differ is the angle over pi. This is its cosine, as a line.
+            estimates -= len(query) / 2
+            estimates *= -2.8 / len(query)
+        row: Floats = estimates[0]
+        return row
 
 
-def _quantised(vectors: Floats) -> tuple[NDArray[np.int8], Floats]:
-    scales = np.abs(vectors).max(axis=-1) / 127
-    return np.rint(vectors / scales[..., None]).astype(np.int8), scales
+def highest(values: Floats, count: int, above: float = -np.inf) -> Indexes:
+    """Where the `count` highest values are, in no order. Of equal ones, the later is taken."""
+    step = 3 * count // (2 * _SAMPLED_ABOVE)
+    found = np.empty(0, np.int64)
+    if step > 1 and len(values) > 4 * count:
+        bar = np.partition(values[::step], -_SAMPLED_ABOVE)[-_SAMPLED_ABOVE]
+        found = np.flatnonzero(values >= bar) if bar > above else found
+    if len(found) < count:
+        found = np.flatnonzero(values > above)
+    if len(found) <= count:
+        return found
+    passed = values[found]
+    least = np.partition(passed, -count)[-count]
+    return np.concatenate([found[passed == least], found[passed > least]])[-count:]
 
 
-def appended(array: Indexes, values: Sequence[int]) -> Indexes:
-    return np.concatenate([array, np.array(values, np.int64)]) if values else array
+def starts_of_runs(values: Array) -> Indexes:
+    """Where a value differs from the one before it."""
+    return np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
+
+
+def ends_of_runs(values: Array) -> Indexes:
+    return np.flatnonzero(np.append(values[1:] != values[:-1], len(values) > 0))
+
+
+def distinct(values: Array) -> Array:
+    """As `np.unique`, which hashes and is several times slower."""
+    ordered = np.sort(values)
+    return ordered[starts_of_runs(ordered)]
+
+
+def ranges(starts: Array, sizes: Array) -> Indexes:
+    """Each start, and the numbers after it, so many in all."""
+    numbers: Indexes = np.arange(sizes.sum()) + (starts - (sizes.cumsum() - sizes)).repeat(sizes)
+    return numbers
+
+
+def places_in(ordered: Array, values: Array) -> Indexes:
+    """Where each value is among the ordered ones, or NOBODY."""
+    if not len(ordered):
+        return np.full(len(values), NOBODY)
+    places = ordered.searchsorted(values.astype(ordered.dtype, copy=False))
+    return np.where(ordered.take(places, mode="clip") == values, places, NOBODY)

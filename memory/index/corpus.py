@@ -4,106 +4,291 @@ Term statistics come from these alone, so no other project has any bearing on th
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from uuid import UUID
 
 import numpy as np
+from django.utils.functional import cached_property
+from numpy.typing import NDArray
 
-from memory.index import terms
-from memory.index.arrays import Floats, Indexes
-from memory.index.shard import NOBODY, Shard
+from memory.index import arrays, terms
+from memory.index.arrays import NOBODY, Array, Floats, Indexes
+from memory.index.shard import Shard, packed
+
+# A narrowed corpus takes the usual cosine from about this many passages.
+_SAMPLED = 2000
+
+
+class _Whole:
+    """All of a shard."""
+
+    def __init__(self, shard: Shard) -> None:
+        self.shard = shard
+        self.record_count, self.passage_count = len(shard.times), len(shard.owners)
+        self.records: Array | slice = slice(None)
+        self.passages: Array | None = None
+
+    def owners(self) -> Array:
+        return self.shard.owners
+
+    def threads(self) -> Array:
+        return self.shard.threads
+
+    def numbers_of(self, records: Array) -> Array:
+        """From the shard's numbers to its own."""
+        return np.where(records < self.record_count, records, NOBODY)
+
+    def holders(self, rows: Array, times: Array) -> tuple[Array, Array]:
+        return rows, times
+
+
+class _Chosen(_Whole):
+    """Some of a shard's records, with all their passages."""
+
+    records: Array
+    passages: Array
+
+    def __init__(self, shard: Shard, records: Array) -> None:
+        self.shard, self.records = shard, records
+        self.passages = shard.passages_of(records)
+        self.record_count, self.passage_count = len(records), len(self.passages)
+        self._rows = self.passages.astype(np.int32)
+
+    def owners(self) -> Array:
+        return np.arange(self.record_count).repeat(self.shard.passage_counts[self.records])
+
+    def threads(self) -> Array:
+        threads = self.shard.threads[self.records]
+        _, firsts, places = np.unique(threads, return_index=True, return_inverse=True)
+        return firsts[places]
+
+    def numbers_of(self, records: Array) -> Array:
+        return arrays.places_in(self.records, records)
+
+    def holders(self, rows: Array, times: Array) -> tuple[Array, Array]:
+        if len(rows) < len(self._rows):
+            places = arrays.places_in(self._rows, rows)
+            return places[places != NOBODY], times[places != NOBODY]
+        places = arrays.places_in(rows, self._rows)
+        return np.flatnonzero(places != NOBODY), times[places[places != NOBODY]]
 
 
 class Corpus:
-    """Numbers the passages and the records of all its shards consecutively."""
+    """Numbers the passages and the records of all its shards consecutively.
 
-    def __init__(self, shards: Sequence[Shard]) -> None:
-        self._shards = [shard for shard in shards if len(shard.owners)]
-        self._first_passages = [0, *accumulate(len(shard.owners) for shard in self._shards)]
-        self._first_records = [0, *accumulate(len(shard.times) for shard in self._shards)]
-        self.namespaces = [shard.namespace for shard in self._shards]
+    Given the records that are `chosen` from each shard, in order, it is narrowed: it has only
+    those, but its statistics are still of the whole. Arrays are made when they are first used.
+    """
+
+    def __init__(self, shards: Sequence[Shard], chosen: Sequence[Array] | None = None) -> None:
+        self.shards = [shard for shard in shards if len(shard.owners)]
+        self.is_narrowed = chosen is not None
+        self._parts = list(
+            map(_Whole, self.shards) if chosen is None else map(_Chosen, self.shards, chosen)
+        )
+        self._first_passages = [0, *accumulate(part.passage_count for part in self._parts)]
+        self._first_records = [0, *accumulate(part.record_count for part in self._parts)]
+        self._numbers: dict[UUID, int | None] = {}
+        self.namespaces = [shard.namespace for shard in self.shards]
         self.passage_count = self._first_passages[-1]
         self.record_count = self._first_records[-1]
-        self.has_foreign_vectors = any(shard.has_foreign_vectors for shard in shards)
-        self.owners = self._renumbered([shard.owners for shard in self._shards])
-        self.previous = self._renumbered([shard.previous for shard in self._shards])
-        self.following = self._renumbered([shard.following for shard in self._shards])
-        # By record, whether another shares its thread.
-        self.is_turn = (self.previous != NOBODY) | (self.following != NOBODY)
-        self.has_threads = bool(self.is_turn.any())
-        self.threads = self._renumbered([shard.threads for shard in self._shards])
-        self.lengths = _joined([shard.lengths for shard in self._shards])
+
+        totals = [shard.totals for shard in self.shards]
+        self.whole_record_count = sum(len(shard.times) for shard in self.shards)
         # A headline's passage has a vector, and no terms.
-        self.worded_passage_count = max(int(np.count_nonzero(self.lengths)), 1)
-        self.starts = _joined([shard.starts for shard in self._shards])
-        self.ends = _joined([shard.ends for shard in self._shards])
-        self.times = _joined([shard.times for shard in self._shards])
-        self.is_talk = np.concatenate([np.empty(0, bool), *(s.is_talk for s in self._shards)])
-        self.has_talk = bool(self.is_talk.any())
-        self.new_terms = _joined([shard.new_terms for shard in self._shards])
+        self.worded_passage_count = max(sum(each.worded for each in totals), 1)
+        self.usual_length = sum(each.terms for each in totals) / self.worded_passage_count
+        self.has_unembedded = any(each.unembedded for each in totals)
+        self.has_foreign_vectors = any(each.foreign for each in totals)
+        self.has_threads = any(each.followers for each in totals)
+        self.has_talk = any(each.talk for each in totals)
+
+    @cached_property
+    def owners(self) -> Indexes:
+        return self._renumbered(lambda part: part.owners())
+
+    @cached_property
+    def lengths(self) -> Indexes:
+        return self._by_passage(lambda shard: shard.lengths)
+
+    @cached_property
+    def starts(self) -> Indexes:
+        return self._by_passage(lambda shard: shard.starts)
+
+    @cached_property
+    def ends(self) -> Indexes:
+        return self._by_passage(lambda shard: shard.ends)
+
+    @cached_property
+    def previous(self) -> Indexes:
+        return self._renumbered(lambda part: part.numbers_of(part.shard.previous[part.records]))
+
+    @cached_property
+    def following(self) -> Indexes:
+        return self._renumbered(lambda part: part.numbers_of(part.shard.following[part.records]))
+
+    @cached_property
+    def threads(self) -> Indexes:
+        """By record, the first that the corpus has of its thread."""
+        return self._renumbered(lambda part: part.threads())
+
+    @cached_property
+    def is_turn(self) -> NDArray[np.bool_]:
+        """By record, whether another shares its thread."""
+
+        def of(part: _Whole) -> Array:
+            shard = part.shard
+            previous, following = shard.previous[part.records], shard.following[part.records]
+            return (previous != NOBODY) | ((following != NOBODY) & (following < len(shard.times)))
+
+        return _joined(map(of, self._parts), bool)
+
+    @cached_property
+    def times(self) -> Indexes:
+        return _joined(part.shard.times[part.records] for part in self._parts)
+
+    @cached_property
+    def is_talk(self) -> NDArray[np.bool_]:
+        return _joined((part.shard.is_talk[part.records] for part in self._parts), bool)
+
+    @cached_property
+    def new_terms(self) -> Indexes:
+        """By record, how many of its terms no earlier record has."""
+        return _joined(_new_terms(p.shard.postings, p.shard)[p.records] for p in self._parts)
+
+    def holders(self, wanted: Sequence[str]) -> list[tuple[Indexes, Indexes]]:
+        """For each term, the passages that hold it, in order, and how often each does."""
+        hashes = terms.hashed(wanted)
+        found: list[tuple[list[Array], list[Array]]] = [([], []) for _ in wanted]
+        for part, first in zip(self._parts, self._first_passages, strict=False):
+            for place, *stored in part.shard.postings.find(hashes):
+                rows, times = part.holders(*stored)
+                found[place][0].append(rows + first if first else rows)
+                found[place][1].append(times)
+        return [(_joined(rows), _joined(times)) for rows, times in found]
+
+    def count_holders(self, wanted: Sequence[str]) -> list[int]:
+        """For each term, how many passages of the whole hold it."""
+        hashes = terms.hashed(wanted)
+        counts = (shard.postings.count_rows(hashes) for shard in self.shards)
+        return list(sum(counts, np.zeros(len(hashes), np.int64)).tolist())
 
     def occurrences(self, wanted: Sequence[str]) -> list[Indexes]:
-        """For each term, the passage of every occurrence."""
-        hashes = terms.hashed(wanted)
-        found: list[list[Indexes]] = [[] for _ in wanted]
-        for shard, first in zip(self._shards, self._first_passages, strict=False):
-            for place, rows in shard.postings.find(hashes):
-                found[place].append(rows + first)
-        return [_joined(pieces) for pieces in found]
+        """For each term, the passages that hold it, in order."""
+        return [passages for passages, _ in self.holders(wanted)]
+
+    def passages_with_all(self, wanted: Iterable[str]) -> Indexes:
+        """In order. None, if no term is wanted."""
+        hashes, found = terms.hashed(wanted), []
+        for part, first in zip(self._parts, self._first_passages, strict=False):
+            rows = part.shard.postings.rows_with_all(hashes)
+            found.append(first + part.holders(rows, rows)[0])
+        return _joined(found)
 
     def records_with_any(self, wanted: Iterable[str]) -> Indexes:
         """The records that hold one of the terms. A record may be named more than once."""
-        return self.owners[_joined(self.occurrences(list(wanted)))]
+        named = list(wanted)
+        return self.owners[_joined(self.occurrences(named))] if named else _joined([])
 
     def cosines(self, query: Floats) -> Floats:
-        return np.concatenate(
-            [shard.vectors.cosines(query, len(shard.owners)) for shard in self._shards]
+        found = (part.shard.vectors.cosines(query, part.passages) for part in self._parts)
+        return _joined(found, np.float32)
+
+    def sampled_cosines(self, query: Floats) -> Floats:
+        """Those of passages from all over the whole."""
+        step = max(sum(len(shard.owners) for shard in self.shards) // _SAMPLED, 1)
+        found = (
+            shard.vectors.cosines(query, np.arange(0, len(shard.owners), step))
+            for shard in self.shards
         )
+        return _joined(found, np.float32)
 
     def vectors_of(self, passages: Iterable[int]) -> Floats:
         """A row for each passage, of NaN if it has no vector yet."""
-        positions = [(bisect_right(self._first_passages, each) - 1, each) for each in passages]
-        rows = [
-            self._shards[position].vectors.row(passage - self._first_passages[position])
-            for position, passage in positions
-        ]
-        return np.stack(np.broadcast_arrays(*rows))
+        wanted = np.fromiter(passages, np.int64)
+        width = max(shard.codes.shape[1] for shard in self.shards)
+        vectors = np.full((len(wanted), width or 1), np.nan, np.float32)
+        for part, first in zip(self._parts, self._first_passages, strict=False):
+            is_own = (wanted >= first) & (wanted < first + part.passage_count)
+            if part.shard.codes.size:
+                own = wanted[is_own] - first
+                rows = own if part.passages is None else part.passages[own]
+                vectors[is_own] = part.shard.vectors.rows(rows)
+        return vectors
 
     def best_by_record(self, scores: Floats) -> Floats:
         """Each record's highest score among its passages."""
+        if self.passage_count == self.record_count:
+            return scores.astype(np.float32)
         best = np.full(self.record_count, -np.inf, np.float32)
         np.maximum.at(best, self.owners, scores)
         return best
 
     def record_id(self, number: int) -> UUID:
-        position = bisect_right(self._first_records, number) - 1
-        return self._shards[position].record_ids[number - self._first_records[position]]
+        shard, own = self._in_shard(number)
+        record_id = shard.record_id(own)
+        self._numbers[record_id] = int(number)
+        return record_id
 
     def record_number(self, record_id: UUID) -> int | None:
-        for shard, first in zip(self._shards, self._first_records, strict=False):
-            number = shard.record_numbers.get(record_id)
-            if number is not None and number < len(shard.times):
-                return first + number
-        return None
+        if record_id not in self._numbers:
+            number = int(self.record_numbers(packed([record_id]))[0])
+            self._numbers[record_id] = None if number == NOBODY else number
+        return self._numbers[record_id]
+
+    def record_numbers(self, record_ids: Array) -> Indexes:
+        """NOBODY for those that it lacks. The ids are as `packed` gives them."""
+        numbers = np.full(len(record_ids), NOBODY)
+        for part, first in zip(self._parts, self._first_records, strict=False):
+            own = part.numbers_of(part.shard.record_numbers(record_ids))
+            numbers[own != NOBODY] = first + own[own != NOBODY]
+        return numbers
+
+    def only(self, record_ids: Iterable[UUID]) -> "Corpus":
+        """Narrowed to these records of the whole."""
+        ids = packed(record_ids)
+        found = (shard.record_numbers(ids) for shard in self.shards)
+        return Corpus(self.shards, [arrays.distinct(each[each != NOBODY]) for each in found])
 
     def before(self, record_id: UUID) -> UUID | None:
         """The record that comes before this one in its thread."""
-        number = self.record_number(record_id)
-        if number is None or self.previous[number] == NOBODY:
+        if (number := self.record_number(record_id)) is None:
             return None
-        return self.record_id(int(self.previous[number]))
+        shard, own = self._in_shard(number)
+        return None if shard.previous[own] == NOBODY else shard.record_id(shard.previous[own])
 
-    def _renumbered(self, numbers: list[Indexes]) -> Indexes:
+    def _in_shard(self, number: int) -> tuple[Shard, int]:
+        position = bisect_right(self._first_records, number) - 1
+        part, own = self._parts[position], number - self._first_records[position]
+        return part.shard, own if isinstance(part.records, slice) else part.records[own]
+
+    def _by_passage(self, column: Callable[[Shard], Array]) -> Indexes:
         return _joined(
-            [
-                np.where(part == NOBODY, NOBODY, part + first) if first else part
-                for part, first in zip(numbers, self._first_records, strict=False)
-            ]
+            column(part.shard) if part.passages is None else column(part.shard)[part.passages]
+            for part in self._parts
+        )
+
+    def _renumbered(self, numbers: Callable[[_Whole], Array]) -> Indexes:
+        return _joined(
+            np.where(own == NOBODY, NOBODY, own + first) if first else own
+            for own, first in zip(map(numbers, self._parts), self._first_records, strict=False)
         )
 
 
-def _joined(parts: Sequence[Indexes]) -> Indexes:
-    if len(parts) == 1:
-        return parts[0]
-    return np.concatenate(parts) if parts else np.empty(0, np.int64)
+_NEW_TERMS: dict[str, tuple[arrays.Postings, Indexes]] = {}
+
+
+def _new_terms(postings: arrays.Postings, shard: Shard) -> Indexes:
+    if _NEW_TERMS.get(shard.namespace, (None,))[0] is not postings:
+        counts = np.zeros(len(shard.times), np.int64)
+        for place, run in enumerate(postings.runs):
+            is_new = arrays.Postings(postings.runs[:place]).count_rows(run.terms) == 0
+            bringers = shard.owners[run.rows[run.bounds[:-1][is_new]]]
+            counts += np.bincount(bringers, minlength=len(counts))
+        _NEW_TERMS[shard.namespace] = postings, counts
+    return _NEW_TERMS[shard.namespace][1]
+
+
+def _joined(parts: Iterable[Array], kind: type = np.int64) -> Array:
+    return np.concatenate([np.empty(0, kind), *parts], dtype=kind)

@@ -15,7 +15,7 @@ from django.db.models.functions import Substr
 from pgvector import HalfVector
 from pgvector.psycopg.halfvec import HalfVectorBinaryDumper
 
-from memory.index import embedder, passages
+from memory.index import cache, embedder, passages
 from memory.index.arrays import Floats
 from memory.models import Passage
 from prism_core import jobs
@@ -87,6 +87,7 @@ def embed_passages(run: jobs.Run, namespace: str) -> None:
         if time.monotonic() > deadline:
             request(namespace)
             return
+    cache.save_if_large(namespace, model.signature)
 
 
 @jobs.every(timedelta(seconds=10))

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from memory.index import embedder
 from memory.index.arrays import Floats, Indexes
-from memory.index.shard import UNDATED, Shard
+from memory.index.shard import NOBODY, UNDATED, Shard, packed
 
 
 class Evidence(NamedTuple):
@@ -127,32 +127,33 @@ def around(
     Of two that happened in one second, the first to be stored is the earlier. Its own other
     `revisions` are left out, since they would outdo every true neighbour.
     """
-    count = len(shard.times)
-    number = min(shard.record_numbers.get(record_id, count), count)
+    own = shard.record_numbers(packed([record_id, *revisions]))
+    is_stored = bool(own[0] != NOBODY)
+    number = own[0] if is_stored else len(shard.times)
     moment = int(happened_at.timestamp()) if happened_at else UNDATED
-    is_earlier = shard.times < moment
-    is_earlier[:number] |= shard.times[:number] == moment
-    is_later = ~is_earlier & (shard.times != UNDATED)
-    for own in (number, *(shard.record_numbers.get(each, count) for each in revisions)):
-        is_earlier[own : own + 1] = is_later[own : own + 1] = False
-    # A headline's passage has no terms to compare, and talk is never paired.
-    before = (is_earlier & ~shard.is_talk)[shard.owners] & (shard.ends > 0) & (moment != UNDATED)
-    after = (is_later & ~shard.is_talk)[shard.owners]
 
     probes = probes[:MOST_PROBES]
     # By record, its best passage for each probe.
     found: dict[UUID, dict[int, Neighbour]] = defaultdict(dict)
     later: set[UUID] = set()
     for probe in probes:
-        cosines = shard.vectors.cosines(probe.vector, len(shard.owners))
-        following = shard.owners[nearest(cosines, after, _LATER_SHORTLIST)]
-        later.update(shard.record_ids[owner] for owner in following)
-        if not len(passages := nearest(cosines, before, SHORTLIST)):
+        # Talk is never paired.
+        near, cosines = shard.near(probe.vector, with_talk=False)
+        near, cosines = near[cosines > _UNRELATED_COSINE], cosines[cosines > _UNRELATED_COSINE]
+        owners = shard.owners[near]
+        times, is_other = shard.times[owners], (owners[:, None] != own).all(axis=1)
+        is_earlier = (times < moment) | ((times == moment) & (owners < number))
+        after = is_other & ~is_earlier & (times != UNDATED)
+        # A headline's passage has no terms to compare.
+        before = is_other & is_earlier & (shard.ends[near] > 0) & (moment != UNDATED)
+        later.update(map(shard.record_id, owners[nearest(cosines, after, _LATER_SHORTLIST)]))
+        if not len(best := nearest(cosines, before, SHORTLIST)):
             continue
-        evidence = evidence_for(shard, probe, passages, cosines[passages], is_stored=number < count)
+        passages = near[best]
+        evidence = evidence_for(shard, probe, passages, cosines[best], is_stored=is_stored)
         places = shard.owners[passages].tolist(), shard.starts[passages].tolist()
         for score, owner, start in zip(scores(evidence).tolist(), *places, strict=True):
-            each = Neighbour(shard.record_ids[owner], score, start, probe.start)
+            each = Neighbour(shard.record_id(owner), score, start, probe.start)
             if score > found[each.record_id].setdefault(probe.start, each).score:
                 found[each.record_id][probe.start] = each
     earlier = [_as_a_whole(matches.values(), len(probes)) for matches in found.values()]

@@ -120,6 +120,6 @@ def _measure_batch(namespace: str) -> None:
     stored.exclude(record__in=changed).update(is_measured=True)
     if changed:
         stored.filter(record__in=changed).delete()
-        Erasure.objects.create(namespace=namespace)
+        Erasure.objects.create(namespace=namespace, records=list(changed))
         writer.store(lend(vectors, (draft for draft in drafts if draft.record.id in changed)))
         embedding.request(namespace)

@@ -8,6 +8,7 @@ import numpy as np
 
 from memory.index import cache, embedder
 from memory.index.arrays import Floats
+from memory.index.shard import Shard
 from memory.models import Passage, Record
 from prism_host.protocol.errors import UnavailableError
 
@@ -29,15 +30,13 @@ def closest_namespaces(records: Sequence[Record], namespaces: Sequence[str]) -> 
     closest = {}
     for record_id, stored in openings.values_list("record_id", "vector"):
         vector = np.asarray(stored, np.float32)
-        margins = {
-            shard.namespace: _margin(shard.vectors.cosines(vector, len(shard.owners)))
-            for shard in shards
-        }
+        margins = {shard.namespace: _margin(shard, vector) for shard in shards}
         if max(margins.values(), default=0) > 0:
             closest[record_id] = max(margins, key=margins.__getitem__)
     return closest
 
 
-def _margin(cosines: Floats) -> float:
-    bar = _RELATED + _PER_TENFOLD * math.log10(len(cosines))
+def _margin(shard: Shard, vector: Floats) -> float:
+    _, cosines = shard.near(vector, with_talk=True)
+    bar = _RELATED + _PER_TENFOLD * math.log10(len(shard.owners))
     return float(np.nan_to_num(cosines).max()) - bar

@@ -1,18 +1,43 @@
-"""One namespace's index, as a process holds it in memory."""
+"""One namespace's index, as a process holds it: in arrays, with no object for any row."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple, Self
 from uuid import UUID
 
 import numpy as np
+from numpy.typing import NDArray
 
-from memory.index.arrays import Postings, Vectors, appended
+from memory.index import arrays
+from memory.index.arrays import (
+    Array,
+    Floats,
+    Indexes,
+    KeyRun,
+    Keys,
+    Lookup,
+    Postings,
+    TermRun,
+    Vectors,
+)
 
-NOBODY = -1
+NOBODY = arrays.NOBODY
 UNDATED = np.iinfo(np.int64).min
+# Up to this many passages, a search compares every vector. Past it, their signs choose which.
+MOST_SCANNED = 30_000
+_RESCORED = 2000
+
 # pgvector's binary form opens with two 16-bit numbers.
 _VECTOR_HEADER = 4
+_BATCH = 2000
+NO_THREAD = 0
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+Numbers = NDArray[np.int32]
 
 
 class PassageRow(NamedTuple):
@@ -28,85 +53,344 @@ class PassageRow(NamedTuple):
     is_talk: bool = False
 
 
-class Shard:
-    """Passages and records are numbered in the order in which they arrive.
+@dataclass(frozen=True)
+class Totals:
+    """Over all of a shard, so that no search has to count them."""
 
-    `absorb` replaces arrays and only adds to lists and dictionaries, so a shallow copy stays
-    valid while the original moves on.
+    terms: int = 0
+    # Passages: those with terms, with no vector of the shard's model, and with one of another.
+    worded: int = 0
+    unembedded: int = 0
+    foreign: int = 0
+    # Records: the turns of conversations, and those that follow another in a thread.
+    talk: int = 0
+    followers: int = 0
+
+
+# What each column holds, but for the vectors, whose width the first one decides.
+_BY_PASSAGE = {
+    "passage_ids": np.int64,
+    "owners": np.int32,
+    "starts": np.int32,
+    "ends": np.int32,
+    "lengths": np.int32,
+    "is_deliberate": np.bool_,
+    "is_foreign": np.bool_,
+    "scales": np.float32,
+}
+_BY_RECORD = {
+    "record_ids": np.dtype("V16"),
+    "passage_counts": np.int32,
+    "thread_keys": np.uint64,
+    "times": np.int64,
+    "is_talk": np.bool_,
+}
+_LINKS = dict.fromkeys(("first_passages", "previous", "following", "threads"), np.int32)
+COLUMNS = (*_BY_PASSAGE, "codes", "signs", *_BY_RECORD, *_LINKS)
+
+
+class Shard:
+    """Records are numbered in the order in which they arrive, and each one's passages together.
+
+    A column is the start of a longer array, into which `absorb` writes. So a shallow copy stays
+    valid while the original moves on, except that `following` may then point past its end.
     """
+
+    # By passage.
+    passage_ids: Indexes
+    owners: Numbers
+    starts: Numbers
+    ends: Numbers
+    lengths: Numbers
+    is_deliberate: NDArray[np.bool_]
+    is_foreign: NDArray[np.bool_]
+    codes: NDArray[np.int8]
+    signs: NDArray[np.uint8]
+    scales: Floats
+    # By record.
+    record_ids: Array
+    first_passages: Numbers
+    passage_counts: Numbers
+    times: Indexes
+    # Whether it is a turn of a conversation, which nobody chose to write down.
+    is_talk: NDArray[np.bool_]
+    # Its thread's name as a hash, the records before and after it there, and the thread's first.
+    thread_keys: Keys
+    previous: Numbers
+    following: Numbers
+    threads: Numbers
 
     def __init__(self, namespace: str, model: str) -> None:
         self.namespace = namespace
         self.model = model
+        self.totals = Totals()
         self.postings = Postings()
-        self.vectors = Vectors()
-        # By passage.
-        self.owners = self.lengths = np.empty(0, np.int64)
-        self.starts = self.ends = np.empty(0, np.int64)
-        # By record: the ones before and after it in its thread, and the thread's first.
-        self.previous = self.following = self.threads = np.empty(0, np.int64)
-        # By record: when it happened, and how many of its terms no earlier record has.
-        self.times = self.new_terms = np.empty(0, np.int64)
-        # By record: whether it is a turn of a conversation, which nobody chose to write down.
-        self.is_talk = np.empty(0, bool)
-        self.record_ids: list[UUID] = []
-        self.record_numbers: dict[UUID, int] = {}
-        self.has_foreign_vectors = False
-        self._passage_numbers: dict[int, int] = {}
-        self._thread_ends: dict[str, tuple[int, int]] = {}
+        self._records = self._thread_ends = Lookup()
+        self._room: dict[str, Array] = {}
+        for name, kind in (_BY_PASSAGE | _BY_RECORD | _LINKS).items():
+            self._set(name, np.empty(0, kind))
+        self._set("codes", np.empty((0, 0), np.int8))
+        self._set("signs", np.empty((0, 0), np.uint8))
 
-    def absorb(self, rows: Sequence[PassageRow]) -> None:
-        """Take in new passages, and the vectors of known ones. A repeated row does no harm."""
-        if new := [row for row in rows if row.id not in self._passage_numbers]:
-            self._add_records(new)
-            self._add_passages(new)
-        self.has_foreign_vectors |= any(row.model not in ("", self.model) for row in rows)
-        vectors = {
-            self._passage_numbers[row.id]: row.vector[_VECTOR_HEADER:]
-            for row in rows
-            if row.vector and row.model == self.model
+    @property
+    def vectors(self) -> Vectors:
+        return Vectors(self.codes, self.signs, self.scales)
+
+    def record_id(self, number: int) -> UUID:
+        return UUID(bytes=self.record_ids[number].tobytes())
+
+    def record_numbers(self, record_ids: Array) -> Indexes:
+        """NOBODY for those that it lacks. The ids are as `packed` gives them."""
+        return self._records.find(_keys_of(record_ids))
+
+    def passages_of(self, records: Array) -> Indexes:
+        return arrays.ranges(self.first_passages[records], self.passage_counts[records])
+
+    def near(self, query: Floats, *, with_talk: bool) -> tuple[Indexes, Floats]:
+        """Passages, in order, among which are those nearest to the query, and their cosines."""
+        is_all = with_talk or not self.totals.talk
+        if is_all and len(self.owners) <= MOST_SCANNED:
+            return np.arange(len(self.owners)), self.vectors.cosines(query)
+        if is_all:
+            passages = np.sort(arrays.highest(self.vectors.estimates(query), _RESCORED))
+        elif len(passages := np.flatnonzero(self.is_deliberate)) > MOST_SCANNED:
+            estimates = self.vectors.estimates(query)[passages]
+            passages = np.sort(passages[arrays.highest(estimates, _RESCORED)])
+        return passages, self.vectors.cosines(query, passages)
+
+    def absorb(self, rows: Iterable[PassageRow]) -> int:
+        """Take in new records, and the vectors and times of known ones. Returns how many rows.
+
+        Rows may come in any order, or again. All of a record's passages come in one call.
+        """
+        remaining, batches = iter(rows), []
+        while batch := list(islice(remaining, _BATCH)):
+            batches.append(_Rows.of(batch, self.model))
+        if not batches:
+            return 0
+        ids = np.concatenate([each.columns["passage_ids"] for each in batches])
+        columns = {
+            name: np.concatenate([each.columns[name] for each in batches])
+            for name in batches[0].columns
         }
-        if vectors:
-            values = np.frombuffer(b"".join(vectors.values()), ">f2").astype(np.float32)
-            numbers = np.array(list(vectors))
-            self.vectors = self.vectors.plus(numbers, values.reshape(len(numbers), -1))
+        owners = self.record_numbers(columns["record_ids"])
+        is_new = owners == NOBODY
+        passages = np.full(len(ids), NOBODY)
+        if not is_new.all():
+            passages[~is_new] = self._passages_with(ids[~is_new], owners[~is_new])
+            self.times[owners[~is_new]] = columns["times"][~is_new]
+        if is_new.any():
+            passages[is_new] = self._add({name: each[is_new] for name, each in columns.items()})
+            terms = np.frombuffer(b"".join(each.terms for each in batches), "<u4")
+            is_new_term = is_new.repeat(columns["lengths"])
+            holders = passages[is_new].astype(np.int32).repeat(columns["lengths"][is_new])
+            self.postings = self.postings.plus(terms[is_new_term], holders)
+        for start in range(0, len(ids), _BATCH):
+            self._set_vectors(passages[start : start + _BATCH], batches.pop(0))
+        return len(ids)
 
-    def _add_records(self, rows: Sequence[PassageRow]) -> None:
-        previous, threads, times, is_talk = [], [], [], []
-        for row in rows:
-            if row.record_id in self.record_numbers:
-                continue
-            number = self.record_numbers[row.record_id] = len(self.record_ids)
-            self.record_ids.append(row.record_id)
-            first, last = self._thread_ends.get(row.thread, (number, NOBODY))
-            if row.thread:
-                self._thread_ends[row.thread] = (first, number)
-            previous.append(last)
-            threads.append(first)
-            is_talk.append(row.is_talk)
-            times.append(int(row.happened_at.timestamp()) if row.happened_at else UNDATED)
-        numbers = range(len(self.previous), len(self.record_ids))
-        self.previous = appended(self.previous, previous)
-        self.following = appended(self.following, [NOBODY] * len(previous))
-        for last, number in zip(previous, numbers, strict=True):
-            if last != NOBODY:
-                self.following[last] = number
-        self.new_terms = appended(self.new_terms, [0] * len(previous))
-        self.threads = appended(self.threads, threads)
-        self.times = appended(self.times, times)
-        self.is_talk = np.concatenate([self.is_talk, np.array(is_talk, bool)])
+    def without(self, record_ids: Array) -> Self:
+        """A new shard, just as if these records had never been."""
+        numbers = self.record_numbers(record_ids)
+        is_kept = np.ones(len(self.times), bool)
+        is_kept[numbers[numbers != NOBODY]] = False
+        stays = is_kept[self.owners]
+        shard = type(self)(self.namespace, self.model)
+        for name in (*_BY_PASSAGE, "codes", "signs"):
+            shard._set(name, getattr(self, name).compress(stays, axis=0))
+        for name in _BY_RECORD:
+            shard._set(name, getattr(self, name)[is_kept])
+        shard.owners[:] = np.arange(len(shard.times)).repeat(shard.passage_counts)
+        renumbering = np.where(stays, stays.cumsum(dtype=np.int32) - 1, np.int32(NOBODY))
+        shard.postings = self.postings.renumbered(renumbering)
+        shard._take_in(0, 0)
+        return shard
 
-    def _add_passages(self, rows: Sequence[PassageRow]) -> None:
-        numbers = range(len(self.owners), len(self.owners) + len(rows))
-        self._passage_numbers.update(zip((row.id for row in rows), numbers, strict=True))
-        lengths = [len(row.terms) // 4 for row in rows]
-        terms = np.frombuffer(b"".join(row.terms for row in rows), "<u4")
-        holders = np.repeat(numbers, lengths)
-        self.owners = appended(self.owners, [self.record_numbers[row.record_id] for row in rows])
-        distinct, firsts = np.unique(terms, return_index=True)
-        bringers = self.owners[holders[firsts[self.postings.lacks(distinct)]]]
-        self.new_terms = self.new_terms + np.bincount(bringers, minlength=len(self.new_terms))
-        self.postings = self.postings.plus(terms, holders)
-        self.lengths = appended(self.lengths, lengths)
-        self.starts = appended(self.starts, [row.start for row in rows])
-        self.ends = appended(self.ends, [row.end for row in rows])
+    def as_arrays(self) -> dict[str, Array]:
+        """All that `from_arrays` needs, beside the totals."""
+        named = {name: getattr(self, name) for name in COLUMNS}
+        for name, runs in self._runs().items():
+            if runs:
+                run = runs[0] if len(runs) == 1 else type(runs[0]).merged(*runs)
+                named |= {f"{name}.{field}": each for field, each in run._asdict().items()}
+        return named
+
+    @classmethod
+    def from_arrays(
+        cls,
+        namespace: str,
+        model: str,
+        totals: Totals,
+        named: Mapping[str, Array],
+        lengths: Mapping[str, int],
+    ) -> Self:
+        """Each column may be longer than its length, and then grows into the rest."""
+
+        def fields(name: str) -> list[list[Array]]:
+            found = [each for key, each in named.items() if key.startswith(f"{name}.")]
+            return [found] if found else []
+
+        shard = cls(namespace, model)
+        shard.totals = totals
+        for name in COLUMNS:
+            shard._set(name, named[name], lengths[name])
+        shard.postings = Postings(tuple(map(TermRun._make, fields("postings"))))
+        shard._records = Lookup(tuple(map(KeyRun._make, fields("records"))))
+        shard._thread_ends = Lookup(tuple(map(KeyRun._make, fields("thread_ends"))))
+        return shard
+
+    def _runs(self) -> dict[str, tuple[TermRun, ...] | tuple[KeyRun, ...]]:
+        lookups = {"records": self._records.runs, "thread_ends": self._thread_ends.runs}
+        return {"postings": self.postings.runs, **lookups}
+
+    def _passages_with(self, ids: Indexes, owners: Indexes) -> Indexes:
+        """An unknown passage of a known record is NOBODY. An erasure is about to replace it."""
+        known = self.passages_of(arrays.distinct(owners))
+        known = known[self.passage_ids[known].argsort()]
+        places = arrays.places_in(self.passage_ids[known], ids)
+        return np.where(places == NOBODY, NOBODY, known[places])
+
+    def _add(self, rows: dict[str, Array]) -> Indexes:
+        """Add these rows without their vectors, and return each one's number."""
+        first_passage, first_record = len(self.owners), len(self.times)
+        keys, ids = _keys_of(rows["record_ids"]), rows["passage_ids"]
+        order = ids.argsort()
+        _, firsts, records = np.unique(keys[order], return_index=True, return_inverse=True)
+        # Two transactions may have drawn their passages' ids in turns.
+        order = order[firsts[records].argsort(kind="stable")]
+        openings = arrays.starts_of_runs(keys[order])
+        counts = np.diff(openings, append=len(order))
+        for name in ("record_ids", "thread_keys", "times", "is_talk"):
+            self._extend(name, rows[name][order[openings]])
+        self._extend("passage_counts", counts)
+        for name in ("passage_ids", "starts", "ends", "lengths"):
+            self._extend(name, rows[name][order])
+        self._extend("owners", np.arange(first_record, len(self.times)).repeat(counts))
+        self._extend("is_deliberate", ~rows["is_talk"][order])
+        self._extend("scales", np.full(len(ids), np.nan))
+        for name in ("is_foreign", "codes", "signs"):
+            self._grow(name, len(ids))
+        self._take_in(first_passage, first_record)
+        return first_passage + order.argsort()
+
+    def _take_in(self, first_passage: int, first_record: int) -> None:
+        """Work out all that follows from the rows that were added, which begin here."""
+        numbers = np.arange(first_record, len(self.times))
+        counts, lengths = self.passage_counts[first_record:], self.lengths[first_passage:]
+        self._extend("first_passages", first_passage + counts.cumsum() - counts)
+        self._records = self._records.plus(_keys_of(self.record_ids[first_record:]), numbers)
+        self._extend("previous", np.full(len(numbers), NOBODY))
+        self._extend("following", np.full(len(numbers), NOBODY))
+        self._extend("threads", numbers)
+        if len(turns := numbers[self.thread_keys[first_record:] != NO_THREAD]):
+            self._link(turns[self.thread_keys[turns].argsort(kind="stable")])
+        totals = self.totals
+        self.totals = Totals(
+            totals.terms + int(lengths.sum()),
+            totals.worded + int(np.count_nonzero(lengths)),
+            totals.unembedded + int(np.count_nonzero(np.isnan(self.scales[first_passage:]))),
+            totals.foreign + int(np.count_nonzero(self.is_foreign[first_passage:])),
+            totals.talk + int(np.count_nonzero(self.is_talk[first_record:])),
+            totals.followers + int(np.count_nonzero(self.previous[first_record:] != NOBODY)),
+        )
+
+    def _link(self, turns: Indexes) -> None:
+        """Put new records at the ends of their threads. They come thread by thread."""
+        keys = self.thread_keys[turns]
+        openings, closings = arrays.starts_of_runs(keys), arrays.ends_of_runs(keys)
+        lasts = self._thread_ends.find(keys[openings])
+        previous = np.append(NOBODY, turns[:-1])
+        previous[openings] = lasts
+        firsts = np.where(lasts == NOBODY, turns[openings], self.threads[lasts])
+        self.previous[turns] = previous
+        self.following[previous[previous != NOBODY]] = turns[previous != NOBODY]
+        self.threads[turns] = firsts.repeat(closings - openings + 1)
+        self._thread_ends = self._thread_ends.plus(keys[closings], turns[closings])
+
+    def _set_vectors(self, passages: Indexes, rows: "_Rows") -> None:
+        known = passages[passages != NOBODY]
+        were_foreign = int(np.count_nonzero(self.is_foreign[known]))
+        self.is_foreign[known] = rows.columns["is_foreign"][passages != NOBODY]
+        foreign = self.totals.foreign + int(np.count_nonzero(self.is_foreign[known])) - were_foreign
+        self.totals = replace(self.totals, foreign=foreign)
+        if rows.vectors is None:
+            return
+        if not self.codes.shape[1]:
+            for name, array in (("codes", rows.vectors.codes), ("signs", rows.vectors.signs)):
+                self._set(name, np.zeros((len(self.owners), array.shape[1]), array.dtype))
+        embedded = passages[rows.embedded]
+        targets = embedded[embedded != NOBODY]
+        unembedded = self.totals.unembedded - int(np.count_nonzero(np.isnan(self.scales[targets])))
+        self.totals = replace(self.totals, unembedded=unembedded)
+        # The scale comes last, so that a search under way meets no half of a vector.
+        for column, values in zip(self.vectors, rows.vectors, strict=True):
+            column[targets] = values[embedded != NOBODY]
+
+    def _set(self, name: str, room: Array, length: int | None = None) -> None:
+        self._room[name] = room
+        setattr(self, name, room[:length])
+
+    def _grow(self, name: str, count: int) -> None:
+        """Lengthen a column by zeros."""
+        column, room = getattr(self, name), self._room[name]
+        length = len(column) + count
+        if length > len(room):
+            room = np.zeros((length + length // 4 + 16, *column.shape[1:]), column.dtype)
+            room[: len(column)] = column
+        self._set(name, room, length)
+
+    def _extend(self, name: str, values: Array) -> None:
+        start = len(getattr(self, name))
+        self._grow(name, len(values))
+        getattr(self, name)[start:] = values
+
+
+class _Rows(NamedTuple):
+    """A batch of rows as arrays, so that a large load never holds many objects."""
+
+    columns: dict[str, Array]
+    terms: bytes
+    # The rows that have a vector of the shard's model.
+    embedded: Indexes
+    vectors: Vectors | None
+
+    @classmethod
+    def of(cls, rows: list[PassageRow], model: str) -> Self:
+        ids, records, starts, ends, terms, stored, models, threads, times, is_talk = zip(
+            *rows, strict=True
+        )
+        columns = {
+            "passage_ids": np.array(ids, np.int64),
+            "record_ids": packed(records),
+            "starts": np.array(starts, np.int32),
+            "ends": np.array(ends, np.int32),
+            "lengths": np.array([len(each) // 4 for each in terms], np.int32),
+            "is_foreign": np.array([each not in ("", model) for each in models]),
+            "thread_keys": np.array(list(map(_thread_key, threads)), np.uint64),
+            "times": np.array([int(each.timestamp()) if each else UNDATED for each in times]),
+            "is_talk": np.array(is_talk, bool),
+        }
+        embedded = [place for place, each in enumerate(stored) if each and models[place] == model]
+        vectors = None
+        if embedded:
+            values = np.frombuffer(b"".join([stored[place] for place in embedded]), ">f2")
+            halves = values.reshape(len(embedded), -1)[:, _VECTOR_HEADER // 2 :]
+            vectors = Vectors.of(halves.astype(np.float32))
+        return cls(columns, b"".join(terms), np.array(embedded, np.int64), vectors)
+
+
+def packed(record_ids: Iterable[UUID]) -> Array:
+    return np.frombuffer(b"".join([each.bytes for each in record_ids]), "V16")
+
+
+def _keys_of(record_ids: Array) -> Keys:
+    """Half as long as the ids. Among a million, two are alike once in 30 million projects."""
+    halves = record_ids.view(">u8")
+    keys: Keys = halves[::2] * _ODD ^ halves[1::2]
+    return keys
+
+
+@lru_cache(maxsize=64)
+def _thread_key(thread: str) -> int:
+    digest = hashlib.blake2b(thread.encode(), digest_size=8).digest()
+    return int.from_bytes(digest) if thread else NO_THREAD

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import takewhile
 
 from django.db import connection, transaction
 from django.db.models import Q
 from pgvector import HalfVector
 
-from memory.index import embedder, embedding, passages, terms
+from memory.index import cache, embedder, embedding, passages, terms
 from memory.index.arrays import Floats
 from memory.index.neighbours import Probe
-from memory.models import Erasure, Passage, Record
+from memory.models import THIS_TRANSACTION, Erasure, Passage, Record
 from prism_host.protocol.errors import UnavailableError
 
 # A write embeds its own passages within these bounds, and leaves the rest to a job.
@@ -143,8 +143,15 @@ def add_keywords(records: Sequence[Record]) -> None:
 def remove_records(records: Sequence[Record]) -> None:
     """Erase all that the index holds of these records."""
     Passage.objects.filter(record__in=records).delete()
-    namespaces = {record.namespace for record in records}
-    Erasure.objects.bulk_create(Erasure(namespace=namespace) for namespace in namespaces)
+    for namespace in sorted({record.namespace for record in records}):
+        ids = [record.id for record in records if record.namespace == namespace]
+        Erasure.objects.create(namespace=namespace, records=ids)
+        transaction.on_commit(partial(cache.drop_erased, namespace), robust=True)
+
+
+def redate(record: Record) -> None:
+    """Have every process read again when this record happened."""
+    record.passages.update(written_in=THIS_TRANSACTION)
 
 
 def count_pending(namespace: str) -> int:

@@ -9,7 +9,7 @@ import pytest
 from django.db import connection, transaction
 
 from memory.index import cache, embedder, embedding, writer
-from memory.index.arrays import Postings, Vectors
+from memory.index.arrays import Postings, Vectors, highest
 from memory.models import Record
 from prism_core.dispatch import call_verb
 from tests.fixtures import OPERATOR, run_jobs
@@ -84,19 +84,26 @@ def test_a_copy_that_grew_step_by_step_answers_like_a_fresh_one(memory, monkeypa
 def test_vectors_at_one_byte_keep_their_cosines():
     exact = np.random.default_rng(0).normal(size=(2500, 384)).astype(np.float32)
     exact /= np.linalg.norm(exact, axis=1, keepdims=True)
-    early = Vectors().plus(np.arange(1200, 2500), exact[1200:])
-    whole = early.plus(np.arange(1200), exact[:1200])
-    assert np.isnan(early.cosines(exact[0], 2500)[:1200]).all()
-    assert np.allclose(whole.cosines(exact[0], 2500), exact @ exact[0], atol=0.003)
+    assert np.allclose(Vectors.of(exact).cosines(exact[0]), exact @ exact[0], atol=0.003)
+    assert np.abs(Vectors.of(exact).estimates(exact[0]) - exact @ exact[0])[1:].mean() < 0.06
 
 
 def test_postings_keep_every_occurrence_in_a_few_runs():
     postings = Postings()
     for row in range(100):
         postings = postings.plus(np.array([7, 7, 2**32 - 1], np.uint32), np.full(3, row))
-    found = np.concatenate([rows for _, rows in postings.find(np.array([7], np.uint32))])
-    assert found.tolist() == sorted([*range(100)] * 2)
+    _, rows, times = zip(*postings.find(np.array([7], np.uint32)), strict=True)
+    assert np.concatenate(rows).tolist() == list(range(100))
+    assert np.concatenate(times).tolist() == [2] * 100
     assert len(postings.runs) < 8
+
+
+@pytest.mark.parametrize("kinds_of_value", [2, 50, 10**6])
+@pytest.mark.parametrize("count", [1, 100, 3000, 30_000])
+def test_the_highest_values_are_found_and_the_later_of_equal_ones(kinds_of_value, count):
+    values = np.random.default_rng(count).integers(kinds_of_value, size=20_000).astype(np.float32)
+    expected = values.argsort(kind="stable")[-count:]
+    assert sorted(highest(values, count, above=0)) == sorted(expected[values[expected] > 0])
 
 
 def test_a_slow_embedding_holds_up_no_other_writer_and_is_there_when_answered(memory, monkeypatch):
@@ -130,4 +137,4 @@ def test_a_copy_is_loaded_again_after_the_database_has_crashed(memory, project):
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_stat_reset_shared('bgwriter')")  # As recovery from a crash does.
     assert loaded() is not before
-    assert loaded() == before
+    assert loaded().tolist() == before.tolist()

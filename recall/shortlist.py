@@ -1,0 +1,197 @@
+"""Chooses the records of a large corpus that are worth ranking.
+
+Every passage gets a rough score, from its keywords and its vector's signs. The best of those get
+their true cosine, and the best of these are chosen, with their neighbours in their threads.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import chain
+from uuid import UUID
+
+import numpy as np
+from django.db.models import Aggregate, BinaryField
+
+from memory.index import arrays, embedder, terms
+from memory.index import shard as shards
+from memory.index.arrays import NOBODY, Array, Floats, Indexes
+from memory.index.corpus import Corpus
+from memory.index.shard import NO_THREAD, Shard, packed
+from memory.models import RecordQuerySet
+from recall import legs
+
+# Records chosen for each hit that is wanted: of all, and of each special group, such as a date's.
+CHOSEN_A_HIT = 32
+OF_A_GROUP_A_HIT = 8
+# So many passages get their true cosine for each record that is chosen.
+RESCORED_A_RECORD = 8
+# A record's score takes in those two away, and one that stands next to a chosen record may win.
+NEIGHBOURS = 3
+
+_FEWEST_HITS = 15
+
+
+class _Packed(Aggregate):
+    """Ids in one string, as `packed` gives them."""
+
+    template = "string_agg(uuid_send(%(expressions)s), '')"
+    output_field = BinaryField()
+
+
+@dataclass
+class _Scores:
+    """One shard's, by passage."""
+
+    shard: Shard
+    keyword: Floats
+    rough: Floats
+    vector: Floats | None
+    chosen: list[Array] = field(default_factory=list)
+
+    def best(self, count: int, passages: Array | None = None) -> Array:
+        """The records of the best of these passages, or of all."""
+        rough = self.rough if passages is None else self.rough[passages]
+        near = arrays.highest(rough, RESCORED_A_RECORD * count)
+        near = near if passages is None else passages[near]
+        return self.best_owners(near, self.keyword[near] + self.cosines(near), count)
+
+    def cosines(self, passages: Array) -> Floats:
+        if self.vector is None:
+            return np.zeros(len(passages), np.float32)
+        return np.fmax(self.shard.vectors.cosines(self.vector, passages), 0)
+
+    def best_owners(self, passages: Array, scores: Floats, count: int) -> Array:
+        order = passages.argsort()
+        owners = self.shard.owners[passages[order]]
+        firsts = arrays.starts_of_runs(owners)
+        if len(firsts) <= count:
+            return owners[firsts]
+        return owners[firsts[arrays.highest(np.maximum.reduceat(scores[order], firsts), count)]]
+
+    def with_neighbours(self) -> Array:
+        found = [arrays.distinct(np.concatenate(self.chosen, dtype=np.int32))]
+        for links in (self.shard.previous, self.shard.following):
+            reached = found[0]
+            for _ in range(NEIGHBOURS):
+                reached = links[reached]
+                reached = reached[(reached != NOBODY) & (reached < len(links))]
+                found.append(reached)
+        # The neighbours of a record without a thread are those written around it.
+        alone = found[0][self.shard.thread_keys[found[0]] == NO_THREAD]
+        around = alone[:, None] + np.arange(-2, 3, dtype=np.int32)
+        found.append(around.ravel().clip(0, len(self.shard.times) - 1))
+        return arrays.distinct(np.concatenate(found))
+
+
+class Shortlist:
+    """It grows when a step of the recall asks for records that it lacks."""
+
+    def __init__(
+        self,
+        whole: Corpus,
+        weights: Mapping[str, float],
+        embedded: Callable[[], Floats | None],
+        hits: int,
+    ) -> None:
+        self._whole = self._corpus = whole
+        self.depth = CHOSEN_A_HIT * max(hits, _FEWEST_HITS)
+        self._of_a_group = OF_A_GROUP_A_HIT * max(hits, _FEWEST_HITS)
+        self._best_of: dict[str, list[UUID]] = {}
+
+        estimating = embedder.threads.submit(_estimates, whole, embedded)
+        keywords = _keywords(whole, weights)
+        by_keyword = [arrays.highest(each, self._of_a_group, above=0) for each in keywords]
+        vector, estimates = estimating.result()
+        self._scores = []
+        for shard, keyword, worded, rough in zip(
+            whole.shards, keywords, by_keyword, estimates, strict=True
+        ):
+            scores = _Scores(shard, keyword, rough, vector, [shard.owners[worded]])
+            near = arrays.highest(rough, RESCORED_A_RECORD * self._of_a_group)
+            scores.chosen.append(scores.best_owners(near, scores.cosines(near), self._of_a_group))
+            rough += keyword
+            scores.chosen.append(scores.best(self.depth))
+            if shard.totals.talk:
+                deliberate = np.flatnonzero(shard.is_deliberate)
+                scores.chosen.append(scores.best(self._of_a_group, deliberate))
+            self._scores.append(scores)
+
+    @staticmethod
+    def is_needed(corpus: Corpus) -> bool:
+        return corpus.passage_count > shards.MOST_SCANNED
+
+    def corpus(self) -> Corpus:
+        self._corpus = Corpus(self._whole.shards, [each.with_neighbours() for each in self._scores])
+        return self._corpus
+
+    def has_grown(self, needed: Collection[UUID]) -> bool:
+        """Add these. Returns whether the last `corpus` lacks any of them, or of a `best_of`."""
+        ids = packed(chain(needed, *self._best_of.values()))
+        is_known = self._whole.record_numbers(ids) != NOBODY
+        self.add(needed)
+        return bool((self._corpus.record_numbers(ids)[is_known] == NOBODY).any())
+
+    def add(self, record_ids: Iterable[UUID]) -> None:
+        ids = packed(record_ids)
+        for scores in self._scores:
+            numbers = scores.shard.record_numbers(ids)
+            scores.chosen.append(numbers[numbers != NOBODY])
+
+    def add_best_passages(self, *groups: Indexes) -> None:
+        """The best of each group, by their numbers in the whole."""
+        first = 0
+        for scores in self._scores:
+            for own in _within(groups, first, len(scores.shard.owners)):
+                scores.chosen.append(scores.best(self._of_a_group, own))
+            first += len(scores.shard.owners)
+
+    def add_best_records(self, *groups: Indexes) -> None:
+        first = 0
+        for scores in self._scores:
+            for own in _within(groups, first, len(scores.shard.times)):
+                scores.chosen.append(scores.best(self.depth, scores.shard.passages_of(own)))
+            first += len(scores.shard.times)
+
+    def best_of(self, name: str, records: RecordQuerySet) -> list[UUID]:
+        """Add the best of these records, and return their ids. Each `name` is queried once."""
+        if name not in self._best_of:
+            found = records.order_by().aggregate(ids=_Packed("id"))["ids"] or b""
+            self._best_of[name] = []
+            for scores in self._scores:
+                shard = scores.shard
+                numbers = shard.record_numbers(np.frombuffer(found, "V16"))
+                best = scores.best(self.depth, shard.passages_of(numbers[numbers != NOBODY]))
+                scores.chosen.append(best)
+                self._best_of[name] += map(shard.record_id, best)
+        return self._best_of[name]
+
+
+def _within(groups: Iterable[Indexes], first: int, count: int) -> list[Indexes]:
+    """Of each group that has any, the numbers that fall in one shard, as it counts them."""
+    own = (group[(group >= first) & (group < first + count)] - first for group in groups)
+    return [group for group in own if len(group)]
+
+
+def _estimates(
+    whole: Corpus, embedded: Callable[[], Floats | None]
+) -> tuple[Floats | None, list[Floats]]:
+    if (vector := embedded()) is None:
+        return None, [np.zeros(len(shard.owners), np.float32) for shard in whole.shards]
+    return vector, [shard.vectors.estimates(vector) for shard in whole.shards]
+
+
+def _keywords(whole: Corpus, weights: Mapping[str, float]) -> list[Floats]:
+    """The keyword leg's scores, by shard and passage."""
+    wanted = list(weights)
+    rarities = [legs.rarity(whole, holders) for holders in whole.count_holders(wanted)]
+    found = []
+    for shard in whole.shards:
+        scores = np.zeros(len(shard.owners), np.float32)
+        for place, rows, times in shard.postings.find(terms.hashed(wanted)):
+            saturated = legs.saturated(times, shard.lengths.take(rows), whole.usual_length)
+            np.add.at(scores, rows, weights[wanted[place]] * rarities[place] * saturated)
+        found.append(scores)
+    if best := max(float(scores.max()) for scores in found):
+        for scores in found:
+            scores *= legs.KEYWORD_WEIGHT / best
+    return found
