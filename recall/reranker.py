@@ -1,14 +1,17 @@
 """`effort="deep"`: a cross-encoder reads each of the best hits together with the query.
 
 The model's weights come as safetensors, which ONNX Runtime cannot run. The default embedder is the
-same network, though, so its int8 graph is run with these weights in place of its own.
+same network, though, so its int8 graph is run with these weights in place of its own. Both files
+are pinned, and the result is checked against the published model's answers before it is used.
 """
 
+import math
 import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from pathlib import Path
 from uuid import UUID
 
 import numpy as np
@@ -19,6 +22,7 @@ from memory.index import embedder, model_files, passages
 from memory.index.arrays import Floats
 from memory.index.corpus import Corpus
 from memory.models import Record
+from prism_host.protocol.errors import UnavailableError
 from recall import excerpts
 from recall.hits import Hit, Question
 
@@ -50,8 +54,18 @@ _MATRICES = {
 }
 _NUMBERS_A_LAYER = 13
 _LAYERS = 6
+_MATRIX_NAME = re.compile(rb"onnx::MatMul_[0-9]+_quantized")
 # The model's logits lie within about this of zero.
 _LOGIT_RANGE = 11
+# The example on the model's card, with the logits that it gives there.
+_EXAMPLE_QUERY = "How many people live in Berlin?"
+_EXAMPLE_LOGITS = {
+    "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square "
+    "kilometers.": 8.607,
+    "Berlin is well known for its museums.": -4.320,
+}
+# Rounding to int8 moves them by about 0.2, and not alike on every CPU.
+_LOGIT_TOLERANCE = 1.0
 
 Tensors = dict[str, NDArray[np.generic]]
 
@@ -99,15 +113,38 @@ class Reranker:
         weights = model_files.opened(_read_weights, MODEL, WEIGHTS)
         self._pooler = weights["pooler.dense.weight"], weights["pooler.dense.bias"]
         self._classifier = weights["classifier.weight"][0], weights["classifier.bias"][0]
-        connect = partial(embedder.Network, NETWORK, GRAPH, _as_the_graph_has_them(weights))
+        tensors = _as_the_graph_has_them(weights)
+        connect = partial(embedder.Network, NETWORK, GRAPH, tensors)
         self._network = model_files.opened(connect, NETWORK, embedder.TOKENIZER, GRAPH)
+        self._verify(tensors)
 
     def judge(self, query: str, passage: str) -> float:
         """From about 0, for no answer at all, to about 1."""
+        return max(0.5 + self._logit(query, passage) / (2 * _LOGIT_RANGE), 0)
+
+    def _logit(self, query: str, passage: str) -> float:
         summary = self._network.read((query, passage))[0]
         pooled = np.tanh(self._pooler[0] @ summary + self._pooler[1])
-        logit = float(self._classifier[0] @ pooled + self._classifier[1])
-        return max(0.5 + logit / (2 * _LOGIT_RANGE), 0)
+        return float(self._classifier[0] @ pooled + self._classifier[1])
+
+    def _verify(self, tensors: Tensors) -> None:
+        """ONNX Runtime ignores a tensor whose name the graph lacks, and answers all the same."""
+        graph = Path(model_files.require(NETWORK, GRAPH)).read_bytes()
+        if any(name.decode() not in tensors for name in _MATRIX_NAME.findall(graph)):
+            raise _mismatch("some of its graph's matrices got no weights")
+        for passage, published in _EXAMPLE_LOGITS.items():
+            logit = self._logit(_EXAMPLE_QUERY, passage)
+            if not math.isclose(logit, published, abs_tol=_LOGIT_TOLERANCE):
+                raise _mismatch(f"it scores a known example {logit:.1f}, and not {published:.1f}")
+
+
+def _mismatch(cause: str) -> UnavailableError:
+    return UnavailableError(
+        "model_unavailable",
+        f"The reranker's files are not the expected ones: {cause}.",
+        f"Delete {model_files.folder(MODEL)} and {model_files.folder(NETWORK)}, and restart with "
+        "`prism up` to fetch them again.",
+    )
 
 
 def load() -> Reranker:

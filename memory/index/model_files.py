@@ -16,7 +16,7 @@ Model = TypeVar("Model")
 def require(model: str, choices: Sequence[str]) -> str:
     """The path of the first of these files that is on this disk. Makes no network call."""
     for name in choices:
-        if (path := _folder(model) / name).is_file():
+        if (path := folder(model) / name).is_file():
             return str(path)
     raise FileNotFoundError(f"{choices[0]} is missing")
 
@@ -31,7 +31,7 @@ def opened(open_model: Callable[[], Model], model: str, *files: Sequence[str]) -
     # One process at a time, since a download first removes the file that another may be opening.
     with ExitStack() as turn:
         with suppress(OSError):  # Then the download fails too, and says why.
-            turn.enter_context(FileLock(f"{_folder(model)}.lock"))
+            turn.enter_context(FileLock(f"{folder(model)}.lock"))
         with suppress(UnavailableError):
             return open_model()
         for choices in files:
@@ -55,8 +55,8 @@ def _download_first(model: str, choices: Sequence[str]) -> None:
                 repository,
                 name,
                 revision=revision or None,
-                local_dir=_folder(model),
-                force_download=(_folder(model) / name).exists(),
+                local_dir=folder(model),
+                force_download=(folder(model) / name).exists(),
             )
         except Exception as error:
             failures.append(error.__cause__ or error)
@@ -73,7 +73,7 @@ def _is_folder(model: str) -> bool:
     return model.startswith(("/", "~", ".")) or Path(model).is_dir()
 
 
-def _folder(model: str) -> Path:
+def folder(model: str) -> Path:
     if _is_folder(model):
         return Path(model).expanduser()
     return cache_folder() / "models" / model.replace("/", "--")

@@ -1,3 +1,5 @@
+import pytest
+
 from prism_host.protocol.errors import UnavailableError
 from recall import reranker
 from tests.memory.recalling import FILLER
@@ -28,3 +30,16 @@ def test_without_its_model_deep_effort_answers_like_fast_and_says_so(memory, mon
     assert answer["results"] == memory.hits("staging restarts")
     assert answer["provenance"]["degraded"]
     assert "No network" in answer["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "cause"),
+    [
+        ({"attention.self.key": 789}, "got no weights"),
+        ({"attention.self.key": 791, "attention.self.value": 788}, "scores a known example"),
+    ],
+)
+def test_a_graph_whose_matrices_are_numbered_otherwise_is_refused(monkeypatch, numbers, cause):
+    monkeypatch.setattr(reranker, "_MATRICES", reranker._MATRICES | numbers)
+    with pytest.raises(UnavailableError, match=cause):
+        reranker.Reranker()
