@@ -31,6 +31,7 @@ _HARMLESS_JOBS = (
     rebuilding.renew_vectors.name,
     rebuilding.measure.name,
     upkeep.analyse.name,
+    rebuilding.change_model.name,
     terms.EXTRACTION_JOB,
 )
 

@@ -444,6 +444,7 @@ class Passage(models.Model):
         indexes = [
             models.Index(fields=["namespace", "written_in"], name="passage_news"),
             models.Index(fields=["namespace", "id"], condition=Q(model=""), name="passage_pending"),
+            models.Index(fields=["model"], name="passage_model"),
             models.Index(
                 fields=["namespace"], condition=Q(is_measured=False), name="passage_unmeasured"
             ),

@@ -30,10 +30,6 @@ WipVisibility = Literal["none", "included", "hidden"]
 # Hits read beyond the limit, since marks may yet move some down or hide them.
 SPARE_HITS = 5
 
-REBUILD_DUE = (
-    "Recall is degraded: some vectors were made by another embedding model, so only keywords find "
-    "their records. A rebuild is due: run `prism index rebuild`."
-)
 STILL_EMBEDDING = "Some records are still being embedded; until then only keywords find them."
 
 
@@ -52,9 +48,7 @@ class Recalled:
 
     def describe(self, legs: Legs, corpus: Corpus) -> None:
         self.legs = list(legs.by_record)
-        if legs.vector is not None and corpus.has_foreign_vectors:
-            self.degrade(REBUILD_DUE)
-        elif legs.vector is not None and corpus.has_unembedded:
+        if legs.vector is not None and corpus.has_unembedded:
             self.warnings.append(STILL_EMBEDDING)
 
     def answering(

@@ -100,7 +100,6 @@ class Corpus:
         self.worded_passage_count = max(sum(each.worded for each in totals), 1)
         self.usual_length = sum(each.terms for each in totals) / self.worded_passage_count
         self.has_unembedded = any(each.unembedded for each in totals)
-        self.has_foreign_vectors = any(each.foreign for each in totals)
         self.has_threads = any(each.followers for each in totals)
         self.has_talk = any(each.talk for each in totals)
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import BinaryField, Func, QuerySet
+from django.db.models import BinaryField, Func, Q, QuerySet
 from pgvector import HalfVector
 
 from memory.index import embedder, embedding, passages, writer
@@ -21,6 +21,7 @@ from prism_host.protocol.errors import UnavailableError
 # A passage's vector and the model that made it, by its record, start, end and heading.
 Vectors = Mapping[tuple[UUID, int, int, str], tuple[bytes | None, str]]
 
+_DISCARDED_AT_ONCE = 2000
 _PACKED_VECTOR = Func("vector", function="halfvec_send", output_field=BinaryField())
 
 
@@ -82,6 +83,42 @@ def renew_vectors(run: jobs.Run, namespace: str, after: int) -> None:
         if time.monotonic() > deadline:
             jobs.enqueue_once(run.caller, renew_vectors, namespace=namespace, after=after)
             return
+
+
+@jobs.every(timedelta(seconds=10))
+def request_change_of_model() -> None:
+    """Only a model that works replaces another, so a mistyped name costs no vector."""
+    with suppress(UnavailableError):
+        under_way = Job.objects.filter(kind=change_model.name, finished_at=None)
+        if _of_other_models().exists() and not under_way:
+            jobs.enqueue_once(Caller.on_server(), change_model)
+
+
+@jobs.job("change_model")
+def change_model(run: jobs.Run) -> None:
+    """Make the passages that another model embedded wait for this one, as new passages do."""
+    deadline = time.monotonic() + embedding.TURN_SECONDS
+    while _discard_batch():
+        if time.monotonic() > deadline:
+            jobs.enqueue_once(run.caller, change_model)
+            return
+
+
+def _of_other_models() -> QuerySet[Passage]:
+    """As two ranges, which the index answers without reading the present model's rows."""
+    present = embedder.load().signature
+    return Passage.objects.filter(Q(model__gt="", model__lt=present) | Q(model__gt=present))
+
+
+@transaction.atomic
+def _discard_batch() -> int:
+    free = _of_other_models().select_for_update(skip_locked=True)
+    batch = dict(free.values_list("id", "namespace")[:_DISCARDED_AT_ONCE])
+    # Its tokenizer may differ too, and need a passage cut shorter.
+    Passage.objects.filter(id__in=batch).update(vector=None, model="", is_measured=False)
+    for namespace in sorted(set(batch.values())):
+        embedding.request(namespace)
+    return len(batch)
 
 
 @jobs.every(timedelta(seconds=10))

@@ -58,10 +58,9 @@ class Totals:
     """Over all of a shard, so that no search has to count them."""
 
     terms: int = 0
-    # Passages: those with terms, with no vector of the shard's model, and with one of another.
+    # Passages: those with terms, and those with no vector of the shard's model.
     worded: int = 0
     unembedded: int = 0
-    foreign: int = 0
     # Records: the turns of conversations, and those that follow another in a thread.
     talk: int = 0
     followers: int = 0
@@ -75,7 +74,6 @@ _BY_PASSAGE = {
     "ends": np.int32,
     "lengths": np.int32,
     "is_deliberate": np.bool_,
-    "is_foreign": np.bool_,
     "scales": np.float32,
 }
 _BY_RECORD = {
@@ -103,7 +101,6 @@ class Shard:
     ends: Numbers
     lengths: Numbers
     is_deliberate: NDArray[np.bool_]
-    is_foreign: NDArray[np.bool_]
     codes: NDArray[np.int8]
     signs: NDArray[np.uint8]
     scales: Floats
@@ -268,7 +265,7 @@ class Shard:
         self._extend("owners", np.arange(first_record, len(self.times)).repeat(counts))
         self._extend("is_deliberate", ~rows["is_talk"][order])
         self._extend("scales", np.full(len(ids), np.nan))
-        for name in ("is_foreign", "codes", "signs"):
+        for name in ("codes", "signs"):
             self._grow(name, len(ids))
         self._take_in(first_passage, first_record)
         return first_passage + order.argsort()
@@ -289,7 +286,6 @@ class Shard:
             totals.terms + int(lengths.sum()),
             totals.worded + int(np.count_nonzero(lengths)),
             totals.unembedded + int(np.count_nonzero(np.isnan(self.scales[first_passage:]))),
-            totals.foreign + int(np.count_nonzero(self.is_foreign[first_passage:])),
             totals.talk + int(np.count_nonzero(self.is_talk[first_record:])),
             totals.followers + int(np.count_nonzero(self.previous[first_record:] != NOBODY)),
         )
@@ -308,11 +304,6 @@ class Shard:
         self._thread_ends = self._thread_ends.plus(keys[closings], turns[closings])
 
     def _set_vectors(self, passages: Indexes, rows: "_Rows") -> None:
-        known = passages[passages != NOBODY]
-        were_foreign = int(np.count_nonzero(self.is_foreign[known]))
-        self.is_foreign[known] = rows.columns["is_foreign"][passages != NOBODY]
-        foreign = self.totals.foreign + int(np.count_nonzero(self.is_foreign[known])) - were_foreign
-        self.totals = replace(self.totals, foreign=foreign)
         if rows.vectors is None:
             return
         if not self.codes.shape[1]:
@@ -365,7 +356,6 @@ class _Rows(NamedTuple):
             "starts": np.array(starts, np.int32),
             "ends": np.array(ends, np.int32),
             "lengths": np.array([len(each) // 4 for each in terms], np.int32),
-            "is_foreign": np.array([each not in ("", model) for each in models]),
             "thread_keys": np.array(list(map(_thread_key, threads)), np.uint64),
             "times": np.array([int(each.timestamp()) if each else UNDATED for each in times]),
             "is_talk": np.array(is_talk, bool),

@@ -92,18 +92,38 @@ def test_a_job_gives_the_same_vectors_as_a_write(memory, monkeypatch):
     assert Job.objects.filter(kind="embed_passages", status="succeeded").count() > 1
 
 
-def test_a_model_of_another_size_breaks_no_write_and_a_rebuild_is_offered(memory, monkeypatch):
-    old = memory.store(NOTE)
-    embed = embedder.Embedder.embed
-    monkeypatch.setattr(embedder.Embedder, "embed", lambda self, text: embed(self, text)[:128])
+@pytest.mark.parametrize("seconds_a_turn", [10, -1])
+def test_after_a_change_of_model_recall_goes_on_and_old_records_are_embedded_again(
+    memory, monkeypatch, seconds_a_turn
+):
+    old = memory.store(NOTE, title="Secrets")
+    monkeypatch.setattr(rebuilding, "_DISCARDED_AT_ONCE", 1)
+    monkeypatch.setattr(embedding, "TURN_SECONDS", seconds_a_turn)
+    read = embedder.Network.read
+    monkeypatch.setattr(embedder.Network, "read", lambda self, text: read(self, text)[:, :128])
     smaller = embedder.Embedder(embedder.model_name())
     monkeypatch.setattr(embedder, "load", lambda: smaller)
 
     new = memory.store("Tokens are hashed with SHA-256.")
     answer = memory.ask("hashed")
     assert {hit["id"] for hit in answer["results"]} == {old, new}
-    assert answer["provenance"]["degraded"]
-    assert "prism index rebuild" in answer["warnings"][0]
+    assert "still being embedded" in answer["warnings"][0]
+
+    rebuilding.request_change_of_model()
+    run_jobs()
+
+    assert set(Passage.objects.values_list("model", flat=True)) == {smaller.signature}
+    answer = memory.ask(PARAPHRASE)
+    first = answer["results"][0]
+    assert (first["id"], first["legs"], answer["warnings"]) == (old, ["vector"], [])
+
+
+def test_vectors_are_kept_while_the_model_is_the_same_or_does_not_work(memory, settings, tmp_path):
+    memory.store(NOTE)
+    rebuilding.request_change_of_model()
+    settings.PRISM_EMBEDDING_MODEL = str(tmp_path)
+    rebuilding.request_change_of_model()
+    assert not Job.objects.filter(kind="change_model").exists()
 
 
 def test_forgetting_leaves_nothing_in_the_index(memory):
