@@ -80,8 +80,8 @@ class Comparison:
         revisions = (
             selectors.revisions_of(record).values_list("id", flat=True) if is_revised else ()
         )
-        earlier, later = neighbours.around(shard, record.id, record.happened_at, probes, revisions)
-        return cls(record, [each for each in earlier if each.score > WEAK], later)
+        found = neighbours.around(shard, record.id, record.happened_at, probes, revisions, WEAK)
+        return cls(record, *found)
 
 
 def is_paired(record: Record) -> bool:

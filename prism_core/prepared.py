@@ -10,11 +10,23 @@ from typing import Any, Generic, ParamSpec, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Model, QuerySet
 from django.db.models.base import ModelState
+from psycopg.adapt import Dumper
 from psycopg.pq import Format
 from psycopg.types.json import set_json_loads
 
 Arguments = ParamSpec("Arguments")
 Stored = TypeVar("Stored", bound=Model)
+
+
+class Binary(bytes):
+    """For `fetch`: a value in PostgreSQL's binary form, of whatever type its place calls for."""
+
+
+class _BinaryDumper(Dumper):
+    format = Format.BINARY
+
+    def dump(self, obj: Binary) -> bytes:
+        return bytes(obj)
 
 
 def fetch(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
@@ -64,6 +76,7 @@ def _cursor_for(statement: str) -> Any:
         with database.wrap_database_errors:
             kept[statement] = cursor = database.create_cursor()
         cursor.format = Format.BINARY
+        cursor.adapters.register_dumper(Binary, _BinaryDumper)
         # Django's fields expect JSON as text.
         set_json_loads(_as_text, cursor)
     return database._prepare_cursor(kept[statement])

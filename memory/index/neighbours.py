@@ -6,7 +6,7 @@ It cannot tell whether the text outdates them, repeats them or adds to them. Not
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -121,8 +121,9 @@ def around(
     happened_at: datetime | None,
     probes: Sequence[Probe],
     revisions: Iterable[UUID] = (),
+    above: float = -math.inf,
 ) -> tuple[list[Neighbour], set[UUID]]:
-    """A record's earlier neighbours, best first, and the nearest of the later records.
+    """A record's earlier neighbours that score `above` that, best first, and the nearest later.
 
     Of two that happened in one second, the first to be stored is the earlier. Its own other
     `revisions` are left out, since they would outdo every true neighbour.
@@ -133,13 +134,14 @@ def around(
     moment = int(happened_at.timestamp()) if happened_at else UNDATED
 
     probes = probes[:MOST_PROBES]
-    # By record, its best passage for each probe.
-    found: dict[UUID, dict[int, Neighbour]] = defaultdict(dict)
+    # By a record's number and each probe's start: the score and start of its best passage.
+    found: dict[int, dict[int, tuple[float, int]]] = defaultdict(dict)
     later: set[UUID] = set()
     for probe in probes:
         # Talk is never paired.
         near, cosines = shard.near(probe.vector, with_talk=False)
-        near, cosines = near[cosines > _UNRELATED_COSINE], cosines[cosines > _UNRELATED_COSINE]
+        related = np.flatnonzero(cosines > _UNRELATED_COSINE)
+        near, cosines = near[related], cosines[related]
         owners = shard.owners[near]
         times, is_other = shard.times[owners], (owners[:, None] != own).all(axis=1)
         is_earlier = (times < moment) | ((times == moment) & (owners < number))
@@ -153,17 +155,19 @@ def around(
         evidence = evidence_for(shard, probe, passages, cosines[best], is_stored=is_stored)
         places = shard.owners[passages].tolist(), shard.starts[passages].tolist()
         for score, owner, start in zip(scores(evidence).tolist(), *places, strict=True):
-            each = Neighbour(shard.record_id(owner), score, start, probe.start)
-            if score > found[each.record_id].setdefault(probe.start, each).score:
-                found[each.record_id][probe.start] = each
-    earlier = [_as_a_whole(matches.values(), len(probes)) for matches in found.values()]
+            if score > found[owner].setdefault(probe.start, (score, start))[0]:
+                found[owner][probe.start] = score, start
+    earlier = []
+    for owner, matches in found.items():
+        if (score := _as_a_whole(matches.values(), len(probes))) > above:
+            probe_start, (_, start) = max(matches.items(), key=lambda match: match[1][0])
+            earlier.append(Neighbour(shard.record_id(owner), score, start, probe_start))
     return sorted(earlier, key=lambda each: -each.score), later
 
 
-def _as_a_whole(matches: Collection[Neighbour], probe_count: int) -> Neighbour:
-    """The best match, at the mean odds of all probes: one of many often matches by chance."""
-    odds = sum(math.exp(each.score) for each in matches) / probe_count
-    return max(matches, key=lambda each: each.score)._replace(score=math.log(odds))
+def _as_a_whole(matches: Iterable[tuple[float, int]], probe_count: int) -> float:
+    """The score at the mean odds of all probes: one of many often matches by chance."""
+    return math.log(sum(math.exp(score) for score, _ in matches) / probe_count)
 
 
 def nearest(cosines: Floats, is_eligible: NDArray[np.bool_], count: int) -> Indexes:

@@ -14,6 +14,7 @@ from django.db import connection
 
 from memory.index.shard import Shard
 from memory.models import Erasure, Passage
+from prism_core.prepared import fetch
 
 # The table's file changes when it is truncated or restored, which no Erasure would record.
 # A crash resets the statistics, and may free transaction ids that a snapshot has already seen.
@@ -37,12 +38,15 @@ _ALL = """
     WHERE p.namespace = %(namespace)s
 """
 # The upper bound leaves out the ids that a dump brought from another server.
-_UNSEEN = """
-    AND p.written_in >= pg_snapshot_xmin(%(seen)s::pg_snapshot)::text::bigint
-    AND p.written_in < greatest(pg_snapshot_xmax(pg_current_snapshot())::text::bigint,
-                                pg_current_xact_id_if_assigned()::text::bigint + 1)
+_UNSEEN = f"""{_ALL}
+    AND p.written_in >= (SELECT pg_snapshot_xmin(%(seen)s::pg_snapshot)::text::bigint)
+    AND p.written_in < (SELECT greatest(pg_snapshot_xmax(pg_current_snapshot())::text::bigint,
+                                        pg_current_xact_id_if_assigned()::text::bigint + 1))
     AND NOT pg_visible_in_snapshot(p.written_in::text::xid8, %(seen)s::pg_snapshot)
 """
+# A stream is planned anew each time, which takes longer than reading this many rows does.
+_FEW = 32
+_FIRST_UNSEEN = f"{_UNSEEN} ORDER BY p.written_in LIMIT {_FEW}"
 
 
 class State(NamedTuple):
@@ -64,9 +68,7 @@ class State(NamedTuple):
 
 def states_of(namespaces: Sequence[str]) -> tuple[list[State], bool]:
     """Each one's state now, and whether this transaction has written anything."""
-    with connection.cursor() as cursor:
-        cursor.execute(_STATES, [",".join(namespaces)])
-        rows = cursor.fetchall()
+    rows = fetch(_STATES, [",".join(namespaces)])
     return [State._make(row[1:]) for row in rows], any(row[0] for row in rows)
 
 
@@ -98,5 +100,7 @@ def has_last_passage(shard: Shard) -> bool:
 def load(shard: Shard, since: State | None) -> int:
     """Absorb what was written since then, or everything. Returns how many rows that was."""
     values = {"namespace": shard.namespace, "seen": since and since.snapshot}
+    if since and len(rows := fetch(_FIRST_UNSEEN, values)) < _FEW:
+        return shard.absorb(rows)
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        return shard.absorb(cursor.stream(_ALL + (_UNSEEN if since else ""), values, binary=True))
+        return shard.absorb(cursor.stream(_UNSEEN if since else _ALL, values, binary=True))

@@ -16,6 +16,7 @@ from memory.index import cache, embedder, embedding, passages, terms
 from memory.index.arrays import Floats
 from memory.index.neighbours import Probe
 from memory.models import THIS_TRANSACTION, Erasure, Passage, Record
+from prism_core.prepared import Binary, fetch
 from prism_host.protocol.errors import UnavailableError
 
 # A write embeds its own passages within these bounds, and leaves the rest to a job.
@@ -26,11 +27,13 @@ _LONGEST_WAIT_SECONDS = 2
 
 DEGRADED = "Stored, but recall is degraded: only keywords find it for now."
 
-_COPY = """
-    COPY memory_passage
-        (record_id, namespace, start, "end", heading, terms, vector, model, is_measured, is_paired)
-    FROM STDIN (FORMAT BINARY)
+_TABLE = """memory_passage
+    (record_id, namespace, start, "end", heading, terms, vector, model, is_measured, is_paired)
 """
+_INSERT = f"INSERT INTO {_TABLE} VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)"
+# Up to this many rows, as of a note and its title, that is quicker than a copy.
+_MOST_INSERTED = 2
+_COPY = f"COPY {_TABLE} FROM STDIN (FORMAT BINARY)"
 _COPY_TYPES = ["uuid", "text", "int4", "int4", "text", "bytea", "bytea", "text", "bool", "bool"]
 
 
@@ -227,11 +230,19 @@ def embed(drafts: Sequence[Draft]) -> None:
 
 
 def store(drafts: Sequence[Draft]) -> None:
+    if len(drafts) <= _MOST_INSERTED:
+        for draft in drafts:
+            fetch(_INSERT, _row_of(draft))
+        return
     with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(_COPY) as copy:
         copy.set_types(_COPY_TYPES)
         for draft in drafts:
-            owner = (draft.record.id, draft.record.namespace)
-            found = draft.terms + (_label_terms(draft.record) if draft.is_opening else b"")
-            is_paired = draft.is_paired or draft.record.is_talk
-            progress = (draft.vector, draft.model, draft.is_measured, is_paired)
-            copy.write_row((*owner, *draft.span, found, *progress))
+            copy.write_row(_row_of(draft))
+
+
+def _row_of(draft: Draft) -> tuple[object, ...]:
+    owner = (draft.record.id, draft.record.namespace)
+    found = draft.terms + (_label_terms(draft.record) if draft.is_opening else b"")
+    vector = None if draft.vector is None else Binary(draft.vector)
+    is_paired = draft.is_paired or draft.record.is_talk
+    return (*owner, *draft.span, found, vector, draft.model, draft.is_measured, is_paired)

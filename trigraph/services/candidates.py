@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from memory.models import Record
 from prism_core.caller import Caller, Role
+from prism_core.prepared import prepared
 from prism_core.schemas import shown
 from prism_core.services.audit import audit
 from prism_host.protocol.hashing import digest
@@ -87,13 +88,13 @@ def ask_operator(
 def close_stated_facts(caller: Caller, assertion: Assertion) -> None:
     """Close the candidates that proposed what was now stated."""
     stated = [_fingerprint(prop, value) for prop, value in assertion.props.items()]
-    waiting = _waiting(FactCandidate, assertion.entity, stated)
+    waiting = _waiting_facts(entity=assertion.entity_id, fingerprints=stated)
     _close(caller, assertion.entity, [each for each in waiting if _lasts_until(assertion, each)])
 
 
 def close_stated_alias(caller: Caller, alias: Alias) -> None:
-    waiting = _waiting(AliasCandidate, alias.entity, [_fingerprint("", alias.surface_form)])
-    _close(caller, alias.entity, waiting)
+    waiting = _waiting(AliasCandidate, alias.entity_id, [_fingerprint("", alias.surface_form)])
+    _close(caller, alias.entity, list(waiting))
 
 
 def reject_removed_alias(caller: Caller, alias: Alias, entity: Entity) -> None:
@@ -109,9 +110,14 @@ def reject_removed_alias(caller: Caller, alias: Alias, entity: Entity) -> None:
         candidate.decide(Candidate.Status.REJECTED, caller.name)
 
 
-def _waiting(model: type[Proposal], entity: Entity, fingerprints: list[str]) -> list[Proposal]:
-    alike = model.objects.filter(entity__canonical=entity, fingerprint__in=fingerprints)
-    return list(alike.filter(status=Candidate.Status.PENDING))
+def _waiting(model: type[Proposal], entity: UUID, fingerprints: list[str]) -> QuerySet[Proposal]:
+    alike = model.objects.filter(entity__canonical=entity, fingerprint__any=fingerprints)
+    return alike.filter(status=Candidate.Status.PENDING)
+
+
+@prepared
+def _waiting_facts(*, entity: UUID, fingerprints: list[str]) -> QuerySet[FactCandidate]:
+    return _waiting(FactCandidate, entity, fingerprints)
 
 
 def _lasts_until(assertion: Assertion, candidate: FactCandidate) -> bool:

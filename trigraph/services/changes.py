@@ -11,6 +11,7 @@ from uuid import UUID, uuid4
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from memory.namespaces import Namespace
+from prism_core.prepared import insert, prepared
 from prism_host.protocol.errors import NotFoundError
 from projects.models import Project
 from trigraph import hooks
@@ -28,10 +29,15 @@ def lock(project: Project) -> None:
 def locked(entity: Entity) -> Entity:
     """Take the lock, and answer with the canonical entity as it is now."""
     lock(entity.project)
-    if canonical := Entity.objects.filter(members=entity.id).first():
+    for canonical in _canonical_of(member=entity.id):
         canonical.project = entity.project
         return canonical
     raise NotFoundError("entity_not_found", f"{entity} was just erased.", "Make it again.")
+
+
+@prepared
+def _canonical_of(*, member: UUID) -> QuerySet[Entity]:
+    return Entity.objects.filter(members=member)
 
 
 def rederive(project: Project, entity_ids: Collection[UUID]) -> None:
@@ -42,7 +48,8 @@ def rederive(project: Project, entity_ids: Collection[UUID]) -> None:
     if not entity_ids:
         return
     members = _members(entity_ids)
-    assertions = _standing(members)
+    standing = Assertion.objects.filter(entity__any=members.keys(), retracted_at=None)
+    assertions = _with_entities(standing, members)
     store_states(members.values(), assertions)
     terms.store_terms(project, members.values(), assertions)
     publish(project, {*entity_ids, *members})
@@ -69,14 +76,17 @@ def derive_withdrawn(entity: Entity, assertions: Collection[Assertion]) -> None:
 
 
 def _members(entity_ids: Collection[UUID]) -> dict[UUID, Entity]:
-    """These entities, and all that share a timeline with one of them."""
-    canonical_ids = Entity.objects.filter(id__any=entity_ids).values("canonical")
-    return {each.id: each for each in Entity.objects.filter(canonical__in=canonical_ids)}
+    return {each.id: each for each in _sharing_a_timeline(ids=list(entity_ids))}
 
 
-def _standing(members: Mapping[UUID, Entity], **when: datetime) -> list[Assertion]:
-    rows = Assertion.objects.filter(entity__any=members.keys(), retracted_at=None, **when)
-    assertions = list(rows.order_by())
+@prepared
+def _sharing_a_timeline(*, ids: list[UUID]) -> QuerySet[Entity]:
+    canonical_ids = Entity.objects.filter(id__any=ids).values("canonical")
+    return Entity.objects.filter(canonical__in=canonical_ids)
+
+
+def _with_entities(rows: Iterable[Assertion], members: Mapping[UUID, Entity]) -> list[Assertion]:
+    assertions = list(rows)
     for assertion in assertions:
         assertion.entity = members[assertion.entity_id]
     return assertions
@@ -86,15 +96,30 @@ def _redo_states(members: Mapping[UUID, Entity], changed: Collection[Assertion])
     """From the time of the earliest of these assertions. Returns those that stand since then."""
     if not changed:
         return []
-    since = min(each.valid_from for each in changed)
-    assertions = _standing(members, valid_from__gte=since)
+    ids, since = list(members), min(each.valid_from for each in changed)
+    assertions = _with_entities(_standing_since(ids=ids, since=since), members)
+    starts = _last_states_before(ids=ids, since=since)
+    stored = starts + _states_since(ids=ids, since=since)
+    _replace(stored, _derive(members.values(), assertions, starts))
+    return assertions
+
+
+@prepared
+def _standing_since(*, ids: list[UUID], since: datetime) -> QuerySet[Assertion]:
+    standing = Assertion.objects.filter(entity__any=ids, retracted_at=None)
+    return standing.filter(valid_from__gte=since).order_by()
+
+
+@prepared
+def _last_states_before(*, ids: list[UUID], since: datetime) -> QuerySet[State]:
     earlier = State.objects.filter(entity=OuterRef("id"), valid_from__lt=since)
     last = Subquery(earlier.order_by("-valid_from").values("id")[:1])
-    start_ids = Entity.objects.filter(id__any=members.keys()).values(start=last)
-    starts = list(State.objects.filter(id__in=start_ids).order_by())
-    later = State.objects.filter(entity__any=members.keys(), valid_from__gte=since).order_by()
-    _replace([*starts, *later], _derive(members.values(), assertions, starts))
-    return assertions
+    return State.objects.filter(id__in=Entity.objects.filter(id__any=ids).values(last=last))
+
+
+@prepared
+def _states_since(*, ids: list[UUID], since: datetime) -> QuerySet[State]:
+    return State.objects.filter(entity__any=ids, valid_from__gte=since).order_by()
 
 
 def publish(project: Project, entity_ids: Collection[UUID]) -> None:
@@ -148,7 +173,7 @@ def _replace(states: Iterable[State], derived: dict[UUID, State]) -> None:
         else:
             stale.append(stored.id)
     State.objects.filter(id__any=stale).delete()
-    State.objects.bulk_create(derived.values())
+    insert(list(derived.values()))
 
 
 def _content(state: State) -> Sequence[object]:

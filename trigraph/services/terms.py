@@ -3,12 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator
 from uuid import UUID
 
-from django.db.models import BooleanField, Func, JSONField, Value
+from django.db.models import BooleanField, Func, JSONField, QuerySet, Value
 from django.db.models.expressions import RawSQL
 
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.jobs import KINDS
+from prism_core.prepared import insert, prepared
 from projects.models import Project
 from trigraph import phrases
 from trigraph.models import Alias, Assertion, Entity, Term, derived_id
@@ -36,8 +37,13 @@ def add_terms(
     assertions: Iterable[Assertion],
 ) -> None:
     wanted = _by_id(_terms(entities, aliases, assertions))
-    stored = set(Term.objects.filter(id__any=wanted.keys()).values_list("id", flat=True))
+    stored = {term.id for term in _stored_among(ids=list(wanted))}
     _insert(project, [term for term in wanted.values() if term.id not in stored])
+
+
+@prepared
+def _stored_among(*, ids: list[UUID]) -> QuerySet[Term]:
+    return Term.objects.filter(id__any=ids).only("id")
 
 
 def drop_terms(entities: Collection[Entity], retracted: Iterable[Assertion]) -> None:
@@ -62,10 +68,10 @@ def _by_id(terms: Iterable[Term]) -> dict[UUID, Term]:
     return found
 
 
-def _insert(project: Project, new: Collection[Term]) -> None:
+def _insert(project: Project, new: list[Term]) -> None:
     for term in new:
         term.project_id = project.id
-    Term.objects.bulk_create(new)
+    insert(new)
     if unscanned := [term.id for term in new if not term.is_scanned]:
         if project.records.exists():
             request_extraction(project)
