@@ -14,7 +14,6 @@ from prism_core.caller import Caller
 from prism_core.schemas import Result
 from prism_host.local.export_folder import holdings_in, write_export
 from prism_host.local.files import delete_abandoned_drafts, naming_disk_failures, replacing
-from prism_host.local.upgrades import ExportStep
 from prism_host.protocol import exports
 from prism_host.protocol.arguments import JsonObject
 from projects.models import Project
@@ -94,7 +93,7 @@ def erase_from_copies(*_: object) -> None:
     """Have the copies that the server keeps by itself lose what was forgotten or masked."""
     if automatic.lasting_backups():
         jobs.enqueue_once(Caller.on_server(), erase_from_backups)
-    if (ExportStep.of(settings.PRISM_HOME).folder / exports.MANIFEST).exists():
+    if (settings.PRISM_HOME.export / exports.MANIFEST).exists():
         jobs.enqueue_once(Caller.on_server(), refresh_home_export)
 
 
@@ -106,7 +105,7 @@ def erase_from_backups(run: jobs.Run) -> None:
 @jobs.job("refresh_home_export")
 def refresh_home_export(run: jobs.Run) -> None:
     """Takes forgotten words out of the export that `prism migrate` keeps in the server's home."""
-    folder = ExportStep.of(settings.PRISM_HOME).folder
+    folder = settings.PRISM_HOME.export
     if ownership.is_ours(holdings_in(folder)):
         with schema.locked_snapshot():
             files = services.files_of(contents.collect())

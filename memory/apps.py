@@ -6,7 +6,6 @@ class MemoryConfig(AppConfig):
 
     def ready(self) -> None:
         from memory import anchors, briefing, health, selectors
-        from memory.admin import standing
         from memory.hooks import records_forgotten
         from memory.index import upkeep, writer  # noqa: F401  Its chores.
         from memory.services import supersession
@@ -17,6 +16,5 @@ class MemoryConfig(AppConfig):
         hooks.briefing_sections.add(briefing.sections)
         hooks.briefing_reminders.add(briefing.reminders)
         hooks.briefing_reminders.add(anchors.reminders)
-        hooks.page_context.add(standing.page_context)
         records_forgotten.add(supersession.release_before_forgetting)
         hooks.health_checks.add(health.check_model)

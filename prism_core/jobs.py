@@ -10,11 +10,9 @@ from threading import Thread
 from typing import Any, NoReturn
 from uuid import UUID
 
-from celery import current_app
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
-from kombu.exceptions import OperationalError as BrokerError
 
 from prism_core.caller import Caller, Role
 from prism_core.database import refusal_in, try_lock
@@ -74,6 +72,8 @@ class Chore:
 
 KINDS: dict[str, JobKind] = {}
 CHORES: list[Chore] = []
+# What a worker does for each kind of Celery message.
+TASKS: dict[str, Callable[..., None]] = {}
 
 
 def job(
@@ -106,6 +106,18 @@ def every(interval: timedelta) -> Callable[[Callable[[], None]], Callable[[], No
         return work
 
     return register
+
+
+def task(name: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Declare work that is only a message, for `send`. Unlike a job, it can be lost."""
+    return lambda work: TASKS.setdefault(name, work)
+
+
+def send(name: str, *arguments: str) -> bool:
+    """False if Redis is out of reach."""
+    from prism_core import broker  # Slow to load, and most calls start no job.
+
+    return broker.send(name, list(arguments))
 
 
 def enqueue(caller: Caller, kind: JobKind, *, pid: str | None = None, **parameters: Any) -> Job:
@@ -172,12 +184,9 @@ def describe(caller: Caller, job: Job) -> JobOut:
 
 
 def _announce(job_id: UUID) -> bool:
-    try:
-        current_app.send_task(TASK_NAME, [str(job_id)], retry=False, ignore_result=True)
-    except BrokerError:
+    if not (was_sent := send(TASK_NAME, str(job_id))):
         logger.warning("Redis is out of reach; job %s waits for the next sweep", job_id)
-        return False
-    return True
+    return was_sent
 
 
 @transaction.atomic
@@ -212,6 +221,7 @@ def retry_job(caller: Caller, job: Job) -> Job:
     return again
 
 
+@task(TASK_NAME)
 def run_job(job_id: UUID | str) -> None:
     """Run a job unless it has finished or is running elsewhere. Spare messages are harmless."""
     # The lock dies with its worker, which is how a running job is told from an abandoned one.

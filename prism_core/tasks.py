@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-from celery import shared_task
 from django.contrib.sessions.backends.db import SessionStore
 from django.utils import timezone
 
@@ -10,11 +9,6 @@ from prism_core.models import Job
 from prism_core.services import receipts, sign_in
 
 FINISHED_JOBS_KEPT_FOR = timedelta(days=90)
-
-
-@shared_task(name=jobs.TASK_NAME)
-def run_job(job_id: str) -> None:
-    jobs.run_job(job_id)
 
 
 @every(timedelta(seconds=5))

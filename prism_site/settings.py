@@ -14,7 +14,7 @@ from prism_host.launcher.state import require_last_database
 from prism_host.local.home import TEMPLATES as TEMPLATE_FOLDER
 from prism_host.local.home import Home
 from prism_host.protocol.errors import PrismError
-from prism_site.celery import broker_address
+from prism_site.broker_address import broker_address
 from prism_site.review import theme
 
 django_stubs_ext.monkeypatch()
@@ -63,7 +63,8 @@ CSRF_COOKIE_NAME = f"prism_csrf_{PRISM_HOME.key}"
 
 INSTALLED_APPS = [
     "unfold",
-    "django.contrib.admin",
+    # It leaves finding the pages to `prism_site.urls`.
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -88,6 +89,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "prism_site.http.monitoring.measure_requests",
+    "prism_site.verb_urls.choose_routes",
     "prism_site.middleware.exchange_versions",
     "prism_site.middleware.refuse_foreign_requests",
     "prism_site.middleware.require_tls",

@@ -10,7 +10,9 @@ from backup.api import ParcelView
 from inbox.api import InboxViewSet
 from memory.api import RecordViewSet
 from prism_core.api import JobViewSet
+from prism_site import verb_urls
 from prism_site.http import monitoring, rest, sign_in
+from prism_site.http.verb_schema import DescribedVerbView
 from projects.api import ProjectViewSet
 from recall.admin import recall_page
 from trigraph.api import AliasCandidateViewSet, EntityViewSet, FactCandidateViewSet
@@ -24,6 +26,8 @@ def mcp(request: HttpRequest) -> HttpResponseBase:
     return McpView.as_view()(request)
 
 
+admin.autodiscover()
+
 reads = SimpleRouter()
 reads.register("projects", ProjectViewSet)
 reads.register("records", RecordViewSet)
@@ -33,19 +37,19 @@ reads.register("alias-candidates", AliasCandidateViewSet)
 reads.register("inbox", InboxViewSet)
 reads.register("jobs", JobViewSet)
 
-handler404 = "prism_site.http.responses.not_found"
+handler404 = verb_urls.handler404
 
 urlpatterns = [
-    path("api/v1/verbs/", include(rest.verb_routes())),
+    path(verb_urls.VERBS, include(rest.verb_routes(DescribedVerbView))),
     path("api/v1/parcels/<uuid:parcel>", ParcelView.as_view()),
     path("api/v1/", include(reads.urls)),
     path("api/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs/", SpectacularSwaggerView.as_view(), name="api-docs"),
     re_path(r"^mcp/?$", mcp, name="mcp"),
-    path("healthz", monitoring.healthz),
+    verb_urls.health,
     path("metrics", monitoring.MetricsView.as_view()),
     path("admin/login/", sign_in.enter_token, name="sign-in"),
-    path("admin/login/<secret>", sign_in.follow_link, name="sign-in-link"),
+    verb_urls.sign_in_link,
     path("admin/recall/", admin.site.admin_view(recall_page), name="recall"),
     path("admin/", admin.site.urls),
     path("", RedirectView.as_view(pattern_name="admin:index")),

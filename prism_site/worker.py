@@ -11,8 +11,8 @@ from django.conf import settings
 from django.db import connection
 
 from prism_core import jobs
+from prism_core.broker import app
 from prism_host.launcher import demand
-from prism_site.celery import app
 from prism_site.preparation import is_schema_current
 from projects import health
 
@@ -71,4 +71,6 @@ def beat(threads: int) -> None:
         signal.raise_signal(signal.SIGTERM)
 
 
+for name, work in jobs.TASKS.items():
+    app.task(name=name)(work)
 app.steps["consumer"].add(Pulse)

@@ -20,7 +20,7 @@ from prism_core.caller import Caller
 from prism_core.database import lock_until_commit
 from prism_core.schemas import Moment, Result
 from prism_core.services.audit import audit
-from prism_host.protocol.projects import HEARTBEAT_SECONDS
+from prism_host.protocol import HEARTBEAT_SECONDS
 from projects import hooks
 from projects.models import Persona, Project
 

@@ -5,6 +5,7 @@ from functools import cache
 from unittest import mock
 
 import pytest
+from django.contrib import admin
 
 from memory.index.embedder import Embedder, fetch_model
 from prism_host.launcher.stores import embedded_stores
@@ -16,6 +17,8 @@ pytest_plugins = ["tests.fixtures"]
 
 # By default the collector runs after every 700 new objects, which takes much of a run.
 gc.set_threshold(50_000, 20)
+# A server finds the review UI's pages at its first visit, but tests list them beforehand.
+admin.autodiscover()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,15 +1,14 @@
-from contextlib import suppress
 from datetime import timedelta
 
-from celery import shared_task
 from django.conf import settings
-from kombu.exceptions import OperationalError as BrokerError
 
-from prism_core.jobs import Run, every, job
+from prism_core.jobs import Run, every, job, send, task
 from prism_host.protocol.arguments import JsonObject
 from projects.models import Project
 from trigraph.neo4j import operations
 from trigraph.services import extraction, terms
+
+_RELAY = "prism.relay_outbox"
 
 
 @job(terms.EXTRACTION_JOB)
@@ -17,7 +16,7 @@ def extract_from_records(run: Run) -> None:
     extraction.catch_up(run.caller, Project.objects.get(pid=run.job.pid))
 
 
-@shared_task(name="prism.relay_outbox")
+@task(_RELAY)
 def relay_outbox() -> None:
     """No job, since the outbox already says what is left to do."""
     operations.relay_outbox()
@@ -27,8 +26,7 @@ def relay_outbox() -> None:
 def wake_relay() -> None:
     """Even with an empty outbox, so that a Neo4j that was emptied or replaced is noticed."""
     if settings.NEO4J_URL:
-        with suppress(BrokerError):
-            relay_outbox.apply_async(retry=False)
+        send(_RELAY)
 
 
 @job("neo4j.rebuild")

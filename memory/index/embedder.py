@@ -51,6 +51,8 @@ class Network:
         self._name = name
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
+        # The arena would keep for ever what the longest texts once needed, and is no faster.
+        options.enable_cpu_mem_arena = False
         # The session borrows these, so they must live as long as it does.
         self._borrowed = []
         for key, tensor in (replacing or {}).items():

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -32,30 +33,40 @@ def start_detached(home: Home) -> str:
 
 
 def launch_supervisor(
-    home: Home, *, host: str, port: int | None, quiet: bool, settings: dict[str, str] | None = None
+    home: Home,
+    *,
+    host: str,
+    port: int | None,
+    quiet: bool,
+    settings: dict[str, str] | None = None,
+    meanwhile: Callable[[], None] = lambda: None,
 ) -> str:
     """Start a supervisor that outlives this process, and wait for its address.
 
-    `settings` fill in those that this process lacks.
+    `settings` fill in those that this process lacks. `meanwhile` runs during the wait.
     """
     require_posix()
     options = json.dumps({"host": host, "port": port, "quiet": quiet})
-    launch = subprocess.run(
+    with subprocess.Popen(
         [sys.executable, "-P", "-m", "prism_host.launcher", options],
         env=server_environment(settings) | {"PRISM_HOME": str(home.path)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL if quiet else None,
         start_new_session=True,
-        check=False,
-    )
-    if not launch.stdout:
+    ) as launch:
+        try:
+            meanwhile()
+            printed, _ = launch.communicate()
+        finally:
+            launch.kill()  # After Ctrl-C, if it has not yet become the supervisor.
+    if not printed:
         raise UnavailableError(
             "start_failed",
             "The server was stopped before it was ready.",
             f"Run `prism up` to watch it start. Its logs are in {home.logs}.",
         )
-    report = json.loads(launch.stdout)
+    report = json.loads(printed)
     if "error" in report:
         raise PrismError.from_json(report, report["status"])
     return str(report["url"])

@@ -181,7 +181,11 @@ _INITDB_OPTIONS = [
 ]
 _POSTGRES_OPTIONS = [
     "--listen_addresses=",
-    "--shared_buffers=256MB",
+    # Small, since they are never given back. The system's cache holds the rest, and is.
+    "--shared_buffers=32MB",
+    # Otherwise three more processes would each wait to read from that cache.
+    "--io_method=sync",
+    "--max_logical_replication_workers=0",
     "--random_page_cost=1.1",
     "--jit=off",
     # Statements and error details quote users' text, which `forget` could not erase from a log.

@@ -108,12 +108,12 @@ class Supervisor:
 
     def _start_serving(self, stores: list[Service], preparation: Preparation, web: Web) -> None:
         """Most starts have nothing to prepare, so the web process loads while the stores start."""
-        for store in stores:
-            self._launch(store)
         # The key is stored by a home's first preparation.
         if self.home.secret_key_file.exists():
             web.start(check=True)
             self._note(web)
+        for store in stores:
+            self._launch(store)
         for store in stores:
             store.wait_until_ready()
         if web.process and web.becomes_ready():

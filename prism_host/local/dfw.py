@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from prism_host.local.editors import formats
 from prism_host.protocol.snapshots import Skipped, Tree
 from prism_host.protocol.text import decode
 
@@ -61,6 +60,8 @@ def is_project(folder: Path) -> bool:
 
 def identity_of(project: Path) -> tuple[str | None, list[str]]:
     """The legacy PID in a project's `.dfw/project.json`, and the names that the project goes by."""
+    from prism_host.local.editors import formats  # Slow to load, and few projects have this file.
+
     with suppress(ValueError, RecursionError):
         if isinstance(settings := formats.parse_json(_read(project, PROJECT_FILE)), dict):
             pid, name = (str(settings.get(key) or "")[:200] for key in ("pid", "name"))

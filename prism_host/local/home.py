@@ -54,6 +54,11 @@ class Home:
         return _folder("PRISM_BACKUP_DIR", str(self.path / "backups"))
 
     @property
+    def export(self) -> Path:
+        """Where `prism migrate` keeps the memory as Markdown."""
+        return (self.path / "export").resolve()
+
+    @property
     def briefings(self) -> Path:
         return self.path / "briefings"
 

@@ -226,7 +226,7 @@ class ExportStep:
     @classmethod
     def of(cls, home: Home) -> "ExportStep":
         backup = home.backups / f"substrate-export-{home.key}.prism-backup"
-        return cls((home.path / "export").resolve(), backup, home.path / "substrate-export.json")
+        return cls(home.export, backup, home.path / "substrate-export.json")
 
     def last_applied(self) -> JsonObject:
         with suppress(OSError, ValueError, TypeError):

@@ -6,4 +6,6 @@ UNSET = (None, "", "null")
 # Ends the label of a record that the code disagrees with.
 DOUBTED = " [doubted]"
 
+HEARTBEAT_SECONDS = 30
+
 PID_PATTERN = "PID-[A-Z0-9]{5}"

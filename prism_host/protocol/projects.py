@@ -12,7 +12,6 @@ from prism_host.protocol.arguments import Arguments, Name
 
 PID = re.compile(PID_PATTERN, re.IGNORECASE)
 DEFAULT_PERSONA = "Bot"
-HEARTBEAT_SECONDS = 30
 
 ProjectType = Literal["application", "research"]
 Strategy = Literal["create", "register", "bind", "join"]

@@ -4,14 +4,13 @@ from datetime import timedelta
 from threading import Event
 
 import pytest
-from celery import current_app
 from django.conf import settings
 from django.db import OperationalError, connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 from redis import Redis
 
-from prism_core import jobs
+from prism_core import broker, jobs
 from prism_core.models import Job
 from prism_host.protocol.errors import ConflictError, PrismError
 from tests.fixtures import AGENT, OPERATOR
@@ -93,7 +92,7 @@ def test_the_sweep_sends_what_redis_missed(db, django_capture_on_commit_callback
     redis = Redis.from_url(settings.REDIS_URL)
     redis.flushall()
     with monkeypatch.context() as fault:
-        fault.setattr(current_app, "send_task", refuse)
+        fault.setattr(broker.app, "send_task", refuse)
         with django_capture_on_commit_callbacks(execute=True):
             job = jobs.enqueue(AGENT, add)
     Job.objects.update(announced_at=timezone.now() - timedelta(minutes=1))

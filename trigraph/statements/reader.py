@@ -9,7 +9,7 @@ from trigraph.statements.vocabulary import any_of, pattern
 
 Reader = Callable[[Clause, Sequence[KnownEntity]], Iterator[Claim]]
 
-_READERS = (
+CHANGE_READERS = (
     rules.read_other_names,
     rules.read_transitions,
     rules.read_replacements,
@@ -28,19 +28,7 @@ _SUPPOSITION = pattern(
 )
 
 
-def find_changes(text: str, known: Sequence[KnownEntity]) -> list[Change]:
-    """What the text says has changed about the known entities, and is news."""
-    return _find(text, known, _READERS)
-
-
-def find_contradictions(text: str, known: Sequence[KnownEntity]) -> list[Change]:
-    """The values that the text gives for props which are known to have others."""
-    props = {entity.key: entity.props for entity in known}
-    found = _find(text, known, [rules.read_values])
-    return [each for each in found if each.prop and each.prop in props[each.subject]]
-
-
-def _find(text: str, known: Sequence[KnownEntity], readers: Sequence[Reader]) -> list[Change]:
+def read(text: str, known: Sequence[KnownEntity], readers: Sequence[Reader]) -> list[Change]:
     outliner = Outliner(known)
     changes: dict[tuple[KnownEntity, str], Change] = {}
     topic = None

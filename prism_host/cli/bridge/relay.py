@@ -12,9 +12,8 @@ from prism_host.client.calls import call_or_spool
 from prism_host.client.connection import Connection
 from prism_host.local.calls import Server, WorkingFolder
 from prism_host.local.home import Home, ServerConfig
-from prism_host.protocol.arguments import Arguments, JsonObject, suggest
+from prism_host.protocol import HEARTBEAT_SECONDS
 from prism_host.protocol.errors import InvalidError, NotFoundError, PrismError
-from prism_host.protocol.projects import HEARTBEAT_SECONDS
 from prism_host.protocol.tool_results import verb_arguments
 
 
@@ -36,12 +35,6 @@ class Heartbeat:
         while not replaced.wait(HEARTBEAT_SECONDS):
             with suppress(PrismError):
                 server.call("prism_heartbeat", who)
-
-
-class _CallArguments(Arguments):
-    verb: str | None = None
-    arguments: JsonObject | None = None
-    describe: bool = False
 
 
 class Relay:
@@ -92,7 +85,9 @@ class Relay:
             self._heartbeat.keep_online(quiet, briefing["pid"], briefing["identity"])
 
     def _call_unlisted(self, working_folder: WorkingFolder, sent: dict[str, Any]) -> dict[str, Any]:
-        call = _CallArguments.parse(sent)
+        from prism_host.cli.bridge.call_arguments import CallArguments
+
+        call = CallArguments.parse(sent)
         if call.verb is None:
             items = [
                 {"verb": tool["name"], "description": tool["description"]}
@@ -104,6 +99,8 @@ class Relay:
 
     def _find_tool(self, name: str) -> Tool:
         if name not in self._tools.reachable:
+            from prism_host.protocol.arguments import suggest  # It loads Pydantic.
+
             hint = suggest(name, list(self._tools.reachable))
             raise NotFoundError("unknown_verb", f"There is no tool {name[:80]!r}.", hint)
         return self._tools.reachable[name]

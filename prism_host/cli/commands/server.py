@@ -1,23 +1,20 @@
-"""Running the server: `prism up`, `down`, `serve`, `autostart` and `doctor`."""
+"""Running the server: `prism up`, `down`, `serve`, `autostart` and `doctor`.
+
+A start waits for whatever this module imports, so each command imports what only it needs.
+"""
 
 import os
 import subprocess
 from dataclasses import asdict, replace
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
-from prism_host.cli.doctor import examine, repair
-from prism_host.client.connection import Connection
-from prism_host.client.http import Access, Client
-from prism_host.client.spool import deliver
 from prism_host.launcher import application, running_url, stop
 from prism_host.launcher.address import DEFAULT_HOST, DEFAULT_PORT, listen
-from prism_host.launcher.autostart import disable, enable
 from prism_host.launcher.control import launch_supervisor, require_no_login, require_posix
 from prism_host.launcher.state import State, require_last_database
-from prism_host.launcher.stores import external_redis, external_redis_fault
-from prism_host.launcher.supervisor import Supervisor
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.home import Home, ServerConfig
 from prism_host.local.terminal import JsonFlag, notify, print_checks, print_json, say
@@ -67,6 +64,8 @@ def up(
         require_last_database(home)
 
     def on_ready(url: str) -> None:
+        from prism_host.launcher.stores import external_redis_fault
+
         if port is None and State.read(home).port != usual_port:
             notify(f"Port {usual_port} is in use by another program, so Prism took a free one.")
         if fault := external_redis_fault():
@@ -75,11 +74,13 @@ def up(
         _welcome(home, url, f"Prism is running at {url}", "prism down" if detach else "Ctrl-C")
 
     if not detach:
+        from prism_host.launcher.supervisor import Supervisor
+
         Supervisor(home, host=host, port=port).run(on_ready)
         say("Prism has stopped.")
         return
     try:
-        url = launch_supervisor(home, host=host, port=port, quiet=False)
+        url = launch_supervisor(home, host=host, port=port, quiet=False, meanwhile=_load_client)
     except KeyboardInterrupt:
         stop(home)
         raise
@@ -91,7 +92,15 @@ def down() -> None:
     say("Prism has stopped." if stop(Home.from_environment()) else "Prism is not running.")
 
 
+def _load_client() -> None:
+    for module in ("prism_host.client.connection", "prism_host.launcher.stores", "httpcore"):
+        import_module(module)
+
+
 def _deliver_spool(home: Home) -> None:
+    from prism_host.client.connection import Connection
+    from prism_host.client.spool import deliver
+
     try:
         deliver(Connection(ServerConfig(home), home.path))
     except PrismError as error:
@@ -99,6 +108,8 @@ def _deliver_spool(home: Home) -> None:
 
 
 def _welcome(home: Home, url: str, headline: str, how_to_stop: str) -> None:
+    from prism_host.client.http import Access, Client
+
     say(headline, "bold green")
     try:
         with Client(Access.of_operator(home, url), folder=home.path) as client:
@@ -138,6 +149,8 @@ def worker() -> None:
 @serve.command("check-worker")
 def check_worker() -> None:
     """Exit with 1 unless a worker on this host is taking jobs."""
+    from prism_host.launcher.stores import external_redis
+
     _enter_home()
     with external_redis() as queue:
         if not queue.exists(own_worker_key()):
@@ -175,6 +188,8 @@ def autostart(
     off: Annotated[bool, typer.Option("--off", help="Stop starting it at login.")] = False,
 ) -> None:
     """Start the server whenever you log in."""
+    from prism_host.launcher.autostart import disable, enable
+
     home = Home.from_environment()
     if not off:
         say(f"Prism will start at each login, from {enable(home)}")
@@ -190,6 +205,8 @@ def doctor(
     as_json: JsonFlag = False,
 ) -> None:
     """Check the services, the model, the editors and every project. Exits 1 on a problem."""
+    from prism_host.cli.doctor import examine, repair
+
     working_folder = WorkingFolder.of_person()
     for failure in repair(working_folder) if fix else ():
         notify(failure)

@@ -1,11 +1,9 @@
 """A hook's ordinary way to its project and its server, which leaves a shortcut for the next."""
 
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 from prism_host import __version__
 from prism_host.cli.hooks.events import CLIENT_NAMES, Event
@@ -37,8 +35,6 @@ def describe(root: Path) -> dict[str, Any]:
 
 
 def connection_to(event: Event, root: Path) -> "Connection":
-    # Where it can, httpx loads a command line of its own, which takes longer than all the rest.
-    sys.modules.setdefault("httpx._main", cast(ModuleType, None))
     from prism_host.client.connection import Connection
 
     config = ServerConfig.from_environment(Home.from_environment())

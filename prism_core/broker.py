@@ -1,0 +1,22 @@
+"""The Celery app. A web process loads it at its first job, which may never come."""
+
+from celery import Celery
+from django.conf import settings
+from kombu.exceptions import OperationalError as BrokerError
+
+from prism_host.launcher.demand import ask_for_worker
+
+app = Celery("prism")
+app.config_from_object("django.conf:settings", namespace="CELERY")
+# Otherwise only the thread that made the app would find it.
+app.set_default()
+
+
+def send(task: str, arguments: list[str]) -> bool:
+    """False if Redis is out of reach."""
+    try:
+        app.send_task(task, arguments, retry=False, ignore_result=True)
+    except BrokerError:
+        return False
+    ask_for_worker(settings.PRISM_HOME)
+    return True
