@@ -42,8 +42,12 @@ def environment(home: Home) -> dict[str, str]:
         "PRISM_CACHE": str(cache_folder()),
         "PRISM_BACKUP_DIR": str(home.backups),
         "PROJECT_ROOT": str(project_root()),
-        # glibc would otherwise hold on to a heap for each of the many threads.
-        "MALLOC_ARENA_MAX": "2",
+        # glibc would otherwise hold on to a heap for each thread, and it trims only the first.
+        "MALLOC_ARENA_MAX": "1",
+        # Huge pages would fill in what was trimmed.
+        "NUMPY_MADVISE_HUGEPAGE": "0",
+        # Otherwise numpy's threads spin for a tenth of a second after it loads, and after each use.
+        "OPENBLAS_THREAD_TIMEOUT": "16",
     }
 
 

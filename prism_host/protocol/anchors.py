@@ -37,7 +37,7 @@ AnchorKind = Literal["path", "symbol", "key", "dependency", "word"]
 
 
 class _Shape(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Anchor(_Shape):

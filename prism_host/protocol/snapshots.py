@@ -35,7 +35,9 @@ ObjectId = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{40,64}$")]
 
 
 class Shape(BaseModel):
-    model_config = ConfigDict(extra="forbid", ser_json_bytes="base64", val_json_bytes="base64")
+    model_config = ConfigDict(
+        extra="forbid", ser_json_bytes="base64", val_json_bytes="base64", defer_build=True
+    )
 
 
 class SourceFile(Shape):

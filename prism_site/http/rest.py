@@ -1,5 +1,7 @@
 """`POST /api/v1/verbs/<verb>`: one route for each verb, so that OpenAPI describes each."""
 
+from typing import Any
+
 from django.urls import URLPattern, path
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,6 +16,7 @@ from prism_host.protocol.headers import FORGETTING_HEADER
 
 class VerbView(APIView):
     authentication_classes = [BearerAuthentication]
+    schema: Any = None
 
     def post(self, request: Request, name: str) -> Response:
         raw = request.data if request.stream else {}
@@ -29,4 +32,4 @@ def verb_routes(kind: type[VerbView]) -> list[URLPattern]:
     verbs = sorted(all_verbs(), key=lambda verb: verb.toolset != "core")
     described = [path(verb.name, view, {"name": verb.name}) for verb in verbs]
     # Any other name is answered with the nearest real one.
-    return [*described, path("<path:name>", VerbView.as_view(schema=None))]
+    return [*described, path("<path:name>", VerbView.as_view())]
