@@ -87,11 +87,7 @@ services:
       web: {condition: service_healthy}
     healthcheck:
       <<: *healthcheck
-      test:
-        - CMD
-        - python
-        - -c
-        - import os, redis; redis.Redis.from_url(os.environ['PRISM_REDIS_URL']).ping()
+      test: [CMD, prism, serve, check-worker]
 
   postgres:
     image: pgvector/pgvector:0.8.1-pg18

@@ -1,6 +1,7 @@
 """Compose's commands as plain processes: a second web and worker on the same stores."""
 
 import re
+import signal
 import subprocess
 import sys
 import uuid
@@ -39,8 +40,9 @@ def second(server, tmp_path_factory):
     options = {"web": ["--host", "127.0.0.1", "--port", str(machine.port)], "worker": []}
 
     def is_healthy(name):
-        _, _, *words = SERVICES[name]["healthcheck"]["test"]
-        check = [sys.executable, *(word.replace("7747", str(machine.port)) for word in words)]
+        _, program, *words = SERVICES[name]["healthcheck"]["test"]
+        check = {"python": [sys.executable], "prism": PRISM}[program]
+        check = [*check, *(word.replace("7747", str(machine.port)) for word in words)]
         return subprocess.run(check, env=machine.env).returncode == 0
 
     with ExitStack() as running:
@@ -51,8 +53,9 @@ def second(server, tmp_path_factory):
             running.callback(started[name].terminate)
         url = f"http://127.0.0.1:{machine.port}"
         eventually(lambda: started["web"].poll() is not None or answers(url), 600)
-        assert all(process.poll() is None and is_healthy(name) for name, process in started.items())
-        yield SimpleNamespace(url=url, env=machine.env)
+        assert all(process.poll() is None for process in started.values())
+        eventually(lambda: all(map(is_healthy, started)), 120)
+        yield SimpleNamespace(url=url, env=machine.env, is_healthy=is_healthy, **started)
 
 
 def answers(url):
@@ -139,6 +142,18 @@ def test_two_workers_run_each_job_once_however_often_it_is_announced(server, sec
             eventually(lambda: not queue.exists("prism:prism", "prism:unacked"))
         eventually(lambda: all(status not in ("queued", "running") for status, _ in rows()))
         assert rows() == [("succeeded", 1)] * len(ids)
+
+
+@pytest.mark.slow
+def test_a_worker_that_hangs_is_unhealthy_until_it_goes_on(second):
+    second.worker.send_signal(signal.SIGSTOP)
+    try:
+        eventually(lambda: not second.is_healthy("worker"), 120)
+        assert second.is_healthy("web")
+    finally:
+        second.worker.send_signal(signal.SIGCONT)
+
+    eventually(lambda: second.is_healthy("worker"), 120)
 
 
 def test_the_settings_pass_djangos_deployment_check(second):
