@@ -1,4 +1,4 @@
-"""Every verb, action and route: a call that would work, and who may make it.
+"""Every verb, action, route and hook: a call that would work, and who may make it.
 
 A `$name` stands for that entry of the `world` fixture.
 """
@@ -228,6 +228,16 @@ ROUTES = {route: statuses._replace(browser=200) for route, statuses in READS.ite
     "GET /": Statuses(302, 302, 302, 302, 302, 302),
     "GET /admin/login/": Statuses(200, 200, 200, 200, 200, 200),
     "GET /admin/login/never-given": Statuses(401, 401, 401, 401, browser=302),
+}
+
+# For each hook: the tokens with which it gives anything, and those with which it stores anything.
+_READERS, _WRITERS = {"reader", "agent", "operator"}, {"agent", "operator"}
+HOOKS_MAY = {
+    "start": (_READERS, _WRITERS),
+    "prompt": (_READERS, _WRITERS),
+    "tool": (_READERS, _WRITERS),
+    "compact": (set(), set()),
+    "stop": (set(), _WRITERS),
 }
 
 # Typing one's token into the sign-in page.
