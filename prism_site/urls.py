@@ -38,6 +38,7 @@ reads.register("inbox", InboxViewSet)
 reads.register("jobs", JobViewSet)
 
 handler404 = verb_urls.handler404
+handler500 = "prism_site.http.responses.page_failed"
 
 urlpatterns = [
     path(verb_urls.VERBS, include(rest.verb_routes(DescribedVerbView))),

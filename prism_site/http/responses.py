@@ -1,13 +1,15 @@
 """JSON in, and errors out, in the one shape that every interface uses."""
 
 import json
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import IO, Any
 
+from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.text import Truncator
-from django.views.defaults import page_not_found
+from django.views.defaults import page_not_found, server_error
 from rest_framework import exceptions
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import BaseParser
@@ -65,6 +67,14 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     """For an address that matches no route: JSON under /api/, and a page elsewhere."""
     is_api = request.path.startswith("/api/")
     return _nothing_here() if is_api else page_not_found(request, exception)
+
+
+def page_failed(request: HttpRequest) -> HttpResponse:
+    """A page that lost its database says so, as a verb does."""
+    error = sys.exception()
+    if isinstance(error, OperationalError | InterfaceError):
+        return error_response(as_prism_error(error))
+    return server_error(request)
 
 
 def handle_exception(error: Exception, context: Mapping[str, Any]) -> HttpResponse:

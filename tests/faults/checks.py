@@ -2,15 +2,20 @@
 
 import subprocess
 import sys
+from contextlib import suppress
+from math import isclose
+from pathlib import Path
+from uuid import UUID
 
-from tests.faults.clients import ENTITIES
-from tests.faults.ledger import ASSERTIONS, INBOX, MARKER, PROJECTS
+from tests.faults.ledger import ASSERTIONS, INBOX, MARKER, PARTS, PROJECTS
+from tests.faults.tasks.graph import ENTITIES
 
 # Counted in SQL, so that a fault in the way that Prism reads cannot hide one in what it stores.
 _ROWS = f"""
     SELECT substring(words FROM '{MARKER}'), place, count(*) FROM (
         SELECT text, namespace FROM memory_record WHERE NOT is_withheld OR namespace = '{INBOX}'
         UNION ALL SELECT props ->> 'build', '{ASSERTIONS}' FROM trigraph_assertion
+        UNION ALL SELECT props ->> 'path', '{PARTS}' FROM trigraph_assertion
         UNION ALL SELECT name, '{PROJECTS}' FROM projects_project
     ) AS stored (words, place)
     WHERE words ~ '{MARKER}' GROUP BY 1, 2
@@ -27,16 +32,56 @@ _HALVES = {
     """,
     "a record without its audit row": """
         SELECT id FROM memory_record WHERE source_key = ''
-        EXCEPT SELECT unnest(targets) FROM prism_core_auditevent WHERE action = 'record.create'
+        EXCEPT SELECT targets[1] FROM prism_core_auditevent WHERE action = 'record.revise'
+        EXCEPT SELECT unnest(targets) FROM prism_core_auditevent
+        WHERE action IN ('record.create', 'document.submit')
     """,
     "an audit row without its record": """
         SELECT unnest(targets) FROM prism_core_auditevent WHERE action = 'record.create'
         EXCEPT SELECT id FROM memory_record
+        EXCEPT SELECT unnest(targets) FROM prism_core_auditevent WHERE action = 'record.forget'
+    """,
+    "a forgotten record that is still there": """
+        SELECT unnest(targets) FROM prism_core_auditevent WHERE action = 'record.forget'
+        INTERSECT SELECT id FROM memory_record
+    """,
+    "a record that is retired as a repeat without the verdict, or the other way round": """
+        SELECT later_id FROM memory_verdict JOIN memory_record AS later ON later.id = later_id
+        WHERE choice = 'repeats' AND (undone_at IS NULL) = (retired_at IS NULL)
+    """,
+    # No task does one of these twice to a record.
+    "a record to which a change was made twice": """
+        SELECT targets[1] FROM prism_core_auditevent
+        WHERE action ~ '^(record|pair)\\.' AND action <> 'record.update'
+        GROUP BY targets[1], action HAVING count(*) > 1
     """,
     "a record that an import left staged": f"""
         SELECT id FROM memory_record WHERE is_withheld AND namespace <> '{INBOX}'
     """,
 }
+_STATES = """
+    SELECT record.id::text, array_remove(ARRAY[
+        CASE WHEN retired_at IS NOT NULL THEN 'retired' END,
+        CASE WHEN NOT is_newest THEN 'revised' WHEN superseded_at IS NOT NULL THEN 'superseded' END,
+        CASE WHEN status = 'done' THEN 'done' END,
+        CASE WHEN doubts <> '[]' THEN 'doubted' END,
+        CASE WHEN confirmed_at IS NOT NULL THEN 'confirmed' END,
+        (SELECT 'pinned' FROM memory_pin WHERE record_id = record.id LIMIT 1)
+    ], NULL) || ARRAY(
+        SELECT choice::text FROM memory_verdict WHERE earlier_id = record.id AND undone_at IS NULL
+    )
+    FROM memory_record AS record LEFT JOIN memory_anchors ON record_id = record.id
+    WHERE record.id = ANY(%s::uuid[])
+"""
+_RETIRED = f"""
+    SELECT substring(text FROM '{MARKER}') FROM memory_record
+    WHERE retired_at IS NOT NULL AND namespace <> '{INBOX}'
+"""
+# By the words of each kind of write, and by their meaning alone.
+_QUESTIONS = (
+    *("gauge checked at dawn", "locker code", "mail queue", "lacks an index", "berth 7"),
+    *("reading 3", "valve painted", "cabinet combination", "sluggish database", "lubrication"),
+)
 
 
 def stored_rows(database):
@@ -47,11 +92,13 @@ def writes_are_there_once(ledger, database):
     stored = stored_rows(database)
     for write in ledger.writes:
         rows = stored.pop((write.marker, write.place), 0)
-        if rows > write.rows:
+        if rows and write.is_forgotten:
+            yield f"{write} was forgotten, and is still there"
+        elif rows > write.rows:
             yield f"{write} is duplicated: {rows} rows for {write.rows}"
         elif 0 < rows < write.rows:
             yield f"{write} is there in part: {rows} rows of {write.rows}"
-        elif not rows and write.answer is not None:
+        elif not rows and write.answer is not None and not write.may_be_forgotten:
             yield f"{write} was acknowledged, and is lost"
     for marker, place in stored:
         yield f"{marker} is in {place}, where nobody sent it"
@@ -59,14 +106,44 @@ def writes_are_there_once(ledger, database):
         yield from (f"{row} is {fault}" for (row,) in database.execute(query))
 
 
-def writes_are_recalled(writes, stored, call):
-    """A record by a search for its marker, and a transition in its entity's timeline."""
+def changes_hold(ledger, database):
+    """Each record is as the last acknowledged change left it, or as an unanswered one would."""
+    stored = dict(database.execute(_STATES, [list(ledger.states)]).fetchall())
+    for record, possible in ledger.states.items():
+        if record not in stored or set(stored[record]) not in possible:
+            yield f"{record} is {stored.get(record)}, and should be {[*map(sorted, possible)]}"
+
+
+def forgotten_words_are_in_no_file(ledger, home):
+    """Nor are their records' ids in the search files. Backups and PostgreSQL may keep both."""
+    traces = {}
+    for write in (write for write in ledger.writes if write.is_forgotten):
+        traces[write.marker.encode()] = write
+        if "id" in write.answer:
+            traces[UUID(write.answer["id"]).bytes] = write
+    for top in set(home.path.iterdir()) - {home.embedded_database, home.backups}:
+        for path in filter(Path.is_file, [top, *top.rglob("*")]):
+            with suppress(FileNotFoundError):
+                content = path.read_bytes()
+                held = {str(write) for trace, write in traces.items() if trace in content}
+                yield from (f"{write} was forgotten, and is in {path}" for write in sorted(held))
+
+
+def writes_are_recalled(writes, database, call):
+    """A record by a search for its marker, and a transition in its entity's timeline.
+
+    One that was retired or forgotten must not be.
+    """
+    stored, retired = stored_rows(database), {marker for (marker,) in database.execute(_RETIRED)}
     moved = {marker for marker, place in stored if place != INBOX}
     pids = {write.answer["pid"] for write in writes if write.place == ASSERTIONS}
     builds = {build for pid in pids for name in ENTITIES for build in _builds(call, pid, name)}
     for write in writes:
         if write.place == ASSERTIONS:
             is_found = write.marker in builds
+        elif write.place == PARTS:
+            part = {"pid": write.answer["pid"], "entity_uuid": write.marker}
+            is_found = bool(call("prism_history", part)["timeline"])
         elif write.place == PROJECTS:
             is_found = all(call("prism_status", {"pid": write.marker})["invariant"].values())
         else:
@@ -74,8 +151,38 @@ def writes_are_recalled(writes, stored, call):
             namespace = "*" if write.place == INBOX and write.marker in moved else write.place
             hits = call("semantic_recall", {"query": write.marker, "namespace": namespace})
             is_found = any(write.marker in hit["text"] for hit in hits["results"])
-        if not is_found:
-            yield f"{write} is not recalled"
+        is_gone = write.may_be_forgotten and (write.marker, write.place) not in stored
+        if is_found == (is_gone or write.marker in retired):
+            yield f"{write} is {'still' if is_found else 'not'} recalled"
+
+
+def rankings(call, pids):
+    """For each question, the scores of the best records by their ids."""
+    return {
+        f"{query!r} in {pid}": {
+            hit["id"]: hit["score"]
+            for hit in call("semantic_recall", {"pid": pid, "query": query, "limit": 50})["results"]
+        }
+        for pid in pids
+        for query in _QUESTIONS
+    }
+
+
+def rankings_agree(survived, fresh):
+    """Scores show a stale index even where the hits, which are read from the database, hide it."""
+
+    def differ(one, other):
+        return not isclose(one, other, rel_tol=1e-3, abs_tol=1e-3)
+
+    for question, before in survived.items():
+        after = fresh[question]
+        # Records that tie for the last place may take turns in it.
+        if (
+            len(before) != len(after)
+            or any(map(differ, sorted(before.values()), sorted(after.values())))
+            or any(differ(before[record], after[record]) for record in before.keys() & after.keys())
+        ):
+            yield f"a new search index answers {question} differently"
 
 
 def jobs_succeeded(ledger, database):

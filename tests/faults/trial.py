@@ -1,5 +1,6 @@
 """One run: the clients work while the killer kills, the server settles, and the checks follow."""
 
+import shutil
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -11,41 +12,46 @@ from threading import Event
 import psycopg
 
 from tests.faults import checks
-from tests.faults.clients import EDITOR_MIX, ENTITIES, PROGRAM_MIX, Client
-from tests.faults.doors import bridge_door, rest_door
+from tests.faults.browser import Browser
+from tests.faults.clients import Client
+from tests.faults.doors import bridge_door, browser_door, rest_door
+from tests.faults.hooks import HookRunner
 from tests.faults.killer import VICTIMS, Killer
 from tests.faults.ledger import Ledger
+from tests.faults.tasks import graph, imports, mixes, records
 from tests.support.live_server import eventually
 
-CLIENTS = 16
-# Of those: editors on the stdio bridge, and programs that never retry.
-EDITORS = 4
-IMPATIENT = 4
+# Four editors on the stdio bridge, four of each kind of program, a browser and the hooks.
+CLIENTS = 18
 SETTLING_SECONDS = 180
+# So many make a project's search index a file. The other project's stays in memory.
+_RECORDS_AT_FIRST = 2100
 
 
 class Trial:
     def __init__(self, server, seed):
         self.server, self.seed = server, seed
         self.ledger, self.killer = Ledger(), Killer(server)
-        self.faults = []
+        self.faults, self.pids = [], []
         self.settling_seconds = 0
 
     def run(self, seconds, rounds):
         with self.door() as call:
-            pids = [_new_project(call, name) for name in ("harbor", "orchard")]
+            self.pids = [self._new_project(call, name) for name in ("harbor", "orchard")]
+            _fill(call, self.pids[0])
             token = call("prism_token", {"action": "create", "name": "program", "role": "agent"})
-        self._work(pids, token["token"], seconds, rounds)
+        self._work(token["token"], seconds, rounds)
         self._settle()
         with self.door() as call, self.database() as database:
-            stored = checks.stored_rows(database)
             self.faults = [
                 *self.ledger.complaints,
                 *self._unfinished(call, database),
                 *checks.writes_are_there_once(self.ledger, database),
-                *checks.writes_are_recalled(self.ledger.acknowledged, stored, call),
+                *checks.changes_hold(self.ledger, database),
+                *checks.writes_are_recalled(self.ledger.acknowledged, database, call),
                 *checks.invariants_hold(self.server),
             ]
+        self.faults += self._compare_with_a_new_index()
 
     def door(self):
         return rest_door(self.server, self.server.operator_token)
@@ -56,6 +62,7 @@ class Trial:
     def summary(self):
         ledger, acknowledged = self.ledger, self.ledger.acknowledged
         spooled = sum("spooled" in write.answer for write in acknowledged)
+        forgotten = sum(write.is_forgotten for write in acknowledged)
         with self.database() as database:
             stored = checks.stored_rows(database)
             jobs, repeated = database.execute(
@@ -68,6 +75,7 @@ class Trial:
             *map(self._kills_of, VICTIMS),
             f"Acknowledged: {len(acknowledged):,} writes, {spooled} of them by the spool",
             f"  {_tally(Counter(write.kind for write in acknowledged))}",
+            f"Changed afterwards: {len(ledger.states)} records. Forgotten: {forgotten}",
             f"Unacknowledged: {len(unknown)} writes, {kept} of them stored",
             f"Errors seen: {_tally(ledger.errors)}",
             f"Jobs: {jobs}, {repeated} of them interrupted and run again",
@@ -77,11 +85,13 @@ class Trial:
         ]
         return "\n".join(lines)
 
-    def _work(self, pids, token, seconds, rounds):
+    def _work(self, token, seconds, rounds):
         stopping = Event()
         with ExitStack() as doors, ThreadPoolExecutor(CLIENTS) as threads:
-            clients = [self._client(doors, number, pids, token) for number in range(CLIENTS)]
-            list(threads.map(Client.note, clients))
+            clients = self._clients(doors.enter_context, token)
+            list(threads.map(records.note, clients))
+            # The first recall writes the large project's file.
+            list(threads.map(records.recall, clients[:2]))
             working = [threads.submit(client.work, stopping) for client in clients]
             try:
                 self.killer.run(Random(self.seed), seconds, rounds, self._is_serving_since)
@@ -93,19 +103,50 @@ class Trial:
     def _is_serving_since(self, moment):
         return len(self.ledger.answered_since(moment)) >= 2 * CLIENTS
 
-    def _client(self, doors, number, pids, token):
-        if number < EDITORS:
-            door, mix = bridge_door(self.server, f"editor-{number}"), EDITOR_MIX
-        else:
-            door, mix = rest_door(self.server, token), PROGRAM_MIX
-        return Client(
-            doors.enter_context(door),
-            self.ledger,
-            Random(f"{self.seed} {number}"),
-            pids[number % len(pids)],
-            mix=mix,
-            is_patient=number < CLIENTS - IMPATIENT,
-        )
+    def _clients(self, enter, token):
+        server, ledger, seeds = self.server, self.ledger, Random(self.seed)
+
+        def four(door, mix, *, is_patient=True):
+            return [
+                Client(
+                    enter(door(n)), ledger, Random(seeds.random()), pid, mix, is_patient=is_patient
+                )
+                for n, pid in enumerate(self.pids * 2)
+            ]
+
+        operators = four(lambda _: self.door(), mixes.OPERATOR)
+        for number, operator in enumerate(operators):
+            operator.duties = [*list(mixes.OPERATOR)[number :: len(operators)], records.forget]
+        visit, call = enter(browser_door(server)), enter(self.door())
+        return [
+            *four(lambda n: bridge_door(server, f"editor-{n}"), mixes.EDITOR),
+            *four(lambda _: rest_door(server, token), mixes.PROGRAM),
+            *four(lambda _: self.door(), mixes.OPERATOR, is_patient=False),
+            *operators,
+            Browser(visit, self.database, call, ledger, Random(seeds.random()), self.pids[0]),
+            HookRunner(server, enter(self.door()), ledger, Random(seeds.random())),
+        ]
+
+    def _new_project(self, call, name):
+        pid = call("prism_create", {"name": name})["pid"]
+        owner = Client(call, self.ledger, Random(name), pid, {})
+        for key in graph.ENTITIES:
+            owner.call("prism_entity", pid=pid, type_name="Component", initial_props={"key": key})
+        imports.past_talk(owner)
+        return pid
+
+    def _compare_with_a_new_index(self):
+        """The search index that lived through the kills must answer as one that is built afresh."""
+        with self.door() as call:
+            survived = checks.rankings(call, self.pids)
+        self.server.stop()
+        index = self.server.home.path / "index"
+        if not any(index.glob("*.shard")):
+            yield "the large project's search index is in no file"
+        shutil.rmtree(index, ignore_errors=True)
+        self.server.start()
+        with self.door() as call:
+            yield from checks.rankings_agree(survived, checks.rankings(call, self.pids))
 
     def _settle(self):
         """Only wait: nothing here nudges the server, which has to catch up by itself."""
@@ -118,6 +159,7 @@ class Trial:
         yield from checks.spool_is_empty(self.server)
         yield from checks.jobs_succeeded(self.ledger, database)
         yield from checks.index_has_caught_up(call)
+        yield from checks.forgotten_words_are_in_no_file(self.ledger, self.server.home)
         yield from (f"an orphan is left: {title}" for title in self.killer.orphans())
 
     def _kills_of(self, victim):
@@ -129,11 +171,10 @@ class Trial:
         )
 
 
-def _new_project(call, name):
-    pid = call("prism_create", {"name": name})["pid"]
-    for key in ENTITIES:
-        call("prism_entity", {"pid": pid, "type_name": "Component", "initial_props": {"key": key}})
-    return pid
+def _fill(call, pid):
+    for first in range(0, _RECORDS_AT_FIRST, 700):
+        berths = [{"text": f"Berth {n}"} for n in range(first, first + 700)]
+        call("prism_remember_many", {"pid": pid, "records": berths})
 
 
 def _tally(counts):
