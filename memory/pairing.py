@@ -45,6 +45,8 @@ LOGS = (Kind.WRAP, Kind.JOURNAL, Kind.RETRO)
 
 _BATCH = 50
 _MOST_A_TURN = 20_000
+# This many passages, as of a revision or a backdated note, are paired in under a second.
+_MOST_WITHOUT_A_WORKER = 30
 _REST_AFTER_FAILURE = timedelta(minutes=15)
 
 
@@ -157,7 +159,8 @@ def request_pairing() -> None:
     with suppress(UnavailableError):
         for namespace in sorted(namespaces - {job.parameters["namespace"] for job in busy}):
             embedder.load()
-            embedding.request_job(pair_records, namespace)
+            is_small = not waiting.filter(namespace=namespace)[_MOST_WITHOUT_A_WORKER:].exists()
+            embedding.request_job(pair_records, namespace, is_small=is_small)
 
 
 @jobs.job("pair_records")

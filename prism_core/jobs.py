@@ -122,7 +122,18 @@ def send(name: str, *arguments: str) -> bool:
 
 def enqueue(caller: Caller, kind: JobKind, *, pid: str | None = None, **parameters: Any) -> Job:
     """Store a job with the current transaction, and tell a worker once that commits."""
-    job = Job.objects.create(
+    job = _store(caller, kind, pid, parameters)
+    transaction.on_commit(partial(_announce, job.id))
+    return job
+
+
+def run_here(caller: Caller, kind: JobKind, *, pid: str | None = None, **parameters: Any) -> None:
+    """For a chore, when the job would take less time than a worker takes to start."""
+    run_job(_store(caller, kind, pid, parameters).id)
+
+
+def _store(caller: Caller, kind: JobKind, pid: str | None, parameters: JsonObject) -> Job:
+    return Job.objects.create(
         kind=kind.name,
         pid=pid or "",
         parameters=parameters,
@@ -130,8 +141,6 @@ def enqueue(caller: Caller, kind: JobKind, *, pid: str | None = None, **paramete
         tied_to=caller.tied_to,
         **caller.signature,
     )
-    transaction.on_commit(partial(_announce, job.id))
-    return job
 
 
 @transaction.atomic(savepoint=False)

@@ -66,11 +66,12 @@ def request(namespace: str) -> None:
     request_job(embed_passages, namespace)
 
 
-def request_job(kind: jobs.JobKind, namespace: str) -> None:
+def request_job(kind: jobs.JobKind, namespace: str, *, is_small: bool = False) -> None:
     """For work on one namespace's index. The job belongs to its project, if it has one."""
     scope, _, name = namespace.partition(":")
     pid = name if scope == "project" else None
-    jobs.enqueue_once(Caller.on_server(), kind, pid=pid, namespace=namespace)
+    start = jobs.run_here if is_small else jobs.enqueue_once
+    start(Caller.on_server(), kind, pid=pid, namespace=namespace)
 
 
 @jobs.job("embed_passages")

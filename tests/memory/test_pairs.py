@@ -5,6 +5,7 @@ import pytest
 from memory import pairing, verdicts
 from memory.index import embedder
 from memory.models import Pair, Verdict
+from prism_core.models import Job
 from prism_host.protocol.errors import UnavailableError
 from tests.fixtures import OPERATOR
 from tests.memory.recalling import FILLER, ON_POSTGRESQL, ON_RABBITMQ, ON_REDIS
@@ -240,3 +241,14 @@ def test_a_match_in_one_part_of_a_long_record_counts_for_less_than_the_same_word
     pair = Pair.objects.get(earlier=old, later=long)
     assert ON_RABBITMQ in pairing.Excerpt.of(pair.later, pair.later_start).text
     assert pairing.LIKELY < pair.score < pairing.CERTAIN
+
+
+@pytest.mark.parametrize(("count", "jobs_left"), [(2, 0), (40, 1)])
+def test_a_few_records_are_paired_without_starting_a_worker(memory, count, jobs_left):
+    memory.store_all([f"Invoice {number} is overdue." for number in range(count)])
+    assert memory.call("prism_status", pid=memory.pid)["pending_index"]
+
+    pairing.request_pairing()
+
+    assert Job.objects.filter(finished_at=None).count() == jobs_left
+    assert bool(memory.call("prism_status", pid=memory.pid)["pending_index"]) == bool(jobs_left)
