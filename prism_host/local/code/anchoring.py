@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple, Self
 
 from pydantic import ValidationError
 
@@ -50,19 +51,14 @@ def anchor_now(checkout: Checkout, text: str, *, is_todo: bool = False) -> Ancho
 def anchor_later(checkout: Checkout, claims: Claims) -> Anchoring | None:
     """The anchors of a stored text, at its own commit or date. None if git has neither."""
     text, is_todo = claims.text, bool(claims.todo_label)
-    if claims.is_about_disk or not checkout.work_tree:
+    if _is_about_disk(checkout, claims):
         return anchor_now(checkout, text, is_todo=is_todo)
-    is_id = re.fullmatch("[0-9a-f]{7,64}", claims.commit or "")
-    own = checkout.resolve(is_id[0]) if is_id else None
-    commits = [own] if own else branches.default_commits_at(checkout, claims.written_at)
-    if not commits and not checkout.is_shallow:
-        # It is older than the history, so only what still holds can be anchored.
-        commits = branches.default_commits_at(checkout, None)
+    commits = _commits_for(checkout, claims)
     found = {each: find_anchors(checkout.at(each), text, is_todo=is_todo) for each in commits}
     if not found:
         return None
     then = max(found, key=lambda each: sum(1 + bool(anchor.value) for anchor in found[each]))
-    branch = claims.branch if own else None
+    branch = claims.branch if _own_commit(checkout, claims) else None
     return Anchoring(
         anchors=found[then],
         found_at=claims.written_at or datetime.now(UTC),
@@ -70,6 +66,35 @@ def anchor_later(checkout: Checkout, claims: Claims) -> Anchoring | None:
         branch=branch,
         work=branches.work_up_to(checkout, then, branch) if branch else None,
     )
+
+
+def expect_later(checkout: Checkout, claims: Claims) -> None:
+    """Call it for several texts before `anchor_later`, so that they share their searches."""
+    trees: list[Tree] = [checkout.disk]
+    if not _is_about_disk(checkout, claims):
+        trees = list(map(checkout.at, _commits_for(checkout, claims)))
+    names = _Names.among(find_mentions(claims.text, is_todo=bool(claims.todo_label)).names)
+    for tree in trees:
+        names.expect_in(tree)
+
+
+def _is_about_disk(checkout: Checkout, claims: Claims) -> bool:
+    return claims.is_about_disk or not checkout.work_tree
+
+
+def _own_commit(checkout: Checkout, claims: Claims) -> str | None:
+    is_id = re.fullmatch("[0-9a-f]{7,64}", claims.commit or "")
+    return checkout.resolve(is_id[0]) if is_id else None
+
+
+def _commits_for(checkout: Checkout, claims: Claims) -> list[str]:
+    if own := _own_commit(checkout, claims):
+        return [own]
+    commits = branches.default_commits_at(checkout, claims.written_at)
+    if commits or checkout.is_shallow:
+        return commits
+    # It is older than the history, so only what still holds can be anchored.
+    return branches.default_commits_at(checkout, None)
 
 
 def find_anchors(tree: Tree, text: str, *, is_todo: bool = False) -> tuple[Anchor, ...]:
@@ -83,6 +108,40 @@ def manifests_in(tree: Tree) -> list[str]:
 
 def is_owned_by(definition: Definition, owner: str) -> bool:
     return not owner or owner in definition.owners
+
+
+class _Names(NamedTuple):
+    """A text's mentions, by how they are looked for."""
+
+    code: list[Mention]
+    words: list[Mention]
+    # Of the words: those that may be a symbol's name, and those that may be a setting's.
+    proper: list[Mention]
+    valued: set[Mention]
+
+    @classmethod
+    def among(cls, mentions: Iterable[Mention]) -> Self:
+        code: list[Mention] = []
+        words: list[Mention] = []
+        for mention in mentions:
+            (code if mention.is_code or _is_constant(mention) else words).append(mention)
+        del code[_MOST_NAMES:], words[5 * _MOST_NAMES :]
+        proper = [each for each in words if each.is_proper][:_MOST_PROPER_NAMES]
+        return cls(code, words, proper, set(list(filter(_may_have_value, words))[:_MOST_NAMES]))
+
+    def expect_in(self, tree: Tree) -> None:
+        tree.expect({each.name for each in self.code + self.proper})
+        tree.expect({each.name for each in self.valued}, CONFIGURATION_FILES)
+
+
+def _is_constant(mention: Mention) -> bool:
+    """TIMEOUT is a name in "TIMEOUT is 30", but API is a word in "the API is slow"."""
+    if not (mention.name[0].isupper() or mention.name.isupper()):
+        return False
+    gives_value = re.match(r"\W*(is|=|:|to|at|stays|defaults|was|remains)\b", mention.following)
+    if mention.name.isupper():
+        return len(mention.name) > 2 and bool(gives_value or Sentence(mention.following).numbers)
+    return bool(gives_value and Sentence(mention.following).numbers)
 
 
 class _Finder:
@@ -101,14 +160,9 @@ class _Finder:
                 files.add(name)
                 self.named.setdefault(sentence, []).extend(paths)
                 yield from _anchor("path", self._from_top(name), paths)
-        names = [each for each in self.mentions.names if each.token not in files]
-        code = [each for each in names if each.is_code or self._is_constant(each)][:_MOST_NAMES]
-        words = [each for each in names if not (each.is_code or self._is_constant(each))]
-        del words[5 * _MOST_NAMES :]
-        proper = [each for each in words if each.is_proper][:_MOST_PROPER_NAMES]
-        valued = set(list(filter(_may_have_value, words))[:_MOST_NAMES])
-        self.tree.search({each.name for each in code + proper})
-        self.tree.search({each.name for each in valued}, CONFIGURATION_FILES)
+        names = _Names.among(each for each in self.mentions.names if each.token not in files)
+        names.expect_in(self.tree)
+        code, words, proper, valued = names
         for mention in code:
             paths = self.tree.files_with(mention.name)
             found = list(self._dependency(mention)) or list(self._name(mention, paths))
@@ -126,17 +180,6 @@ class _Finder:
         with suppress(ValueError):
             return Path(name).relative_to(self.tree.checkout.top).as_posix()
         return name
-
-    @staticmethod
-    def _is_constant(mention: Mention) -> bool:
-        """TIMEOUT is a name in "TIMEOUT is 30", but API is a word in "the API is slow"."""
-        if not (mention.name[0].isupper() or mention.name.isupper()):
-            return False
-        gives_value = re.match(r"\W*(is|=|:|to|at|stays|defaults|was|remains)\b", mention.following)
-        has_number = Sentence(mention.following).numbers
-        if mention.name.isupper():
-            return len(mention.name) > 2 and bool(gives_value or has_number)
-        return bool(gives_value and has_number)
 
     @cached_property
     def _manifests(self) -> list[str]:

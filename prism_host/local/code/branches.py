@@ -16,6 +16,8 @@ from prism_host.protocol.anchors import MOST_CHANGES, Anchoring, BranchWork, Dou
 # Work has landed when this share of its changed lines has. Review may have altered the rest.
 _LANDED_SHARE = 0.7
 _MOST_COMMITS = 2000
+_NEWEST_COMMITS = 200
+_MOST_IN_A_SECOND = 5
 _MOST_NEW_FILES = 50
 _DEFAULT_NAMES = ("main", "master", "trunk", "develop")
 _DIFF = ("-U0", "--no-renames", "--full-index")
@@ -34,12 +36,18 @@ def default_commits_at(checkout: Checkout, moment: datetime | None) -> list[str]
     """
     tips = _tips(_refs(checkout), default_branch(checkout)) or [checkout.head.commit or "HEAD"]
     second = max(int(moment.timestamp()), 0) if moment else None
-    before = [] if second is None else [f"--min-age={second}"]
-    listed = checkout.ask_history(
-        "rev-list", "-5", "--first-parent", "--timestamp", *before, *tips, "--"
-    )
+
+    def listed(*limits: str) -> list[list[str]]:
+        words = ("rev-list", "--first-parent", "--timestamp", *limits, *tips, "--")
+        return list(map(str.split, checkout.ask_history(*words).splitlines()))
+
+    # One list of the newest commits, which is kept, answers for most moments.
+    newest = listed(f"-{_NEWEST_COMMITS}")
+    earlier = [each for each in newest if second is None or int(each[0]) <= second]
+    if len(newest) == _NEWEST_COMMITS and len(earlier) < _MOST_IN_A_SECOND:
+        earlier = listed(f"-{_MOST_IN_A_SECOND}", f"--min-age={second}")
     commits = []
-    for made, commit in map(str.split, listed.splitlines()):
+    for made, commit in earlier[:_MOST_IN_A_SECOND]:
         commits.append(commit)
         if int(made) != second:
             break

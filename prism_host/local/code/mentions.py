@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from prism_host.local.code.values import standard
 from prism_host.protocol.anchors import LONGEST_TEXT
@@ -22,6 +23,7 @@ _NUMBER_WORDS = {
     **{9: "nine", 10: "ten", 11: "eleven", 12: "twelve", 15: "fifteen", 16: "sixteen"},
     **{20: "twenty", 30: "thirty", 40: "forty", 50: "fifty", 60: "sixty", 90: "ninety"},
 }
+_MAY_HOLD_NUMBER = re.compile("|".join([r"\d", *_NUMBER_WORDS.values()]))
 _NUMBER_BEFORE = re.compile(r"(?<![\w.#/-])v?(\d[\d.]*+) (of )?`?$")
 _VALUE_AFTER = re.compile(
     r"`?(?::| =| (?:is|stays|remains|defaults|(?:is )?(?:set|left|kept))(?: now| still| to| at)*+)"
@@ -86,6 +88,8 @@ class Sentence:
     @property
     def numbers(self) -> list[str]:
         """Numbers and versions, as they are written. Former values are left out."""
+        if not _MAY_HOLD_NUMBER.search(self.text.lower()):
+            return []
         text = _FORMER_VALUE.sub(" ", self.text)
         found = [each.strip(".v").replace(",", "") for each in _NUMBER.findall(text)]
         words = re.findall(r"[a-z]+(?:-[a-z]+)*", text.lower())
@@ -135,6 +139,7 @@ class Mentions:
     names: list[Mention] = field(default_factory=list)
 
 
+@lru_cache(maxsize=16)
 def find_mentions(text: str, *, is_todo: bool = False) -> Mentions:
     """A todo keeps what it asks to remove, since its going says that the todo is done."""
     found = Mentions()

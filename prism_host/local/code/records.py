@@ -1,12 +1,12 @@
 """Anchors and checks records in a checkout, as the server has described them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from prism_host.local.code.anchoring import anchor_later, anchor_now
+from prism_host.local.code.anchoring import anchor_later, anchor_now, expect_later
 from prism_host.local.code.doubts import Anchored, Verdict, check
 from prism_host.local.code.trees import Checkout, OutOfTimeError
 from prism_host.protocol.anchors import Anchoring, Claims, claiming_text
@@ -16,6 +16,7 @@ from prism_host.protocol.masking import mask_secrets
 # Whatever a checkout holds, it costs a record its anchors at most, and never a write or a recall.
 _TROUBLE = (OutOfTimeError, PrismError, OSError, ValueError, RecursionError)
 _SHORT_TEXT = 2000
+_SEARCHED_TOGETHER = 10
 
 
 @dataclass(frozen=True)
@@ -57,10 +58,21 @@ def examine(
 def anchor_missing(checkout: Checkout, claims: Mapping[str, Claims]) -> dict[str, Anchoring]:
     """The longest come last, so that one which takes all the time keeps no other waiting."""
     found = {}
-    for id_, each in sorted(claims.items(), key=lambda item: len(item[1].text) // _SHORT_TEXT):
-        if not checkout.is_between_states:
-            with suppress(*_TROUBLE):
-                checkout.time_left()
-                if anchoring := anchor_later(checkout, each):
-                    found[id_] = anchoring
+    waiting = sorted(claims.items(), key=lambda item: len(item[1].text) // _SHORT_TEXT)
+    for place, (id_, each) in enumerate(waiting):
+        if checkout.is_between_states:
+            continue
+        if place % _SEARCHED_TOGETHER == 0:
+            _expect(checkout, (later for _, later in waiting[place : place + _SEARCHED_TOGETHER]))
+        with suppress(*_TROUBLE):
+            checkout.time_left()
+            if anchoring := anchor_later(checkout, each):
+                found[id_] = anchoring
     return found
+
+
+def _expect(checkout: Checkout, claims: Iterable[Claims]) -> None:
+    with suppress(*_TROUBLE):
+        for each in claims:
+            if len(each.text) < _SHORT_TEXT and not checkout.is_short_of_time:
+                expect_later(checkout, each)

@@ -148,6 +148,7 @@ class Tree:
         self.checkout = checkout
         self._lines: dict[tuple[str, tuple[str, ...]], dict[str, list[str]]] = {}
         self._holders: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+        self._expected: dict[tuple[str, ...], set[str]] = defaultdict(set)
         self._contents: dict[str, tuple[bytes | None, bytes]] = {}
 
     @cached_property
@@ -193,16 +194,23 @@ class Tree:
             self._contents[path] = content, blake2b(content or b"", digest_size=16).digest()
         return self._contents[path]
 
+    def expect(self, names: Collection[str], patterns: tuple[str, ...] = ()) -> None:
+        """Have the next search look for these names too, which spares them one of their own."""
+        self._expected[patterns].update(names)
+
     def search(self, names: Collection[str], patterns: tuple[str, ...] = ()) -> None:
         """Look for all these names at once, ahead of `files_with`."""
-        new = sorted({name for name in names if (name, patterns) not in self._lines})
+        if all((name, patterns) in self._lines for name in names):
+            return
+        wanted = self._expected.pop(patterns, set()).union(names)
+        new = sorted(name for name in wanted if (name, patterns) not in self._lines)
         for start in range(0, len(new), _NAMES_IN_ONE_SEARCH):
             batch = new[start : start + _NAMES_IN_ONE_SEARCH]
             found: dict[str, dict[str, list[str]]] = {name: defaultdict(list) for name in batch}
             words = ["-I", "-z", "-w", *_any_of(batch)]
             for path, line in self._grep(["--no-line-number", "--no-column", *words], patterns):
                 for name in batch:
-                    if name in line:
+                    if name in line and re.search(rf"(?a)(?<!\w){re.escape(name)}(?!\w)", line):
                         found[name][path].append(line[:300])
             self._lines |= {(name, patterns): lines for name, lines in found.items()}
 
