@@ -31,6 +31,8 @@ class Hit:
     legs: list[str]
     # The corpus's number of its best passage.
     passage_number: int = 0
+    # What each feature added to the score, and what the rules then changed.
+    score_parts: dict[str, float] = field(default_factory=dict)
     # Unlike the score, comparable between queries. Above 0, it more likely bears on its query.
     relevance: float = 0.0
     # The same, without what a hit gains from having few rivals in a small project.

@@ -13,6 +13,7 @@ from memory.index.arrays import NOBODY, Array, Floats, Indexes
 from memory.index.corpus import Corpus
 from memory.index.shard import packed
 from recall.graph.matches import GraphMatches
+from recall.query_vector import Vectors
 
 # BM25's usual constants.
 K1 = 1.2
@@ -48,14 +49,14 @@ class Legs:
     usual_cosine: float = 0.0
     # The records that have a passage without a vector.
     unembedded: Sequence[int] = ()
-    vector: Floats | None = None
+    plain_vector: Floats | None = None
 
     @classmethod
     def search(
         cls,
         corpus: Corpus,
         query: str,
-        embedded: Callable[[], Floats | None],
+        embedded: Callable[[], Vectors | None],
         graph: GraphMatches,
     ) -> Self:
         """`embedded` waits for the query's vector, so the other legs go first."""
@@ -64,9 +65,10 @@ class Legs:
         by_record = {"keyword": corpus.best_by_record(keyword)}
         if graph.records:
             by_record["graph"] = _graph(corpus, graph.records)
-        if (vector := embedded()) is None:
+        if (vectors := embedded()) is None:
             return cls(by_record, keyword, matches)
 
+        vector = vectors.weighted
         cosines = np.maximum(corpus.cosines(vector), _LEAST_COSINE)
         unembedded = np.isnan(cosines)
         usual = _usual(corpus.sampled_cosines(vector) if corpus.is_narrowed else cosines)
@@ -74,16 +76,14 @@ class Legs:
         cosines[unembedded] = np.where(keyword[unembedded] > 0, usual + keyword[unembedded], 0)
         by_record["vector"] = _vector(corpus, cosines)
         waiting = corpus.owners[unembedded].tolist()
-        return cls(by_record, keyword + cosines, matches, usual, waiting, vector)
+        return cls(by_record, keyword + cosines, matches, usual, waiting, vectors.plain)
 
     def cosines_of(self, corpus: Corpus, record_ids: Collection[UUID]) -> dict[UUID, float]:
-        """The vector leg's scores of any records, even those that a narrowed corpus lacks."""
-        if self.vector is None or not record_ids:
+        """By the plain vector, of any records, even those that a narrowed corpus lacks."""
+        if self.plain_vector is None or not record_ids:
             return {}
-        scores = self.by_record["vector"]
-        if corpus.is_narrowed:
-            corpus = corpus.only(record_ids)
-            scores = _vector(corpus, np.fmax(corpus.cosines(self.vector), _LEAST_COSINE))
+        corpus = corpus.only(record_ids)
+        scores = _vector(corpus, np.fmax(corpus.cosines(self.plain_vector), _LEAST_COSINE))
         numbers = zip(record_ids, corpus.record_numbers(packed(record_ids)), strict=True)
         return {each: float(scores[number]) for each, number in numbers if number != NOBODY}
 

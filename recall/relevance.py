@@ -99,7 +99,7 @@ def judge(
     records = [corpus.record_number(hit.record.id) or 0 for hit in hits]
     shares = _shares_held(query, corpus, legs)[records]
     relevances = _evidence_for(records, shares, query, corpus, legs) @ WEIGHTS + BIAS
-    is_of_that_time = np.isin(records, [*named_times.by_date, *named_times.by_relative_time])
+    is_of_that_time = np.isin(records, named_times.records)
     # "What did we decide?" has no subject but a kind.
     kinds = ranking.asked_kinds(query) if len(subject_terms(query)) <= 1 else set()
     smallness = max(math.log(SMALL_PROJECT_PASSAGES) - _log_passages(corpus), 0)
@@ -129,7 +129,9 @@ def _evidence_for(
     rare_terms = corpus.best_by_record(held)[records] / rarity(corpus, holders=0)
     cosines = COSINE_OF_ALL_TERMS * shares
     if "vector" in legs.by_record:
-        measured = embedder.load().above_chance(legs.by_record["vector"][records])
+        ids = list(map(corpus.record_id, records))
+        plain = legs.cosines_of(corpus, ids)
+        measured = embedder.load().above_chance(np.array([plain[each] for each in ids]))
         cosines = np.where(np.isin(records, legs.unembedded), cosines, measured)
     names = terms.analyse(" ".join([*terms.identifiers(query), *_NAME.findall(query)]))
     unknown = {match.term for match in legs.matches if not len(match.passages)}

@@ -1,6 +1,5 @@
 """One recall, from the question to the ordered hits."""
 
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import cache as once
 from functools import partial
@@ -8,8 +7,7 @@ from typing import Literal, Self
 
 from django.db.models import Q
 
-from memory.index import cache, embedder
-from memory.index.arrays import Floats
+from memory.index import cache
 from memory.index.corpus import Corpus
 from memory.models import Kind
 from prism_host.protocol.arguments import JsonObject
@@ -20,6 +18,7 @@ from recall.follow_ups import add_follow_ups
 from recall.graph.matches import GraphMatches
 from recall.hits import Hit, Question
 from recall.legs import Legs, weights_of
+from recall.query_vector import QueryVector, Vectors
 from recall.shortlist import Shortlist
 from recall.time_marks import TimeMarks
 
@@ -46,9 +45,16 @@ class Recalled:
         self.is_degraded = True
         self.warnings.append(warning)
 
+    def vectors_of(self, query: QueryVector, corpus: Corpus) -> Vectors | None:
+        try:
+            return query.wait(corpus)
+        except UnavailableError as error:
+            self.degrade(f"Recall is degraded: only keywords were searched. {error}")
+            return None
+
     def describe(self, legs: Legs, corpus: Corpus) -> None:
         self.legs = list(legs.by_record)
-        if legs.vector is not None and corpus.has_unembedded:
+        if legs.plain_vector is not None and corpus.has_unembedded:
             self.warnings.append(STILL_EMBEDDING)
 
     def answering(
@@ -70,7 +76,7 @@ def recall(
     limit: int = 10,
     fusion: Fusion = "score",
     effort: Effort = "fast",
-    vector: "QueryVector | None" = None,
+    vector: QueryVector | None = None,
 ) -> Recalled:
     """Search the question's namespaces. The caller has checked that it may read them."""
     vector = vector or QueryVector(question.text)
@@ -78,10 +84,10 @@ def recall(
     corpus = Corpus(cache.current_shards(question.namespaces, vector.model))
     outcome = Recalled(graph.facts)
     if not corpus.record_count:
-        vector.wait(outcome)
+        outcome.vectors_of(vector, corpus)
         return outcome.answering([], question, graph, limit)
 
-    embedded = once(partial(vector.wait, outcome))
+    embedded = once(partial(outcome.vectors_of, vector, corpus))
     eligible = Eligible(question.as_of, kind, tuple(tags or ()), only)
     count = max(limit + SPARE_HITS, reranker.HITS_READ if effort == "deep" else 0)
     named_times = ranking.NamedTimes.find(corpus, question)
@@ -100,9 +106,10 @@ def recall(
         # Score every record: by its keywords, by its meaning, and by its ties in the graph.
         legs = Legs.search(corpus, keywords, embedded, graph)
         if fusion == "rrf":
-            scores = ranking.by_reciprocal_rank(corpus, legs, named_times)
+            parts, scores = {}, ranking.by_reciprocal_rank(corpus, legs, named_times)
         else:
-            scores = ranking.by_score(corpus, legs, question.text, named_times)
+            parts = ranking.parts_of_scores(corpus, legs, question.text, named_times)
+            scores = ranking.by_score(parts, named_times)
         # Read the best records, and the exact matches, from the database.
         candidates = Candidates(corpus, legs, talk.weakened(scores, corpus), eligible, shortlist)
         hits = candidates.best(count, question.text)
@@ -126,27 +133,6 @@ def recall(
     graph.mark(hits)
     hits = talk.below_records(time_marks.ordered(hits, graph), corpus, legs)
     outcome.answering(hits, question, graph, limit)
+    ranking.explain(outcome.hits, corpus, parts)
     add_follow_ups(outcome.hits, question, corpus, legs)
     return outcome
-
-
-class QueryVector:
-    """Embedded on another thread, while the graph, the index and the keywords are looked up."""
-
-    def __init__(self, query: str) -> None:
-        self._vector: Future[Floats]
-        try:
-            model = embedder.load()
-        except UnavailableError as error:
-            # Without a model, no stored vector is of use.
-            self.model, self._vector = "", Future()
-            self._vector.set_exception(error)
-        else:
-            self.model, self._vector = model.signature, embedder.threads.submit(model.embed, query)
-
-    def wait(self, outcome: Recalled) -> Floats | None:
-        try:
-            return self._vector.result()
-        except UnavailableError as error:
-            outcome.degrade(f"Recall is degraded: only keywords were searched. {error}")
-            return None

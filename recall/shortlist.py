@@ -19,6 +19,7 @@ from memory.index.corpus import Corpus
 from memory.index.shard import NO_THREAD, Shard, packed
 from memory.models import RecordQuerySet
 from recall import legs
+from recall.query_vector import Vectors
 
 # Records chosen for each hit that is wanted: of all, and of each special group, such as a date's.
 CHOSEN_A_HIT = 32
@@ -90,7 +91,7 @@ class Shortlist:
         self,
         whole: Corpus,
         weights: Mapping[str, float],
-        embedded: Callable[[], Floats | None],
+        embedded: Callable[[], Vectors | None],
         hits: int,
     ) -> None:
         self._whole = self._corpus = whole
@@ -173,11 +174,11 @@ def _within(groups: Iterable[Indexes], first: int, count: int) -> list[Indexes]:
 
 
 def _estimates(
-    whole: Corpus, embedded: Callable[[], Floats | None]
+    whole: Corpus, embedded: Callable[[], Vectors | None]
 ) -> tuple[Floats | None, list[Floats]]:
-    if (vector := embedded()) is None:
+    if (vectors := embedded()) is None:
         return None, [np.zeros(len(shard.owners), np.float32) for shard in whole.shards]
-    return vector, [shard.vectors.estimates(vector) for shard in whole.shards]
+    return vectors.weighted, [shard.vectors.estimates(vectors.weighted) for shard in whole.shards]
 
 
 def _keywords(whole: Corpus, weights: Mapping[str, float]) -> list[Floats]:

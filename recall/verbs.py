@@ -19,6 +19,7 @@ from prism_host.protocol.errors import InvalidError
 from recall import excerpts, relevance, search, talk
 from recall.brief import BriefHit, BriefRecall, brief_fact, shorten
 from recall.hits import Hit, Question, Temporal
+from recall.query_vector import QueryVector
 from trigraph.ontology import PROJECT
 from trigraph.selectors import find_tag
 
@@ -60,6 +61,7 @@ class RecallArguments(Arguments):
 
 class RecallHit(CheckedRecord):
     score: float
+    score_parts: dict[str, float]
     temporal: Temporal
     legs: list[str]
     notes: list[str]
@@ -70,6 +72,11 @@ class RecallHit(CheckedRecord):
         return cls.of(
             hit.record,
             score=round(hit.score, 4),
+            score_parts={
+                name: rounded
+                for name, part in hit.score_parts.items()
+                if (rounded := round(part, 3))
+            },
             legs=hit.legs,
             later=[RecordExcerpt.of(each, labels[each.record]) for each in hit.later],
             **shown,
@@ -104,7 +111,7 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut | BriefR
     """
     check_query(args.query)
     # The model takes longest, so it starts first.
-    vector = search.QueryVector(args.query)
+    vector = QueryVector(args.query)
     namespaces = selectors.recall_namespaces(caller, pid=args.pid, namespace=args.namespace)
     as_of = _moment(args.as_of, namespaces) if args.as_of else None
     recalled = search.recall(

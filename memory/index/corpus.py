@@ -152,9 +152,13 @@ class Corpus:
         return _joined((part.shard.is_talk[part.records] for part in self._parts), bool)
 
     @cached_property
-    def new_terms(self) -> Indexes:
-        """By record, how many of its terms no earlier record has."""
-        return _joined(_new_terms(p.shard.postings, p.shard)[p.records] for p in self._parts)
+    def follows_directly(self) -> NDArray[np.bool_]:
+        """By record, whether it was written just after the one that is numbered before it."""
+        numbers = (
+            np.arange(part.record_count) if isinstance(part.records, slice) else part.records
+            for part in self._parts
+        )
+        return _joined((np.diff(each, prepend=each[:1]) == 1 for each in numbers), bool)
 
     def holders(self, wanted: Sequence[str]) -> list[tuple[Indexes, Indexes]]:
         """For each term, the passages that hold it, in order, and how often each does."""
@@ -273,20 +277,6 @@ class Corpus:
             np.where(own == NOBODY, NOBODY, own + first) if first else own
             for own, first in zip(map(numbers, self._parts), self._first_records, strict=False)
         )
-
-
-_NEW_TERMS: dict[str, tuple[arrays.Postings, Indexes]] = {}
-
-
-def _new_terms(postings: arrays.Postings, shard: Shard) -> Indexes:
-    if _NEW_TERMS.get(shard.namespace, (None,))[0] is not postings:
-        counts = np.zeros(len(shard.times), np.int64)
-        for place, run in enumerate(postings.runs):
-            is_new = arrays.Postings(postings.runs[:place]).count_rows(run.terms) == 0
-            bringers = shard.owners[run.rows[run.bounds[:-1][is_new]]]
-            counts += np.bincount(bringers, minlength=len(counts))
-        _NEW_TERMS[shard.namespace] = postings, counts
-    return _NEW_TERMS[shard.namespace][1]
 
 
 def _joined(parts: Iterable[Array], kind: type = np.int64) -> Array:

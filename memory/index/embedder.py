@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -21,6 +22,9 @@ TOKENIZER = ("tokenizer.json",)
 # The int8 weights come first: they are about twice as fast as the full ones.
 WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 LONGEST_INPUT = 256
+# WordPiece marks the tokens that go on a word. SentencePiece and BPE mark those that open one.
+_GOES_ON = "##"
+_OPENINGS = ("\u2581", "\u0120")
 _UNRELATED = (
     "The invoice is rounded to whole cents.",
     "Which font does the landing page use?",
@@ -63,6 +67,7 @@ class Network:
             tokenizer.padding = None
             tokenizer.truncation = Truncation(max_length=LONGEST_INPUT)
             self._tokenizer = tokenizer.compile()
+            self._special = frozenset(self._tokenizer.added_tokens)
             self._session = onnxruntime.InferenceSession(
                 model_files.require(name, weights), options
             )
@@ -81,9 +86,23 @@ class Network:
             tokens: Floats = self._session.run(None, feed)[0][0]
         return tokens
 
+    def spell_tokens(self, text: str) -> list[str]:
+        """Those that `read` gives a vector for. The model's own, such as [CLS], are empty."""
+        ids = self._tokenizer.encode(text).ids
+        spelled = zip(ids, self._tokenizer.decode_tokens(ids), strict=True)
+        return ["" if each in self._special else token for each, token in spelled]
+
     def count_tokens(self, text: str) -> int:
         """Up to `LONGEST_INPUT`, where the rest of a text is cut off."""
         return len(self._tokenizer.encode(text).ids)
+
+
+class Reading(NamedTuple):
+    """A text's vector, and what each of its words adds to that."""
+
+    vector: Floats
+    words: list[str]
+    word_vectors: Floats
 
 
 class Embedder:
@@ -97,8 +116,12 @@ class Embedder:
         return self._network.count_tokens(text) / LONGEST_INPUT
 
     def embed(self, text: str) -> Floats:
-        vector: Floats = self._network.read(text).mean(axis=0)
-        return vector / float(np.linalg.norm(vector))
+        return unit(self._network.read(text).mean(axis=0))
+
+    def read(self, text: str) -> Reading:
+        tokens = self._network.read(text)
+        starts, words = _words(self._network.spell_tokens(text))
+        return Reading(unit(tokens.mean(axis=0)), words, np.add.reduceat(tokens, starts))
 
     def above_chance(self, cosines: Floats) -> Floats:
         """On a scale where unrelated texts are at 0. Some models put those at 0.4 or more."""
@@ -108,6 +131,28 @@ class Embedder:
     def _chance(self) -> float:
         vectors = np.array([self.embed(text) for text in _UNRELATED])
         return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
+
+
+def unit(vector: Floats) -> Floats:
+    return vector / float(np.linalg.norm(vector))
+
+
+def _words(tokens: Sequence[str]) -> tuple[list[int], list[str]]:
+    """Where each word begins among the tokens, and its spelling."""
+    marks_openings = any(token.startswith(_OPENINGS) for token in tokens)
+    starts: list[int] = []
+    words: list[str] = []
+    for place, token in enumerate(tokens):
+        goes_on = token.startswith(_GOES_ON)
+        if marks_openings:
+            goes_on = token.isalnum() and not token.startswith(_OPENINGS)
+        spelling = token.removeprefix(_GOES_ON).lstrip("".join(_OPENINGS))
+        if goes_on and words and words[-1].isalnum():
+            words[-1] += spelling
+        else:
+            starts.append(place)
+            words.append(spelling)
+    return starts, words
 
 
 def model_name() -> str:

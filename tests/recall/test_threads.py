@@ -1,6 +1,6 @@
 import pytest
 
-from recall import ranking
+from recall import context
 from tests.fixtures import OPERATOR
 from tests.memory.recalling import FILLER
 
@@ -9,35 +9,56 @@ def scores(memory, query):
     return {hit["id"]: hit["score"] for hit in memory.hits(query, limit=50)}
 
 
+def parts(memory, query):
+    return {hit["id"]: hit["score_parts"] for hit in memory.hits(query, limit=50)}
+
+
 def test_an_answer_is_found_by_the_question_before_it(memory):
     _, answer = memory.store_all(["Which region hosts the archive?", "Oslo, I think."], thread="t")
     memory.store("Lima, I think.")
     assert answer in memory.ids("region that hosts the archive", limit=2)
 
 
-def test_a_term_counts_for_the_turns_near_it_that_lack_it(memory, monkeypatch):
-    turns = ["Now for the archive.", "The region is Oslo.", "Fine.", "Good.", "Lunch, anyone."]
-    _, near, _, _, far = memory.store_all(turns, thread="t")
-    with_terms = scores(memory, "archive region")
-    monkeypatch.setattr(ranking, "NEIGHBOURS_TERMS", 0)
-    without = scores(memory, "archive region")
-    assert with_terms[near] > without[near]
-    assert with_terms[far] == without[far]
+def test_a_turn_gains_from_those_up_to_two_away(memory):
+    turns = ["Good.", "Fine.", "Now for the archive.", "The region is Oslo.", "Hm.", "Yes.", "No."]
+    ids = memory.store_all(turns, thread="t")
+    found = parts(memory, "region of the archive")
+    whole = max(each.get("coverage", 0) for each in found.values())
+    assert [found[each].get("coverage", 0) / whole for each in ids] == pytest.approx(
+        [0.5, 1, 1, 1, 1, 0.5, 0], abs=0.01
+    )
+    assert found[ids[4]]["context"] > 2 * found[ids[6]].get("context", 0)
 
 
-def test_a_question_about_time_favours_the_turn_that_tells_one(memory):
-    memory.store_all(["Hello.", "We moved the queue to Redis."], thread="one")
-    _, dated = memory.store_all(["Hi.", "We moved the queue to Redis on Friday."], thread="two")
-    assert memory.ids("When was the queue moved to Redis?")[0] == dated
-    assert memory.ids("Where was the queue moved to Redis?")[0] != dated
+def test_a_turn_that_tells_something_comes_before_one_that_echoes_a_word(memory):
+    memory.store_all(["Hello.", "Backups, great!"], thread="one")
+    text = "The backups are encrypted and shipped to cold storage in Oslo every night at two."
+    _, telling = memory.store_all(["Hi.", text], thread="two")
+    assert memory.ids("tell me about our backups")[0] == telling
 
 
-def test_a_turn_that_brings_new_words_comes_before_one_that_repeats_them(memory):
-    text = "The backups are encrypted and shipped to cold storage every night."
-    first, _ = memory.store_all([text, "Good."], thread="one")
-    repeat, _ = memory.store_all([text, "Good."], thread="two")
-    found = scores(memory, "how do we keep backups")
-    assert found[first] > found[repeat]
+TOPICS = ["invoices", "fonts", "parrots", "tulips", "volcanoes", "chess", "trains", "soup"]
+REMARKS = ["Next: {}.", "I like {}.", "We read up on {}.", "More on {} soon.", "Enough of {}."]
+ASKED = ["Which volcano did you climb?", "Etna, in May."]
+
+
+@pytest.mark.parametrize("stay_on_a_subject", [True, False])
+def test_notes_in_a_row_are_read_together_only_if_they_stay_on_a_subject(
+    memory, monkeypatch, stay_on_a_subject
+):
+    monkeypatch.setattr(context, "_FEWEST_NOTES", 40)
+    monkeypatch.setattr(context, "_NEAREST_NOTES", 5)
+    monkeypatch.setattr("memory.index.writer.EMBEDDING_SECONDS", 60)
+    notes = [remark.format(topic) for topic in TOPICS for remark in REMARKS]
+    if not stay_on_a_subject:
+        notes = [remark.format(topic) for remark in REMARKS for topic in TOPICS]
+    *_, answer = memory.store_all([*notes, *ASKED])
+    assert ("answer" in parts(memory, "volcano that was climbed")[answer]) == stay_on_a_subject
+
+
+def test_a_few_notes_in_a_row_stand_alone(memory):
+    _, answer = memory.store_all(ASKED)
+    assert "answer" not in parts(memory, "volcano that was climbed")[answer]
 
 
 def test_records_without_a_thread_are_judged_by_their_own_words(memory):

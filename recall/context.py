@@ -1,0 +1,87 @@
+"""Which records are read together: the turns of a thread, or notes that were written in a row."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.index import arrays
+from memory.index.arrays import NOBODY, Floats, Indexes
+from memory.index.corpus import Corpus
+from recall.legs import Legs
+
+# A record's context is this many records on either side.
+REACH = 2
+
+# Notes read as a conversation if those around the nearest ones are this share as near themselves.
+# That share is about 0.3 in a conversation, and 0 among notes that have nothing to do with their
+# neighbours. It is measured around so many notes, which tells nothing unless there are far more.
+LEAST_COHESION = 0.15
+_NEAREST_NOTES = 20
+_FEWEST_NOTES = 100
+
+
+@dataclass(frozen=True)
+class Context:
+    # By record: the one before it and the one after it, or NOBODY.
+    previous: Indexes
+    following: Indexes
+    # By record: whether it has either.
+    is_turn: NDArray[np.bool_]
+
+    @classmethod
+    def find(cls, corpus: Corpus, legs: Legs) -> Self | None:
+        """None if every record stands alone."""
+        # A record of several passages, or with a title, was written to be read alone.
+        is_note = (np.bincount(corpus.owners) == 1) & ~corpus.is_turn
+        if "vector" in legs.by_record and np.count_nonzero(is_note) >= _FEWEST_NOTES:
+            in_a_row = cls._with_rows(corpus, is_note)
+            nearness = legs.by_record["vector"] - legs.usual_cosine
+            if in_a_row._cohesion(nearness, np.flatnonzero(is_note)) >= LEAST_COHESION:
+                return in_a_row
+        if not corpus.has_threads:
+            return None
+        return cls(corpus.previous, corpus.following, corpus.is_turn)
+
+    def around(self, records: Indexes) -> Indexes:
+        """The records in the context of these, each as often as it is in one."""
+        found = []
+        for links in (self.previous, self.following):
+            reached = records
+            for _ in range(REACH):
+                reached = links[reached]
+                found.append(reached := reached[reached != NOBODY])
+        return np.concatenate(found)
+
+    def best(self, values: Floats) -> Floats:
+        """By record, the highest of its own value and those in its context. None is negative."""
+        best = values
+        for links in (self.previous, self.following):
+            reached = values
+            for _ in range(REACH):
+                reached = _of(links, reached)
+                best = np.maximum(best, reached)
+        return best
+
+    def before(self, values: Floats) -> Floats:
+        """By record, the value of the one before it."""
+        return _of(self.previous, values)
+
+    @classmethod
+    def _with_rows(cls, corpus: Corpus, is_note: NDArray[np.bool_]) -> Self:
+        """The threads, and each note linked to the notes that were written next to it."""
+        firsts = np.flatnonzero(is_note[:-1] & is_note[1:] & corpus.follows_directly[1:])
+        previous, following = corpus.previous.copy(), corpus.following.copy()
+        previous[firsts + 1], following[firsts] = firsts, firsts + 1
+        return cls(previous, following, corpus.is_turn | (previous >= 0) | (following >= 0))
+
+    def _cohesion(self, nearness: Floats, notes: Indexes) -> float:
+        nearest = notes[arrays.highest(nearness[notes], _NEAREST_NOTES)]
+        own = float(nearness[nearest].sum())
+        return float(nearness[self.around(nearest)].sum()) / (2 * REACH * own) if own > 0 else 0
+
+
+def _of(links: Indexes, values: Floats) -> Floats:
+    """NOBODY points at the end, where a 0 is put."""
+    return np.append(values, np.float32(0))[links]

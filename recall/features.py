@@ -1,0 +1,99 @@
+"""What is known of each record for one query. `ranking` weighs these, and adds them up."""
+
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from memory.index import terms
+from memory.index.arrays import Floats, Indexes
+from memory.index.corpus import Corpus
+from recall.context import Context
+from recall.legs import Legs
+
+# A subject counts in full once this share of the records has it.
+COMMON_SUBJECT = 0.1
+# A turn of fewer terms than this is brief.
+FULL_TURN = 30
+
+Value = TypeVar("Value")
+
+
+class Features(NamedTuple, Generic[Value]):
+    """A record's *match* is the sum of its legs' scores, less the cosine that is usual."""
+
+    # The vector leg's score.
+    meaning: Value
+    # The keyword leg's score.
+    keywords: Value
+    # The share of the query's terms that it and its context hold, with rare ones counting most.
+    coverage: Value
+    # The best match in its context, or its own. So a record that stands alone loses nothing.
+    context: Value
+    # The match of the turn before it, if that asks a question.
+    answer: Value
+    # A turn's match, times how brief it is. "Redis, great!" matches well and tells little.
+    brevity: Value
+    # Up to 1 if the query names what it opens with: the `billing` in "billing: add a retry".
+    subject: Value
+    # 1 if it is from a time that the query names.
+    date: Value
+
+
+def measure(corpus: Corpus, legs: Legs, query: str, of_named_times: Indexes) -> Features[Floats]:
+    """Each feature, by record."""
+    nothing = np.zeros(corpus.record_count, np.float32)
+    matches = np.maximum(sum(legs.by_record.values(), nothing) - legs.usual_cosine, 0)
+    context = Context.find(corpus, legs)
+    dates = nothing.copy()
+    dates[of_named_times] = 1
+    return Features(
+        meaning=legs.by_record.get("vector", nothing),
+        keywords=legs.by_record["keyword"],
+        coverage=_coverage(corpus, legs, context),
+        context=context.best(matches) if context else matches,
+        answer=context.before(_if_asking(corpus, matches)) if context else nothing,
+        brevity=matches * _brevity(corpus) * context.is_turn if context else nothing,
+        subject=_subject(corpus, query),
+        date=dates,
+    )
+
+
+def _coverage(corpus: Corpus, legs: Legs, context: Context | None) -> Floats:
+    """Of a long record, only one passage counts, or it would cover any query."""
+    whole = sum(match.weight for match in legs.matches)
+    held = np.zeros(corpus.passage_count, np.float32)
+    nearby = np.zeros(corpus.record_count, np.float32)
+    for match in legs.matches:
+        held[match.passages] += match.weight / whole
+        if context:
+            holders = corpus.owners[match.passages]
+            is_near = np.zeros(corpus.record_count, bool)
+            is_near[context.around(holders)] = True
+            is_near[holders] = False
+            nearby[is_near] += match.weight / whole
+    return corpus.best_by_record(held) + nearby
+
+
+def _if_asking(corpus: Corpus, values: Floats) -> Floats:
+    asking = corpus.records_with_any([terms.ASKS])
+    kept = np.zeros_like(values)
+    kept[asking] = values[asking]
+    return kept
+
+
+def _brevity(corpus: Corpus) -> Floats:
+    """From 1 for a single term, to 0 for a full turn."""
+    lengths = np.bincount(corpus.owners, corpus.lengths).clip(1, FULL_TURN)
+    return 1 - np.log(lengths, dtype=np.float32) / np.log(FULL_TURN, dtype=np.float32)
+
+
+def _subject(corpus: Corpus, query: str) -> Floats:
+    """The keyword leg rewards a rare subject, but all but ignores a speaker of every other turn."""
+    values = np.zeros(corpus.record_count, np.float32)
+    subjects = [*map(terms.as_subject, set(terms.analyse(query)))]
+    counts = corpus.count_holders(subjects)
+    for passages, count in zip(corpus.occurrences(subjects), counts, strict=True):
+        records = corpus.owners[passages]
+        commonness = min(count / (COMMON_SUBJECT * corpus.whole_record_count), 1)
+        values[records] = np.maximum(values[records], commonness)
+    return values
