@@ -43,6 +43,9 @@ RELATIVE_TIME = 1.5
 # For a record of the kind that the query asks for, as "why" asks for a decision.
 ASKED_KIND = 1.25
 
+# More would take the room of the texts in a long answer.
+MOST_EXPLAINED = 10
+
 _ASKS_FOR_KIND = {
     kind: re.compile(pattern, re.IGNORECASE)
     for kind, pattern in {
@@ -97,7 +100,8 @@ def by_score(parts: Mapping[str, Floats], named_times: NamedTimes) -> Floats:
 
 
 def explain(hits: Sequence[Hit], corpus: Corpus, parts: Mapping[str, Floats]) -> None:
-    """Set each hit's `score_parts`, once its score is final."""
+    """Set the first hits' `score_parts`, once their scores are final."""
+    hits = hits[:MOST_EXPLAINED]
     numbers = [corpus.record_number(hit.record.id) or 0 for hit in hits]
     columns = {name: values[numbers].tolist() for name, values in parts.items()}
     for place, hit in enumerate(hits):

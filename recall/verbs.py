@@ -61,7 +61,7 @@ class RecallArguments(Arguments):
 
 class RecallHit(CheckedRecord):
     score: float
-    score_parts: dict[str, float]
+    score_parts: IfAny[dict[str, float]]
     temporal: Temporal
     legs: list[str]
     notes: list[str]

@@ -23,11 +23,10 @@ def test_a_hit_shows_the_parts_that_add_up_to_its_score(memory):
 
 
 def test_a_word_that_most_records_have_counts_less_in_the_meaning_of_a_query(memory):
-    wanted = memory.store("A snapshot is copied to tape every night.")
+    memory.store("A snapshot is copied to tape every night.", tags=["tape"])
 
     def meaning():
-        hits = memory.hits("Kubernetes backups", limit=50)
-        return next(hit["score_parts"]["meaning"] for hit in hits if hit["id"] == wanted)
+        return memory.hits("Kubernetes backups", tags=["tape"])[0]["score_parts"]["meaning"]
 
     alone = meaning()
     memory.store_all([f"Kubernetes runs service {number}." for number in range(30)])

@@ -10,7 +10,7 @@ def scores(memory, query):
 
 
 def parts(memory, query):
-    return {hit["id"]: hit["score_parts"] for hit in memory.hits(query, limit=50)}
+    return {hit["id"]: hit["score_parts"] for hit in memory.hits(query)}
 
 
 def test_an_answer_is_found_by_the_question_before_it(memory):
