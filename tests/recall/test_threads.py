@@ -53,7 +53,8 @@ def test_notes_in_a_row_are_read_together_only_if_they_stay_on_a_subject(
     if not stay_on_a_subject:
         notes = [remark.format(topic) for remark in REMARKS for topic in TOPICS]
     *_, answer = memory.store_all([*notes, *ASKED])
-    assert ("answer" in parts(memory, "volcano that was climbed")[answer]) == stay_on_a_subject
+    found = parts(memory, "volcano that was climbed").get(answer, {})
+    assert ("answer" in found) == stay_on_a_subject
 
 
 def test_a_few_notes_in_a_row_stand_alone(memory):
