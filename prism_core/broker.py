@@ -4,10 +4,12 @@ from celery import Celery
 from django.conf import settings
 from kombu.exceptions import OperationalError as BrokerError
 
+from prism_core.broker_address import broker_address
 from prism_host.launcher.demand import ask_for_worker
 
 app = Celery("prism")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+app.conf.broker_url, app.conf.broker_use_ssl = broker_address(settings.REDIS_URL)
 # Otherwise only the thread that made the app would find it.
 app.set_default()
 

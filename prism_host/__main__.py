@@ -1,5 +1,7 @@
 """The `prism` program."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -11,6 +13,10 @@ def escape_unprintable_output() -> None:
 
 
 def main() -> None:
+    # By default Python collects so often that it takes a tenth of a command's start.
+    gc.set_threshold(50_000)
+    # And as it exits it would visit every object again.
+    atexit.register(gc.freeze)
     escape_unprintable_output()
     words = sys.argv[1:]
     # An editor is waiting for these two, which start in a fraction of Typer's import time.

@@ -9,12 +9,12 @@ import django_stubs_ext
 import tzlocal
 from psycopg_pool import ConnectionPool
 
+from prism_core.broker_address import broker_address
 from prism_host import __version__
 from prism_host.launcher.state import require_last_database
 from prism_host.local.home import TEMPLATES as TEMPLATE_FOLDER
 from prism_host.local.home import Home
 from prism_host.protocol.errors import PrismError
-from prism_site.broker_address import broker_address
 from prism_site.review import theme
 
 django_stubs_ext.monkeypatch()
@@ -22,7 +22,8 @@ django_stubs_ext.monkeypatch()
 PRISM_HOME = Home.from_environment()
 try:
     require_last_database(PRISM_HOME)
-    CELERY_BROKER_URL, CELERY_BROKER_USE_SSL = broker_address(PRISM_HOME.redis_url)
+    if os.environ.get("PRISM_REDIS_URL"):
+        broker_address(PRISM_HOME.redis_url)  # Refuses a wrong one now, and not at the first job.
 except PrismError as error:
     sys.exit(str(error))
 PRISM_EMBEDDING_MODEL = os.environ.get("PRISM_EMBEDDING_MODEL") or (

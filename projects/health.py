@@ -1,18 +1,16 @@
 """The services that every part of the server needs."""
 
 import time
-from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
 from django.db import connection
 from django.utils import timezone
-from redis import RedisError
 
 from prism_core.models import Job
 from prism_host.protocol.health import ANY_WORKER_KEY, Check, own_worker_key
 from projects import hooks
-from projects.presence import redis
+from projects.redis_client import redis, unless_redis_is_down
 
 WORKER_BEATS_EVERY = timedelta(seconds=2)
 
@@ -34,7 +32,7 @@ def check_services() -> list[Check]:
 
 
 def note_worker_alive() -> None:
-    with suppress(RedisError):
+    with unless_redis_is_down():
         for key in (ANY_WORKER_KEY, own_worker_key()):
             redis().set(key, 1, ex=_LONGEST_SILENCE)
 
@@ -46,18 +44,16 @@ def _database() -> Check:
 
 
 def _redis() -> Check:
-    try:
-        server = redis().info("server")
-    except RedisError:
-        return Check("Redis", False, "No answer: memory works, but jobs wait.", _RESTART)
-    return Check("Redis", True, f"Redis {server['redis_version']}")
+    with unless_redis_is_down():
+        return Check("Redis", True, f"Redis {redis().info('server')['redis_version']}")
+    return Check("Redis", False, "No answer: memory works, but jobs wait.", _RESTART)
 
 
 def _worker() -> Check:
     overdue = Job.objects.filter(finished_at=None, created_at__lt=timezone.now() - _STARTS_WITHIN)
     if settings.PRISM_SUPERVISED and not overdue.exists():
         return Check("Worker", True, "Runs whenever there are jobs")
-    with suppress(RedisError):
+    with unless_redis_is_down():
         if redis().exists(ANY_WORKER_KEY):
             return Check("Worker", True, "Running")
     if time.monotonic() < _WORKER_DUE_AT:

@@ -4,17 +4,11 @@ The latter lives in Redis alone, so with Redis down nobody seems to be.
 """
 
 import json
-from contextlib import suppress
 from datetime import timedelta
-from functools import cache
 from typing import cast
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
-from redis import Redis, RedisError
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from prism_core.caller import Caller
 from prism_core.database import lock_until_commit
@@ -23,22 +17,11 @@ from prism_core.services.audit import audit
 from prism_host.protocol import HEARTBEAT_SECONDS
 from projects import hooks
 from projects.models import Persona, Project
+from projects.redis_client import redis, unless_redis_is_down
 
 EXPIRES_AFTER = timedelta(seconds=3 * HEARTBEAT_SECONDS)
 
 _KEY = "prism:presence"
-
-
-@cache
-def redis() -> Redis:
-    # One retry replaces a connection that a restart has closed.
-    return Redis.from_url(
-        settings.REDIS_URL,
-        decode_responses=True,
-        socket_connect_timeout=0.5,
-        socket_timeout=0.5,
-        retry=Retry(NoBackoff(), 1),
-    )
 
 
 class Presence(Result):
@@ -76,13 +59,13 @@ def announce(caller: Caller, project: Project, identity: str) -> None:
         last_seen_at=timezone.now(),
     )
     field = json.dumps([project.pid, identity.casefold(), presence.machine])
-    with suppress(RedisError):
+    with unless_redis_is_down():
         redis().hset(_KEY, field, presence.model_dump_json())
         redis().expire(_KEY, EXPIRES_AFTER)
 
 
 def online(pids: set[str]) -> list[Presence]:
-    with suppress(RedisError):
+    with unless_redis_is_down():
         stored = cast(dict[str, str], redis().hgetall(_KEY))
         entries = {field: Presence.model_validate_json(text) for field, text in stored.items()}
         oldest = timezone.now() - EXPIRES_AFTER

@@ -1,10 +1,8 @@
 """The host's flows as jobs on the server's own disk. Start them through `services.disk`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
-
-from redis import RedisError
 
 from prism_core.jobs import JobKind, Run, job
 from prism_host.local.checkouts.flow import Flow
@@ -13,7 +11,7 @@ from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import PrismError
 from prism_host.protocol.projects import Destroyed
 from projects.places import on_server
-from projects.presence import redis
+from projects.redis_client import redis, unless_redis_is_down
 from projects.selectors import find_project
 
 _ADD_PAGE = "admin:projects_project_add"
@@ -55,7 +53,7 @@ def clone(run: Run, login_key: str | None = None, **arguments: Any) -> JsonObjec
 def _login(key: str | None) -> Iterator[object]:
     """Kept until the job has an outcome, since one that is interrupted will need it again."""
     address = None
-    with suppress(RedisError):
+    with unless_redis_is_down():
         address = key and redis().get(key)
     try:
         yield address
@@ -67,5 +65,5 @@ def _login(key: str | None) -> Iterator[object]:
 
 def _drop(key: str | None) -> None:
     if key:
-        with suppress(RedisError):
+        with unless_redis_is_down():
             redis().delete(key)

@@ -132,7 +132,7 @@ def find(corpus: Corpus, query: str, scores: Floats, count: int) -> Iterator[Lit
         if is_short and not _ORDINARY.fullmatch(text):
             yield Literal(text, IDENTIFIER_ASKED_ABOUT, likeliest)
         # An identifier's terms all but spell it, so one that many records have is not rare.
-        elif len(np.unique(corpus.owners[passages])) <= MOST_READ:
+        elif len(distinct(corpus.owners[passages])) <= MOST_READ:
             yield Literal(text, IDENTIFIER, likeliest, RARE)
 
 

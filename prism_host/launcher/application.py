@@ -1,6 +1,5 @@
 """The Django side's processes. The host knows them by their commands and imports none of them."""
 
-import http.client
 import os
 import socket
 import sys
@@ -111,6 +110,8 @@ class Web(_DjangoProcess):
         )
 
     def is_ready(self) -> bool:
+        import http.client  # Loaded while the web process starts, and not before.
+
         try:
             with closing(http.client.HTTPConnection(self.address, timeout=2)) as connection:
                 connection.request("GET", "/healthz")

@@ -5,7 +5,6 @@ from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
-from redis import RedisError
 
 from prism_core import jobs
 from prism_core.caller import Caller, Role
@@ -23,7 +22,7 @@ from prism_host.protocol.projects import (
     SyncArguments,
 )
 from projects import selectors, tasks
-from projects.presence import redis
+from projects.redis_client import redis, unless_redis_is_down
 
 _LOGIN_KEPT_FOR = timedelta(minutes=15)
 
@@ -82,12 +81,11 @@ def _hand_over(address: Address) -> str | None:
     if address.secret == str(address):
         return None
     key = f"prism:login:{secrets.token_hex(16)}"
-    try:
+    with unless_redis_is_down():
         redis().set(key, address.secret, ex=_LOGIN_KEPT_FOR)
-    except RedisError:
-        raise UnavailableError(
-            "redis_unavailable",
-            "Redis is out of reach, so the login cannot be handed to a worker.",
-            "Try again in a moment, or run `prism clone`.",
-        ) from None
-    return key
+        return key
+    raise UnavailableError(
+        "redis_unavailable",
+        "Redis is out of reach, so the login cannot be handed to a worker.",
+        "Try again in a moment, or run `prism clone`.",
+    )

@@ -16,10 +16,10 @@ import redis
 from celery import Celery
 from django.conf import settings
 
+from prism_core.broker_address import broker_address
 from prism_core.jobs import TASK_NAME
 from prism_host.client.http import Access, Client
 from prism_host.launcher.demand import ask_for_worker
-from prism_site.broker_address import broker_address
 from tests.deployment.files import ROOT, SERVICES
 from tests.support.live_server import PRISM, LiveServer, eventually
 

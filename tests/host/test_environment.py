@@ -10,12 +10,12 @@ import redis
 from kombu import Connection
 from kombu.exceptions import OperationalError
 
+from prism_core.broker_address import broker_address
 from prism_host.launcher import application, start_detached
 from prism_host.launcher.state import State, require_last_database
 from prism_host.launcher.stores import programs_folder
 from prism_host.local.home import Home
 from prism_host.protocol.errors import InvalidError, UnavailableError
-from prism_site.broker_address import broker_address
 from tests.deployment.files import ROOT
 from tests.support.isolation import another_application
 from tests.support.live_server import LiveServer, eventually, free_port

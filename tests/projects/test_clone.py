@@ -14,7 +14,7 @@ from prism_host.local.checkouts import cloning
 from prism_host.local.checkouts.addresses import Address
 from prism_host.local.verbs import projects
 from projects.models import Project
-from projects.presence import redis
+from projects.redis_client import redis
 from tests.fixtures import OPERATOR
 from tests.projects.repositories import HAND_WRITTEN, WHOLE, commit_all, contents, make_repository
 from tests.support.git import git

@@ -7,7 +7,7 @@ from prism_core.dispatch import call_verb
 from prism_host.cli.bridge import relay
 from prism_host.protocol.headers import Origin
 from projects import presence
-from projects.presence import redis
+from projects.redis_client import redis
 from tests.fixtures import AGENT, READER
 from tests.support.live_server import eventually
 

@@ -9,7 +9,8 @@ from django.core.management import call_command
 UNLOADED = {
     "prism_site.wsgi": [
         *("celery", "dateparser", "drf_spectacular.openapi", "git", "httpx", "huggingface_hub"),
-        *("mcp", "neo4j", "prism_site.urls", "rich", "tree_sitter", "typer", "unfold.admin"),
+        *("mcp", "neo4j", "prism_site.urls", "redis", "rich", "tree_sitter", "typer"),
+        "unfold.admin",
     ],
     "prism_host.cli.bridge.relay": ["click", "git", "pydantic", "rich", "tree_sitter"],
     "prism_host.cli.commands.server": ["httpx", "pydantic"],

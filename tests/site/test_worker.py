@@ -14,7 +14,7 @@ from prism_core.models import Job
 from prism_host.protocol.health import ANY_WORKER_KEY, own_worker_key
 from prism_site import worker
 from projects import health
-from projects.presence import redis
+from projects.redis_client import redis
 from tests.support.command import run_in_process
 
 

@@ -1,8 +1,6 @@
 from typing import Any
 from urllib.parse import quote
 
-from redis.connection import SSLConnection, parse_url
-
 from prism_host.protocol.errors import InvalidError
 
 
@@ -11,6 +9,8 @@ def broker_address(redis_url: str) -> tuple[str, dict[str, Any] | None]:
 
     Celery spells sockets and database numbers differently, and by default checks no certificate.
     """
+    from redis.connection import SSLConnection, parse_url  # Slow to load.
+
     try:
         parts = parse_url(redis_url)  # type: ignore[no-untyped-call]
     except ValueError:
