@@ -26,7 +26,8 @@ from prism_host.protocol.errors import UnavailableError
 from recall import excerpts
 from recall.hits import Hit, Question
 
-HITS_READ = 16
+# Reading 16 or 20 found no more on the sets, and lost some of what the ranking had found.
+HITS_READ = 10
 # Reading takes time by the word, so these bound what is read of the query and of each hit.
 QUERY_CHARACTERS = 300
 PASSAGE_CHARACTERS = 400
@@ -86,8 +87,7 @@ def rerank(hits: Sequence[Hit], corpus: Corpus, question: Question) -> None:
         verdicts = [*pool.map(judge, texts), *[1.0] * len(exact)]
     unit = WEIGHT * read[0].score
     for hit, verdict in zip([*read, *exact], verdicts, strict=True):
-        # Squared, since the model tells good answers apart far better than poor ones.
-        hit.score += unit * verdict**2
+        hit.score += unit * verdict
 
 
 def _text(hit: Hit, lead_in: str, query: str) -> str:
