@@ -131,7 +131,7 @@ def recall(
     relevance.judge(hits, question.text, corpus, legs, named_times)
     time_marks.mark(hits)
     graph.mark(hits)
-    hits = talk.below_records(time_marks.ordered(hits, graph), corpus, legs)
+    hits = talk.below_records(time_marks.ordered(hits, graph), corpus, legs, question.text)
     outcome.answering(hits, question, graph, limit)
     ranking.explain(outcome.hits, corpus, parts)
     add_follow_ups(outcome.hits, question, corpus, legs)

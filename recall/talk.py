@@ -28,7 +28,7 @@ def weakened(scores: Floats, corpus: Corpus) -> Floats:
     return np.where(corpus.is_talk, KEEPS * scores, scores) if corpus.has_talk else scores
 
 
-def below_records(hits: Sequence[Hit], corpus: Corpus, legs: Legs) -> list[Hit]:
+def below_records(hits: Sequence[Hit], corpus: Corpus, legs: Legs, query: str) -> list[Hit]:
     """The same hits, with the current records on each turn's subject moved above it."""
     turns = [hit for hit in hits if hit.record.is_talk and "label" not in hit.legs]
     records = [hit for hit in hits if not hit.record.is_talk and hit.temporal == "current"]
@@ -40,6 +40,10 @@ def below_records(hits: Sequence[Hit], corpus: Corpus, legs: Legs) -> list[Hit]:
     cosines = vectors[: len(turns)] @ vectors[len(turns) :].T
     shares = matches[len(turns) :] / np.maximum(matches[: len(turns), None], 1e-6)
     is_alike = ((cosines >= SAME_SUBJECT) & (shares >= LEAST_SHARE)) | (shares >= NEARLY_AS_WELL)
+    # Whoever asks for one name wants what holds it, and not a note with a name like it.
+    if len(query.split()) == 1:
+        holds = np.array(["literal" in hit.legs for hit in (*turns, *records)])
+        is_alike &= holds[len(turns) :] >= holds[: len(turns), None]
     for turn, row in zip(turns, is_alike, strict=True):
         for record in (records[each] for each in np.flatnonzero(row)[:MOST_ABOVE_A_TURN]):
             if ordered.index(record) > (place := ordered.index(turn)):

@@ -2,6 +2,7 @@ import string
 
 import pytest
 
+from memory.models import Kind, Record
 from tests.fixtures import OPERATOR
 from tests.memory.recalling import FILLER, Memory
 
@@ -189,3 +190,10 @@ def test_the_last_part_of_a_long_text_is_found_by_meaning_ahead_of_short_notes(m
     first = memory.hits("how do we protect login credentials?")[0]
     assert (first["id"], first["legs"]) == (handbook, ["vector"])
     assert "argon2" in first["text"]
+
+
+def test_a_turn_with_the_name_asked_for_stays_above_notes_with_names_like_it(memory):
+    memory.store_all([f"Reading {each} of mke9cbf12e9f1{each}" for each in range(3)])
+    turn = memory.store("Reading 7 of mk43a6ef780d2d")
+    Record.objects.filter(id=turn).update(kind=Kind.CONVERSATION)
+    assert memory.ids("mk43a6ef780d2d")[0] == turn
