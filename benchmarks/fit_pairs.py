@@ -21,6 +21,7 @@ from pgvector import HalfVector
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "prism_site.settings")
 django.setup()
 
+from benchmarks.regression import logistic_regression  # noqa: E402
 from benchmarks.sets import SetRecord, read_sets  # noqa: E402
 from memory import pairing  # noqa: E402
 from memory.index import embedder, neighbours, writer  # noqa: E402
@@ -92,24 +93,13 @@ def _writes(model: embedder.Embedder, notes: Sequence[SetRecord]) -> Iterator[Wr
 
 
 def _fit(writes: Sequence[Write]) -> Fit:
-    """Logistic regression by Newton's method, with a slight pull towards zero."""
     evidence = np.concatenate([write.evidence for write in writes], dtype=np.float64)
     labels = np.concatenate([write.is_followed_up for write in writes])
     shares = np.repeat(
         [WEIGHT_OF_ADDITIONS if write.note.leaves_true else 1 for write in writes],
         [len(write.evidence) for write in writes],
     )
-    spread = evidence.std(axis=0) + 1e-9
-    inputs = np.column_stack([(evidence - evidence.mean(axis=0)) / spread, np.ones(len(labels))])
-    pull = np.diag([*np.ones(len(spread)), 0])
-    fitted = np.zeros(inputs.shape[1])
-    for _ in range(30):
-        chances = 1 / (1 + np.exp(-inputs @ fitted))
-        slope = inputs.T @ (shares * (labels - chances)) - pull @ fitted
-        curvature = (inputs.T * shares * chances * (1 - chances)) @ inputs + pull
-        step = np.linalg.solve(curvature, slope)
-        fitted += step / max(1, np.abs(step).max())
-    weights = fitted[:-1] / spread
+    weights, _ = logistic_regression(evidence, labels, shares)
     plain = [write.evidence @ weights for write in writes if not write.note.follows]
     joint = [pairing.joint_score(sorted(scores, reverse=True)) for scores in plain]
     bar = np.quantile(joint, 1 - PLAIN_OFFERED, method="higher")

@@ -1,5 +1,6 @@
 """What is known of each record for one query. `ranking` weighs these, and adds them up."""
 
+import math
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -84,7 +85,8 @@ def _if_asking(corpus: Corpus, values: Floats) -> Floats:
 def _brevity(corpus: Corpus) -> Floats:
     """From 1 for a single term, to 0 for a full turn."""
     lengths = np.bincount(corpus.owners, corpus.lengths).clip(1, FULL_TURN)
-    return 1 - np.log(lengths, dtype=np.float32) / np.log(FULL_TURN, dtype=np.float32)
+    brevity: Floats = 1 - np.log(lengths, dtype=np.float32) / math.log(FULL_TURN)
+    return brevity
 
 
 def _subject(corpus: Corpus, query: str) -> Floats:

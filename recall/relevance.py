@@ -30,7 +30,7 @@ class Evidence(NamedTuple):
     unknown_name: float
 
 
-# By logistic regression; docs/benchmarks.md has the method.
+# By logistic regression. `python -m benchmarks.fit_relevance` fits them anew, and compares.
 WEIGHTS = Evidence(cosine=16.6, rare_terms=1.9, log_passages=-1.0, unknown_name=-1.2)
 BIAS = -3.9
 # The weights were fitted within these bounds.
@@ -97,8 +97,8 @@ def judge(
 ) -> None:
     """Set each hit's `relevance`, `own_relevance` and `is_outright_match`."""
     records = [corpus.record_number(hit.record.id) or 0 for hit in hits]
-    shares = _shares_held(query, corpus, legs)[records]
-    relevances = _evidence_for(records, shares, query, corpus, legs) @ WEIGHTS + BIAS
+    shares = shares_held(query, corpus, legs)[records]
+    relevances = evidence_for(records, shares, query, corpus, legs) @ WEIGHTS + BIAS
     is_of_that_time = np.isin(records, named_times.records)
     # "What did we decide?" has no subject but a kind.
     kinds = ranking.asked_kinds(query) if len(subject_terms(query)) <= 1 else set()
@@ -117,7 +117,7 @@ def judge(
         )
 
 
-def _evidence_for(
+def evidence_for(
     records: Sequence[int], shares: Floats, query: str, corpus: Corpus, legs: Legs
 ) -> Floats:
     """A row of `Evidence` for each record. `shares` are those of the query's terms in each."""
@@ -148,7 +148,7 @@ def _log_passages(corpus: Corpus) -> float:
     return math.log(min(max(corpus.worded_passage_count, FEWEST_PASSAGES), MOST_PASSAGES))
 
 
-def _shares_held(query: str, corpus: Corpus, legs: Legs) -> Floats:
+def shares_held(query: str, corpus: Corpus, legs: Legs) -> Floats:
     """By record. Other spellings and names, which the keyword leg adds, do not count."""
     own = set(terms.analyse(query))
     matches = [match for match in legs.matches if match.term in own]
