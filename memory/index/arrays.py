@@ -18,8 +18,7 @@ NOBODY = -1
 
 _ROW_BITS = np.uint64(32)
 _MOST_TIMES = 255
-# `highest` finds its bar in a sample, in which this many values pass it.
-_SAMPLED_ABOVE = 48
+_SAMPLED = 4096
 
 _Run = TypeVar("_Run", "TermRun", "KeyRun")
 
@@ -197,17 +196,17 @@ class Vectors(NamedTuple):
 
 def highest(values: Floats, count: int, above: float = -np.inf) -> Indexes:
     """Where the `count` highest values are, in no order. Of equal ones, the later is taken."""
-    step = 3 * count // (2 * _SAMPLED_ABOVE)
     found = np.empty(0, np.int64)
-    if step > 1 and len(values) > 4 * count:
-        bar = np.partition(values[::step], -_SAMPLED_ABOVE)[-_SAMPLED_ABOVE]
+    if (step := len(values) // _SAMPLED) > 1 and len(values) > 4 * count:
+        # A bar that a few more than `count` should pass. Sorting all would take ten times as long.
+        bar = np.sort(values[::step])[-(3 * count // (2 * step) + 10)]
         found = np.flatnonzero(values >= bar) if bar > above else found
     if len(found) < count:
         found = np.flatnonzero(values > above)
     if len(found) <= count:
         return found
     passed = values[found]
-    least = np.partition(passed, -count)[-count]
+    least = np.sort(passed)[-count]
     return np.concatenate([found[passed == least], found[passed > least]])[-count:]
 
 
