@@ -11,9 +11,10 @@ import sys
 import time
 import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from statistics import mean, median
+from statistics import harmonic_mean, mean, median
 from typing import Annotated, Any
 from unittest import mock
 from urllib.parse import urlsplit
@@ -23,18 +24,19 @@ import numpy as np
 import typer
 from django.conf import settings
 from django.db import connection
-from pydantic import BaseModel
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "prism_site.settings")
 django.setup()
 
 from benchmarks import filler
+from benchmarks.scale_figures import Figures, FirstRecalls, Size
 from benchmarks.scale_loading import SIZES, load, project_of
-from benchmarks.sets import RetrievalSet, read_sets
-from benchmarks.systems import TOP
-from memory.index import cache, embedder, shard
+from benchmarks.sets import RetrievalSet, SetRecord, read_sets
+from benchmarks.systems import TOP, PrismProject
+from memory.index import cache, embedder, embedding, shard, writer
 from memory.index.arrays import Floats
 from memory.index.corpus import Corpus
+from memory.models import Passage, Record
 from prism_host.client.http import Client
 from prism_host.launcher import running_url
 from prism_host.protocol.errors import PrismError
@@ -45,40 +47,10 @@ QUERIES = 200
 # A full ranking of a million takes a third of a second.
 RANKED_IN_FULL = 100
 WRITES = 20
+RECORDS_TIMED = 1500
 RESTARTS = FORGETS = 3
 
 _VECTORS = "SELECT id, halfvec_send(vector) FROM memory_passage WHERE namespace = %s"
-
-
-class Size(BaseModel):
-    """One project. Times are in milliseconds, over REST."""
-
-    records: int
-    recall_p50: float
-    recall_p95: float
-    # Against the smallest project's.
-    recall_ratio: float
-    write_p50: float
-    status_p50: float
-    # The share of a full ranking's top ten that recall's top ten have.
-    exactness: float
-
-
-class FirstRecalls(BaseModel):
-    """Medians, in milliseconds and as multiples of a warm recall's p50."""
-
-    records: int
-    after_restart: float
-    after_restart_ratio: float
-    after_forget: float
-    after_forget_ratio: float
-    # The call itself, which writes the project's index file again.
-    forget: float
-
-
-class Figures(BaseModel):
-    sizes: list[Size]
-    first_recalls: FirstRecalls
 
 
 def main(
@@ -91,7 +63,7 @@ def main(
         raise typer.BadParameter(f"{folder} has no such set.", param_hint="--only")
     sizes = largest // 100, largest // 10, largest
     with Client.from_environment() as client:
-        typer.echo(load(client, sets, sizes).model_dump_json(indent=2))
+        typer.echo(load(client, sets, sizes).model_dump_json(), err=True)
     typer.echo(measure(sets, sizes).model_dump_json(indent=2))
 
 
@@ -118,7 +90,11 @@ def measure(sets: Sequence[RetrievalSet], sizes: Sequence[int] = SIZES) -> Figur
             )
             for size, pid in zip(sizes, pids, strict=True)
         ]
-    return Figures(sizes=measured, first_recalls=_first_recalls(measured[1], pids[1], queries))
+    return Figures(
+        sizes=measured,
+        first_recalls=_first_recalls(measured[1], pids[1], queries),
+        loading_share=_loading_share(filler.records(sets, sizes[0])),
+    )
 
 
 def _pid_of(size: int) -> str:
@@ -187,6 +163,29 @@ def _restart() -> None:
     for words in (["down"], ["up", "--detach", "--port", str(port)]):
         command = [sys.executable, "-m", "prism_host", *words]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def _loading_share(records: Sequence[SetRecord]) -> float:
+    # Before and after, since a machine's speed drifts.
+    own_rate_before = _embedders_rate(records)
+    started = time.perf_counter()
+    with Client.from_environment() as client:
+        project = PrismProject(client, records, context=True)
+        project.wait_until_indexed()
+    seconds = time.perf_counter() - started
+    rate = Passage.objects.filter(namespace=f"project:{project.pid}").count() / seconds
+    return rate / harmonic_mean([own_rate_before, _embedders_rate(records)])
+
+
+def _embedders_rate(records: Sequence[SetRecord]) -> float:
+    sample = random.Random(filler.SEED).sample(records, min(RECORDS_TIMED, len(records)))
+    unsaved = (Record(title=each.title or "", text=each.text) for each in sample)
+    texts = [draft.text for record in unsaved for draft in writer.drafts_of(record)]
+    model = embedder.load()
+    started = time.perf_counter()
+    with ThreadPoolExecutor(embedding.THREADS) as pool:
+        list(pool.map(model.embed, texts))
+    return len(texts) / (time.perf_counter() - started)
 
 
 def _exactness(client: Client, pid: str, queries: Sequence[str]) -> float:

@@ -94,7 +94,8 @@ def recall(
     keywords = named_times.keywords_of(question.text)
     shortlist = None
     if Shortlist.is_needed(corpus):
-        shortlist = Shortlist(corpus, weights_of(keywords, graph), embedded, count)
+        wanted = max(count, ranking.RRF_DEPTH if fusion == "rrf" else 0)
+        shortlist = Shortlist(corpus, weights_of(keywords, graph), embedded, wanted)
         shortlist.add(graph.records)
         shortlist.add_best_records(named_times.by_date, named_times.by_relative_time)
         shortlist.add_best_passages(*exact_matches.suspects(corpus, question.text))

@@ -19,15 +19,16 @@ from memory.index.corpus import Corpus
 from memory.index.shard import NO_THREAD, Shard, packed
 from memory.models import RecordQuerySet
 from recall import legs
+from recall.context import REACH
 from recall.query_vector import Vectors
 
-# Records chosen for each hit that is wanted: of all, and of each special group, such as a date's.
+# Records chosen for each hit that is wanted: of all, of a group such as those that hold a string,
+# and by each leg alone.
 CHOSEN_A_HIT = 32
 OF_A_GROUP_A_HIT = 8
+BY_A_LEG_A_HIT = 2
 # So many passages get their true cosine for each record that is chosen.
 RESCORED_A_RECORD = 8
-# A record's score takes in those two away, and one that stands next to a chosen record may win.
-NEIGHBOURS = 3
 
 _FEWEST_HITS = 15
 
@@ -41,7 +42,7 @@ class _Packed(Aggregate):
 
 @dataclass
 class _Scores:
-    """One shard's, by passage."""
+    """One shard's, by passage. They are counted in signs, as `Vectors.agreements` are."""
 
     shard: Shard
     keyword: Floats
@@ -54,7 +55,8 @@ class _Scores:
         rough = self.rough if passages is None else self.rough[passages]
         near = arrays.highest(rough, RESCORED_A_RECORD * count)
         near = near if passages is None else passages[near]
-        return self.best_owners(near, self.keyword[near] + self.cosines(near), count)
+        keyword = self.keyword[near] / self.shard.vectors.signs_a_cosine
+        return self.best_owners(near, keyword + self.cosines(near), count)
 
     def cosines(self, passages: Array) -> Floats:
         if self.vector is None:
@@ -64,7 +66,7 @@ class _Scores:
     def best_owners(self, passages: Array, scores: Floats, count: int) -> Array:
         order = passages.argsort()
         owners = self.shard.owners[passages[order]]
-        firsts = arrays.starts_of_runs(owners)
+        firsts = arrays.bounds_of_runs(owners)[:-1]
         if len(firsts) <= count:
             return owners[firsts]
         return owners[firsts[arrays.highest(np.maximum.reduceat(scores[order], firsts), count)]]
@@ -73,13 +75,13 @@ class _Scores:
         found = [arrays.distinct(np.concatenate(self.chosen, dtype=np.int32))]
         for links in (self.shard.previous, self.shard.following):
             reached = found[0]
-            for _ in range(NEIGHBOURS):
+            for _ in range(REACH):
                 reached = links[reached]
                 reached = reached[(reached != NOBODY) & (reached < len(links))]
                 found.append(reached)
         # The neighbours of a record without a thread are those written around it.
         alone = found[0][self.shard.thread_keys[found[0]] == NO_THREAD]
-        around = alone[:, None] + np.arange(-2, 3, dtype=np.int32)
+        around = alone[:, None] + np.arange(-REACH, REACH + 1, dtype=np.int32)
         found.append(around.ravel().clip(0, len(self.shard.times) - 1))
         return arrays.distinct(np.concatenate(found))
 
@@ -98,18 +100,25 @@ class Shortlist:
         self.depth = CHOSEN_A_HIT * max(hits, _FEWEST_HITS)
         self._of_a_group = OF_A_GROUP_A_HIT * max(hits, _FEWEST_HITS)
         self._best_of: dict[str, list[UUID]] = {}
+        by_a_leg = BY_A_LEG_A_HIT * max(hits, _FEWEST_HITS)
 
-        estimating = embedder.threads.submit(_estimates, whole, embedded)
+        # The signs are read outside Python's lock, so the keywords are scored meanwhile.
+        by_signs = embedder.threads.submit(_agreements, whole, embedded)
         keywords = _keywords(whole, weights)
-        by_keyword = [arrays.highest(each, self._of_a_group, above=0) for each in keywords]
-        vector, estimates = estimating.result()
+        by_keyword = [arrays.highest(each, by_a_leg, above=0) for each in keywords]
+        best = max(
+            each[worded].max(initial=0) for each, worded in zip(keywords, by_keyword, strict=True)
+        )
+        for shard, keyword in zip(whole.shards, keywords, strict=True):
+            keyword *= shard.vectors.signs_a_cosine * legs.KEYWORD_WEIGHT / (best or 1)
+        vector, agreements = by_signs.result()
         self._scores = []
         for shard, keyword, worded, rough in zip(
-            whole.shards, keywords, by_keyword, estimates, strict=True
+            whole.shards, keywords, by_keyword, agreements, strict=True
         ):
             scores = _Scores(shard, keyword, rough, vector, [shard.owners[worded]])
-            near = arrays.highest(rough, RESCORED_A_RECORD * self._of_a_group)
-            scores.chosen.append(scores.best_owners(near, scores.cosines(near), self._of_a_group))
+            near = arrays.highest(rough, 2 * RESCORED_A_RECORD * by_a_leg)
+            scores.chosen.append(scores.best_owners(near, scores.cosines(near), by_a_leg))
             rough += keyword
             scores.chosen.append(scores.best(self.depth))
             if shard.totals.talk:
@@ -173,26 +182,24 @@ def _within(groups: Iterable[Indexes], first: int, count: int) -> list[Indexes]:
     return [group for group in own if len(group)]
 
 
-def _estimates(
+def _agreements(
     whole: Corpus, embedded: Callable[[], Vectors | None]
 ) -> tuple[Floats | None, list[Floats]]:
     if (vectors := embedded()) is None:
         return None, [np.zeros(len(shard.owners), np.float32) for shard in whole.shards]
-    return vectors.weighted, [shard.vectors.estimates(vectors.weighted) for shard in whole.shards]
+    return vectors.weighted, [shard.vectors.agreements(vectors.weighted) for shard in whole.shards]
 
 
 def _keywords(whole: Corpus, weights: Mapping[str, float]) -> list[Floats]:
-    """The keyword leg's scores, by shard and passage."""
+    """BM25, by shard and passage."""
     wanted = list(weights)
     rarities = [legs.rarity(whole, holders) for holders in whole.count_holders(wanted)]
     found = []
     for shard in whole.shards:
         scores = np.zeros(len(shard.owners), np.float32)
         for place, rows, times in shard.postings.find(terms.hashed(wanted)):
-            saturated = legs.saturated(times, shard.lengths.take(rows), whole.usual_length)
-            np.add.at(scores, rows, weights[wanted[place]] * rarities[place] * saturated)
+            passages = rows.astype(np.intp)
+            saturated = legs.saturated(times, shard.lengths[passages], whole.usual_length)
+            np.add.at(scores, passages, weights[wanted[place]] * rarities[place] * saturated)
         found.append(scores)
-    if best := max(float(scores.max()) for scores in found):
-        for scores in found:
-            scores *= legs.KEYWORD_WEIGHT / best
     return found

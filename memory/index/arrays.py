@@ -40,15 +40,14 @@ class TermRun(NamedTuple):
     times: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, terms: Terms, rows: Array, times: Array) -> Self:
+    def of(cls, terms: Terms, rows: NDArray[np.int32], times: NDArray[np.uint8]) -> Self:
         """From a sorted term for each row."""
-        bounds = starts_of_runs(terms)
-        counted = times.clip(max=_MOST_TIMES).astype(np.uint8)
-        return cls(terms[bounds], np.append(bounds, len(rows)), rows.astype(np.int32), counted)
+        bounds = bounds_of_runs(terms)
+        return cls(terms[bounds[:-1]], bounds, rows, times)
 
     @classmethod
     def merged(cls, *runs: Self) -> Self:
-        terms = np.concatenate([run.terms.repeat(np.diff(run.bounds)) for run in runs])
+        terms = np.concatenate([run.terms.repeat(sizes_between(run.bounds)) for run in runs])
         order = terms.argsort(kind="stable")
         rows, times = (np.concatenate(each) for each in list(zip(*runs, strict=True))[2:])
         return cls.of(terms[order], rows[order], times[order])
@@ -64,9 +63,10 @@ class Postings:
         """With these occurrences, in rows that come after all that it has."""
         pairs = terms.astype(np.uint64) << _ROW_BITS | rows.astype(np.uint64)
         pairs.sort()
-        firsts = starts_of_runs(pairs)
-        times, pairs = np.diff(firsts, append=len(pairs)), pairs[firsts]
-        run = TermRun.of((pairs >> _ROW_BITS).astype(np.uint32), pairs.astype(np.uint32), times)
+        bounds = bounds_of_runs(pairs)
+        times = np.minimum(sizes_between(bounds), _MOST_TIMES).astype(np.uint8)
+        pairs = pairs[bounds[:-1]]
+        run = TermRun.of((pairs >> _ROW_BITS).astype(np.uint32), pairs.astype(np.int32), times)
         return type(self)(_with_run(self.runs, run, TermRun.merged))
 
     def renumbered(self, numbers: NDArray[np.int32]) -> Self:
@@ -76,7 +76,7 @@ class Postings:
             rows = numbers[run.rows]
             is_kept = rows != NOBODY
             losers = run.bounds.searchsorted(np.flatnonzero(~is_kept), side="right") - 1
-            sizes = np.diff(run.bounds) - np.bincount(losers, minlength=len(run.terms))
+            sizes = sizes_between(run.bounds) - np.bincount(losers, minlength=len(run.terms))
             bounds = np.append(0, sizes[sizes > 0].cumsum())
             runs.append(TermRun(run.terms[sizes > 0], bounds, rows[is_kept], run.times[is_kept]))
         return type(self)(tuple(run for run in runs if len(run.rows)))
@@ -127,7 +127,7 @@ class KeyRun(NamedTuple):
         """Sorted, with the last row that was given for each key."""
         keys, rows = (np.concatenate(each) for each in zip(*runs, strict=True))
         order = keys.argsort(kind="stable")
-        lasts = order[ends_of_runs(keys[order])]
+        lasts = order[bounds_of_runs(keys[order])[1:] - 1]
         return cls(keys[lasts], rows[lasts])
 
 
@@ -181,17 +181,18 @@ class Vectors(NamedTuple):
         cosines: Floats = np.asarray(dots)[0] * asked.scales * scales
         return cosines
 
-    def estimates(self, query: Floats) -> Floats:
-        """Each row's cosine to within about 0.1, from its signs: an eighth of the bytes to read."""
-        estimates = np.zeros((1, len(self.scales)), np.float32)
+    def agreements(self, query: Floats) -> Floats:
+        """How many of each row's signs are the query's. It tells the cosine to within about 0.1."""
+        agreements = np.zeros(len(self.scales), np.float32)
         if self.signs.size:
-            asked = self.of(query).signs[None]
-            simsimd.cdist(asked, self.signs, "hamming", dtype="bin8", out=estimates)
-            # The share of signs that differ is the angle over pi. This is its cosine, as a line.
-            estimates -= len(query) / 2
-            estimates *= -2.8 / len(query)
-        row: Floats = estimates[0]
-        return row
+            opposite = np.packbits(query <= 0)[None]
+            simsimd.cdist(opposite, self.signs, "hamming", dtype="bin8", out=agreements[None])
+        return agreements
+
+    @property
+    def signs_a_cosine(self) -> float:
+        """The share that differ is the angle over pi. Where it matters, that is nearly a line."""
+        return max(int(self.codes.shape[1]) / 2.8, 1)
 
 
 def highest(values: Floats, count: int, above: float = -np.inf) -> Indexes:
@@ -210,19 +211,23 @@ def highest(values: Floats, count: int, above: float = -np.inf) -> Indexes:
     return np.concatenate([found[passed == least], found[passed > least]])[-count:]
 
 
-def starts_of_runs(values: Array) -> Indexes:
-    """Where a value differs from the one before it."""
-    return np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))
+def bounds_of_runs(values: Array) -> Indexes:
+    """Where each run of equal values begins, and where the last one ends."""
+    differs = np.ones(len(values) + 1, bool)
+    differs[1:-1] = values[1:] != values[:-1]
+    return differs.nonzero()[0]
 
 
-def ends_of_runs(values: Array) -> Indexes:
-    return np.flatnonzero(np.append(values[1:] != values[:-1], len(values) > 0))
+def sizes_between(bounds: Array) -> Array:
+    """As `np.diff`, whose checks take longer than a write's few rows do."""
+    sizes: Array = bounds[1:] - bounds[:-1]
+    return sizes
 
 
 def distinct(values: Array) -> Array:
     """As `np.unique`, which hashes and is several times slower."""
     ordered = np.sort(values)
-    return ordered[starts_of_runs(ordered)]
+    return ordered[bounds_of_runs(ordered)[:-1]]
 
 
 def ranges(starts: Array, sizes: Array) -> Indexes:

@@ -17,7 +17,7 @@ from memory.index.arrays import NOBODY, Array, Floats, Indexes
 from memory.index.shard import Shard, packed
 
 # A narrowed corpus takes the usual cosine from about this many passages.
-_SAMPLED = 2000
+_SAMPLED = 1000
 
 
 class _Whole:
@@ -31,9 +31,6 @@ class _Whole:
 
     def owners(self) -> Array:
         return self.shard.owners
-
-    def threads(self) -> Array:
-        return self.shard.threads
 
     def numbers_of(self, records: Array) -> Array:
         """From the shard's numbers to its own."""
@@ -57,11 +54,6 @@ class _Chosen(_Whole):
 
     def owners(self) -> Array:
         return np.arange(self.record_count).repeat(self.shard.passage_counts[self.records])
-
-    def threads(self) -> Array:
-        threads = self.shard.threads[self.records]
-        _, firsts, places = np.unique(threads, return_index=True, return_inverse=True)
-        return firsts[places]
 
     def numbers_of(self, records: Array) -> Array:
         return arrays.places_in(self.records, records)
@@ -126,11 +118,6 @@ class Corpus:
     @cached_property
     def following(self) -> Indexes:
         return self._renumbered(lambda part: part.numbers_of(part.shard.following[part.records]))
-
-    @cached_property
-    def threads(self) -> Indexes:
-        """By record, the first that the corpus has of its thread."""
-        return self._renumbered(lambda part: part.threads())
 
     @cached_property
     def is_turn(self) -> NDArray[np.bool_]:

@@ -83,7 +83,7 @@ _BY_RECORD = {
     "times": np.int64,
     "is_talk": np.bool_,
 }
-_LINKS = dict.fromkeys(("first_passages", "previous", "following", "threads"), np.int32)
+_LINKS = dict.fromkeys(("first_passages", "previous", "following"), np.int32)
 COLUMNS = (*_BY_PASSAGE, "codes", "signs", *_BY_RECORD, *_LINKS)
 
 
@@ -111,11 +111,10 @@ class Shard:
     times: Indexes
     # Whether it is a turn of a conversation, which nobody chose to write down.
     is_talk: NDArray[np.bool_]
-    # Its thread's name as a hash, the records before and after it there, and the thread's first.
+    # Its thread's name as a hash, and the records before and after it there.
     thread_keys: Keys
     previous: Numbers
     following: Numbers
-    threads: Numbers
 
     def __init__(self, namespace: str, model: str) -> None:
         self.namespace = namespace
@@ -149,10 +148,10 @@ class Shard:
         if is_all and len(self.owners) <= MOST_SCANNED:
             return np.arange(len(self.owners)), self.vectors.cosines(query)
         if is_all:
-            passages = np.sort(arrays.highest(self.vectors.estimates(query), _RESCORED))
+            passages = np.sort(arrays.highest(self.vectors.agreements(query), _RESCORED))
         elif len(passages := np.flatnonzero(self.is_deliberate)) > MOST_SCANNED:
-            estimates = self.vectors.estimates(query)[passages]
-            passages = np.sort(passages[arrays.highest(estimates, _RESCORED)])
+            agreements = self.vectors.agreements(query)[passages]
+            passages = np.sort(passages[arrays.highest(agreements, _RESCORED)])
         return passages, self.vectors.cosines(query, passages)
 
     def absorb(self, rows: Iterable[PassageRow]) -> int:
@@ -165,12 +164,11 @@ class Shard:
             batches.append(_Rows.of(batch, self.model))
         if not batches:
             return 0
-        ids = np.concatenate([each.columns["passage_ids"] for each in batches])
         columns = {
             name: np.concatenate([each.columns[name] for each in batches])
             for name in batches[0].columns
         }
-        owners = self.record_numbers(columns["record_ids"])
+        ids, owners = columns["passage_ids"], self.record_numbers(columns["record_ids"])
         is_new = owners == NOBODY
         passages = np.full(len(ids), NOBODY)
         if not is_new.all():
@@ -252,11 +250,12 @@ class Shard:
         first_passage, first_record = len(self.owners), len(self.times)
         keys, ids = _keys_of(rows["record_ids"]), rows["passage_ids"]
         order = ids.argsort()
-        _, firsts, records = np.unique(keys[order], return_index=True, return_inverse=True)
         # Two transactions may have drawn their passages' ids in turns.
-        order = order[firsts[records].argsort(kind="stable")]
-        openings = arrays.starts_of_runs(keys[order])
-        counts = np.diff(openings, append=len(order))
+        if len(order) > 2:
+            _, firsts, records = np.unique(keys[order], return_index=True, return_inverse=True)
+            order = order[firsts[records].argsort(kind="stable")]
+        bounds = arrays.bounds_of_runs(keys[order])
+        openings, counts = bounds[:-1], arrays.sizes_between(bounds)
         for name in ("record_ids", "thread_keys", "times", "is_talk"):
             self._extend(name, rows[name][order[openings]])
         self._extend("passage_counts", counts)
@@ -278,7 +277,6 @@ class Shard:
         self._records = self._records.plus(_keys_of(self.record_ids[first_record:]), numbers)
         self._extend("previous", np.full(len(numbers), NOBODY))
         self._extend("following", np.full(len(numbers), NOBODY))
-        self._extend("threads", numbers)
         if len(turns := numbers[self.thread_keys[first_record:] != NO_THREAD]):
             self._link(turns[self.thread_keys[turns].argsort(kind="stable")])
         totals = self.totals
@@ -293,14 +291,12 @@ class Shard:
     def _link(self, turns: Indexes) -> None:
         """Put new records at the ends of their threads. They come thread by thread."""
         keys = self.thread_keys[turns]
-        openings, closings = arrays.starts_of_runs(keys), arrays.ends_of_runs(keys)
-        lasts = self._thread_ends.find(keys[openings])
+        bounds = arrays.bounds_of_runs(keys)
+        openings, closings = bounds[:-1], bounds[1:] - 1
         previous = np.append(NOBODY, turns[:-1])
-        previous[openings] = lasts
-        firsts = np.where(lasts == NOBODY, turns[openings], self.threads[lasts])
+        previous[openings] = self._thread_ends.find(keys[openings])
         self.previous[turns] = previous
         self.following[previous[previous != NOBODY]] = turns[previous != NOBODY]
-        self.threads[turns] = firsts.repeat(closings - openings + 1)
         self._thread_ends = self._thread_ends.plus(keys[closings], turns[closings])
 
     def _set_vectors(self, passages: Indexes, rows: "_Rows") -> None:

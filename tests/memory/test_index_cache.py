@@ -85,7 +85,8 @@ def test_vectors_at_one_byte_keep_their_cosines():
     exact = np.random.default_rng(0).normal(size=(2500, 384)).astype(np.float32)
     exact /= np.linalg.norm(exact, axis=1, keepdims=True)
     assert np.allclose(Vectors.of(exact).cosines(exact[0]), exact @ exact[0], atol=0.003)
-    assert np.abs(Vectors.of(exact).estimates(exact[0]) - exact @ exact[0])[1:].mean() < 0.06
+    estimates = (Vectors.of(exact).agreements(exact[0]) - 192) / Vectors.of(exact).signs_a_cosine
+    assert np.abs(estimates - exact @ exact[0])[1:].mean() < 0.06
 
 
 def test_postings_keep_every_occurrence_in_a_few_runs():
