@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
-from django.conf import settings
 from django.urls import reverse
 from django.utils.text import slugify
 from pydantic import AfterValidator, Field
@@ -179,7 +178,7 @@ def inject_to_rag(caller: Caller, args: InjectArguments) -> Injected:
 def _next_step(caller: Caller, document: Document) -> str:
     if document.record.status != DocumentStatus.DRAFT:
         return "None: these very words are approved and in force."
-    page = caller.base_url + reverse("admin:memory_document_changelist", settings.ROOT_URLCONF)
+    page = caller.base_url + reverse("admin:memory_document_changelist")
     return f"Ask the person to run `prism approve {document.id}`, or to decide at {page}"
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Annotated, Self, TypeVar
 from uuid import UUID
 
-from django.conf import settings
 from django.urls import reverse
 from pydantic import Field
 from pydantic_core import to_json
@@ -65,7 +64,6 @@ class PlanSummary(Result):
 
     @classmethod
     def of(cls, caller: Caller, plan: Plan) -> "PlanSummary":
-        page = reverse("admin:migration_plan_change", settings.ROOT_URLCONF, [plan.id])
         return PlanSummary(
             plan_id=plan.id,
             pid=plan.project.pid,
@@ -73,7 +71,7 @@ class PlanSummary(Result):
             status=Plan.Status(plan.status),
             applied=plan.is_applied,
             legacy_pid=plan.legacy_pid or None,
-            preview_url=caller.base_url + page,
+            preview_url=caller.base_url + reverse("admin:migration_plan_change", args=[plan.id]),
         )
 
 

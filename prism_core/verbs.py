@@ -1,6 +1,7 @@
 from typing import Literal, Self
 from uuid import UUID
 
+from django.conf import settings
 from django.urls import reverse
 
 from prism_core import jobs, selectors
@@ -84,4 +85,5 @@ class Link(Result):
 def prism_sign_in_link(caller: Caller, args: Arguments) -> Link:
     """Make a link that signs one browser in to the review UI, once, within 30 minutes."""
     secret = sign_in.create_sign_in_secret(caller)
-    return Link(url=caller.base_url + reverse("sign-in-link", args=[secret]))
+    # Every start asks for a link, and these routes are loaded already.
+    return Link(url=caller.base_url + reverse("sign-in-link", settings.VERB_URLCONF, [secret]))

@@ -107,6 +107,7 @@ MIDDLEWARE = [
 ]
 
 ROOT_URLCONF = "prism_site.urls"
+VERB_URLCONF = "prism_site.verb_urls"
 WSGI_APPLICATION = "prism_site.wsgi.application"
 LOGIN_URL = "sign-in"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

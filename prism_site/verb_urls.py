@@ -2,7 +2,6 @@
 
 The review UI and the OpenAPI schema take a sixth of a start to load, and many servers never show
 them. So these routes answer by themselves, and `prism_site.urls` is loaded when another is asked.
-A verb that links to a page must therefore give `reverse` the setting `ROOT_URLCONF`.
 """
 
 from django.http import HttpRequest, HttpResponse

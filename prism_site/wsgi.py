@@ -1,4 +1,5 @@
 import gc
+import sys
 from threading import Thread
 
 from django.core.wsgi import get_wsgi_application
@@ -13,7 +14,11 @@ gc.disable()
 model_name()
 _model = Thread(target=warm_up, name="model")
 _model.start()
+# Where it can, REST framework loads `requests` for its test client, which a server never uses.
+sys.modules.setdefault("requests", None)  # type: ignore[arg-type]
 application = get_wsgi_application()
+if sys.modules["requests"] is None:
+    del sys.modules["requests"]
 _model.join()
 gc.freeze()
 gc.enable()

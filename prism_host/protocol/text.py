@@ -1,10 +1,13 @@
 """Turning the bytes of a person's file into text."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from charset_normalizer import CharsetMatch, from_bytes
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 _UNICODE = ["utf_8", "utf_16", "utf_16_le", "utf_16_be"]
 _CODE_PAGES = {"cp1252": "Windows-1252", "cp1251": "Windows-1251"}
@@ -38,6 +41,8 @@ def decode(content: bytes) -> str:
 
 def decode_with_warnings(content: bytes) -> Decoded:
     """Unicode, or else a guess at the encoding, which a warning names."""
+    from charset_normalizer import from_bytes  # Large, and most processes read no file.
+
     content, warnings = _without_stray_bytes(content)
     # No text is too messy to be text: documents hold diagrams, tables and code.
     readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=100)

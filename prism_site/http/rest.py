@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, set_urlconf
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -19,6 +19,8 @@ class VerbView(APIView):
     schema: Any = None
 
     def post(self, request: Request, name: str) -> Response:
+        # The call came by the verbs' own routes, but its answer may link to any page.
+        set_urlconf(None)
         raw = request.data if request.stream else {}
         response = Response(call_verb(caller_of(request), name, raw))
         if forgetting := last_forgetting():

@@ -10,7 +10,7 @@ UNLOADED = {
     "prism_site.wsgi": [
         *("celery", "dateparser", "drf_spectacular.openapi", "git", "httpx", "huggingface_hub"),
         *("mcp", "neo4j", "prism_site.urls", "redis", "rich", "tree_sitter", "typer"),
-        "unfold.admin",
+        *("requests", "unfold.admin"),
     ],
     "prism_host.cli.bridge.relay": ["click", "git", "pydantic", "rich", "tree_sitter"],
     "prism_host.cli.commands.server": ["httpx", "pydantic"],
