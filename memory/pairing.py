@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
+from itertools import islice
 from typing import Self
 from uuid import UUID
 
@@ -26,6 +28,7 @@ from memory.models import Kind, Pair, Passage, Record
 from memory.namespaces import INBOX, Namespace
 from memory.statuses import IN_FORCE
 from prism_core import jobs
+from prism_core.after_answer import after_answer
 from prism_core.models import Job
 from prism_core.prepared import insert, prepared
 from prism_host.protocol.errors import UnavailableError
@@ -96,22 +99,27 @@ def index_of(record: Record, model: str) -> Shard | None:
     Hold the namespace's lock. Ask before the transaction writes, after which it could not share
     the process's index.
     """
-    return cache.current_shards([record.namespace], model)[0] if is_paired(record) else None
+    if not is_paired(record):
+        return None
+    current = partial(cache.current_shards, [record.namespace], model)
+    # Then the next call finds that the index has taken this record in.
+    transaction.on_commit(lambda: after_answer(current))
+    return current()[0]
 
 
 def store(comparisons: Sequence[Comparison]) -> list[Pair]:
     """Keep each stored record's best pairs, and return them. Hold the namespace's lock."""
     ids = list({each.record_id for comparison in comparisons for each in comparison.earlier})
     records = {record.id: record for record in _without_words(ids=ids)} if ids else {}
-    pairs = []
+    pairs: list[Pair] = []
     for comparison in comparisons:
         later = comparison.record
-        possible = [
+        possible = (
             Pair(earlier=earlier, later=later, score=score, earlier_start=start, later_start=own)
             for record_id, score, start, own in comparison.earlier
             if (earlier := records.get(record_id)) and _can_follow(earlier, later)
-        ]
-        pairs += possible[:MOST_KEPT]
+        )
+        pairs += islice(possible, MOST_KEPT)
     insert(pairs)
     return pairs
 

@@ -1,4 +1,4 @@
-"""For the queries that every call makes, which Django takes longer to compile than to run.
+"""For the statements that every call makes, which Django takes longer to compile than to run.
 
 This relies on the ORM's internals. docs/benchmarks.md has what it saves.
 """

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
+from operator import not_
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 from uuid import UUID
 
@@ -48,7 +49,7 @@ Moment = Annotated[
 
 Value = TypeVar("Value")
 # A field that an answer leaves out while it is empty.
-IfAny = Annotated[Value, Field(exclude_if=lambda value: not value)]
+IfAny = Annotated[Value, Field(exclude_if=not_)]
 
 
 class Result(BaseModel):

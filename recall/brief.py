@@ -66,18 +66,19 @@ class BriefRecall(Result):
 def shorten(hits: Sequence[BriefHit], query: str) -> None:
     """Cut a long answer's least useful texts, in place, from its end, until it is short enough."""
     room = max(_ANSWER_CHARACTERS, _ANSWER_CHARACTERS * len(hits) // 10)
-    if sum(map(_size, hits)) <= room:
+    sizes = list(map(_size, hits))
+    if sum(sizes) <= room:
         return
     quoted = {str(hit.id) for hit in hits}
     for later in (each for hit in hits for each in hit.later):
         if later["id"] in quoted:
             later["text"] = excerpts.cut(later["text"], "", _REPEAT_CHARACTERS)
         quoted.add(later["id"])
-    excess = sum(map(_size, hits)) - room
-    for hit in reversed(hits[_KEPT_WHOLE:]):
+    sizes = [_size(hit) if hit.later else size for hit, size in zip(hits, sizes, strict=True)]
+    excess = sum(sizes) - room
+    for hit, size in reversed(list(zip(hits, sizes, strict=True))[_KEPT_WHOLE:]):
         if excess <= 0:
             return
-        size = _size(hit)
         text = excerpts.cut(hit.text, query, _SHORT_CHARACTERS)
         hit.text, hit.truncated = text, hit.truncated or text != hit.text
         for later in hit.later:

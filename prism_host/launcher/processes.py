@@ -37,7 +37,7 @@ class ProcessRef:
     def find(self) -> psutil.Process | None:
         with suppress(psutil.Error):
             process = psutil.Process(self.pid)
-            if _birth(process) == self.birth and _is_alive(process):
+            if _birth(process) == self.birth and process.status() != psutil.STATUS_ZOMBIE:
                 return process
         return None
 

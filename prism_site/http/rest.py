@@ -1,5 +1,6 @@
 """`POST /api/v1/verbs/<verb>`: one route for each verb, so that OpenAPI describes each."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.urls import URLPattern, path, set_urlconf
@@ -8,10 +9,20 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from memory.services.forget import last_forgetting
+from prism_core import after_answer
 from prism_core.authentication import BearerAuthentication, caller_of
 from prism_core.dispatch import call_verb
 from prism_core.registry import all_verbs
 from prism_host.protocol.headers import FORGETTING_HEADER
+
+
+class Answer(Response):
+    waiting: Sequence[after_answer.Work] = ()
+
+    def close(self) -> None:
+        """The WSGI server calls this when it has sent the answer."""
+        after_answer.carry_out(self.waiting)
+        super().close()
 
 
 class VerbView(APIView):
@@ -22,7 +33,9 @@ class VerbView(APIView):
         # The call came by the verbs' own routes, but its answer may link to any page.
         set_urlconf(None)
         raw = request.data if request.stream else {}
-        response = Response(call_verb(caller_of(request), name, raw))
+        with after_answer.collecting() as waiting:
+            response = Answer(call_verb(caller_of(request), name, raw))
+        response.waiting = waiting
         if forgetting := last_forgetting():
             response[FORGETTING_HEADER] = forgetting
         return response
