@@ -26,8 +26,8 @@ MOST_AN_ANSWER = 12
 
 # A pair that is less than certain is shown if its score passes this bar, once it has gained for
 # the later record's cosine with the query, and lost the logarithm of the hit's place.
-BAR = 1.5
-COSINE_WEIGHT = 6.0
+BAR = 2.8
+COSINE_WEIGHT = 10.0
 
 # A chain goes on only by pairs that score over this.
 LINK = 1.5

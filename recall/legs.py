@@ -49,7 +49,7 @@ class Legs:
     usual_cosine: float = 0.0
     # The records that have a passage without a vector.
     unembedded: Sequence[int] = ()
-    plain_vector: Floats | None = None
+    vectors: Vectors | None = None
 
     @classmethod
     def search(
@@ -76,16 +76,26 @@ class Legs:
         cosines[unembedded] = np.where(keyword[unembedded] > 0, usual + keyword[unembedded], 0)
         by_record["vector"] = _vector(corpus, cosines)
         waiting = corpus.owners[unembedded].tolist()
-        return cls(by_record, keyword + cosines, matches, usual, waiting, vectors.plain)
+        return cls(by_record, keyword + cosines, matches, usual, waiting, vectors)
 
     def cosines_of(self, corpus: Corpus, record_ids: Collection[UUID]) -> dict[UUID, float]:
-        """By the plain vector, of any records, even those that a narrowed corpus lacks."""
-        if self.plain_vector is None or not record_ids:
+        """The vector leg's scores of any records, even those that a narrowed corpus lacks."""
+        if self.vectors is None or not record_ids:
             return {}
-        corpus = corpus.only(record_ids)
-        scores = _vector(corpus, np.fmax(corpus.cosines(self.plain_vector), _LEAST_COSINE))
+        scores = self.by_record["vector"]
+        if corpus.is_narrowed:
+            corpus = corpus.only(record_ids)
+            scores = _scanned(corpus, self.vectors.weighted)
         numbers = zip(record_ids, corpus.record_numbers(packed(record_ids)), strict=True)
         return {each: float(scores[number]) for each, number in numbers if number != NOBODY}
+
+    def plain_cosines(self, corpus: Corpus, records: Sequence[int]) -> Floats | None:
+        """What the vector leg would give these records, if the query's words counted alike."""
+        if self.vectors is None:
+            return None
+        ids = list(map(corpus.record_id, records))
+        few = corpus.only(ids)
+        return _scanned(few, self.vectors.plain)[few.record_numbers(packed(ids))]
 
     def that_found(self, record: int) -> list[str]:
         return [
@@ -142,6 +152,10 @@ def _vector(corpus: Corpus, cosines: Floats) -> Floats:
     chance = CHANCE_COSINE * np.sqrt(np.log(counts[long]))
     nearest[long] = np.maximum(nearest[long] - chance, _LEAST_COSINE)
     return nearest
+
+
+def _scanned(corpus: Corpus, query: Floats) -> Floats:
+    return _vector(corpus, np.fmax(corpus.cosines(query), _LEAST_COSINE))
 
 
 def _usual(cosines: Floats) -> float:

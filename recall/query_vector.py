@@ -18,7 +18,7 @@ _UNRELATED_PASSAGES = 100
 class Vectors(NamedTuple):
     # For the ranking. Among notes on Redis, "is Redis backed up?" is mostly about backups.
     weighted: Floats
-    # As records are embedded. Its cosines mean the same in every project, so bars are set on it.
+    # As records are embedded. Its cosines mean the same in every project, as relevance needs.
     plain: Floats
 
     @classmethod

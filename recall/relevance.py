@@ -128,10 +128,8 @@ def evidence_for(
         )
     rare_terms = corpus.best_by_record(held)[records] / rarity(corpus, holders=0)
     cosines = COSINE_OF_ALL_TERMS * shares
-    if "vector" in legs.by_record:
-        ids = list(map(corpus.record_id, records))
-        plain = legs.cosines_of(corpus, ids)
-        measured = embedder.load().above_chance(np.array([plain[each] for each in ids]))
+    if (plain := legs.plain_cosines(corpus, records)) is not None:
+        measured = embedder.load().above_chance(plain)
         cosines = np.where(np.isin(records, legs.unembedded), cosines, measured)
     names = terms.analyse(" ".join([*terms.identifiers(query), *_NAME.findall(query)]))
     unknown = {match.term for match in legs.matches if not len(match.passages)}

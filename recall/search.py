@@ -54,7 +54,7 @@ class Recalled:
 
     def describe(self, legs: Legs, corpus: Corpus) -> None:
         self.legs = list(legs.by_record)
-        if legs.plain_vector is not None and corpus.has_unembedded:
+        if legs.vectors and corpus.has_unembedded:
             self.warnings.append(STILL_EMBEDDING)
 
     def answering(
