@@ -8,6 +8,7 @@ from itertools import count
 import psycopg
 
 from tests.faults.clients import GIVE_UP_SECONDS, Client
+from tests.faults.doors import CallError
 from tests.faults.tasks import changes, imports, records
 from tests.site.pages import PAGES
 from tests.support.live_server import eventually
@@ -64,13 +65,16 @@ class Browser(Client):
         name, presses = f"{model} {action}", count()
 
         def press():
-            return {"is_repeat": next(presses) > 0} | self.visit(page, form)
+            is_repeat, answer = next(presses) > 0, self.visit(page, form)
+            # A form that is refused comes back, and any other refusal is on the next page.
+            shown = self.open(answer["next"]) if answer["next"] else "toast error"
+            if 'toast error">The database did not answer' in shown:
+                raise CallError("database_unavailable")
+            if "toast error" in shown and not is_repeat:
+                self.complain(f"the button {name} was refused")
+            return answer
 
         answer = self.retrying(name, press)
-        # A form that is refused comes back, and any other refusal is on the next page.
-        is_refused = not answer["next"] or "toast error" in self.open(answer["next"])
-        if is_refused and not answer["is_repeat"]:
-            self.complain(f"the button {name} was refused")
         self.ledger.covered.add(name)
         return answer
 

@@ -1,8 +1,11 @@
 import pytest
 from django.core.management import call_command
+from django.db import OperationalError
+from django.test import Client
 
 from prism_core.caller import Role
 from prism_core.registry import all_verbs
+from prism_core.services import tokens
 
 
 def post(client, verb, body, **options):
@@ -147,3 +150,16 @@ def test_a_page_of_the_graph_takes_few_queries(
 def test_a_time_that_could_not_be_shown_again_is_refused(api, pid, moment):
     note = {"pid": pid, "text": "Hi", "occurred_at": moment}
     assert refusal(post(api(), "prism_remember", note)) == (400, "invalid_arguments")
+
+
+@pytest.mark.parametrize(("fault", "status"), [(OperationalError, 503), (ValueError, 500)])
+def test_a_page_that_loses_its_database_says_so_as_a_verb_does(db, monkeypatch, fault, status):
+    def fail(*_):
+        raise fault
+
+    monkeypatch.setattr(tokens, "authenticate_token", fail)
+
+    response = Client(raise_request_exception=False).post("/admin/login/", {"token": "any"})
+
+    assert response.status_code == status
+    assert (b"database_unavailable" in response.content) == (status == 503)
