@@ -154,12 +154,13 @@ class Candidates:
             | Q(title__contains=literal.core, title__regex=literal.pattern),
             namespace__in=self.corpus.namespaces,
         )
-        ids = records.values_list("id", flat=True)[:_MOST_SCANNED]
         if self.shortlist:
-            scanned = Record.objects.filter(id__in=ids)
+            if (possible := exact.possible_holders(self.shortlist.whole, literal)) is not None:
+                records = records.filter(id__any=possible)
+            scanned = Record.objects.filter(id__in=records.values("id")[:_MOST_SCANNED])
             found = self.shortlist.best_of(f"holding {literal.text}", scanned)
         else:
-            found = list(ids)
+            found = list(records.values_list("id", flat=True)[:_MOST_SCANNED])
         numbers = [each for each in self.corpus.record_numbers(packed(found)).tolist() if each >= 0]
         numbers = sorted(numbers, key=lambda number: -self.scores[number])[:count]
         self._read(numbers)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from uuid import UUID
 
 import numpy as np
 
@@ -22,6 +23,8 @@ MOST_IDENTIFIERS = 5
 SHORT_QUERY = 3
 # A longer query is prose, and is not looked for in every record's text.
 LONGEST_SCANNED = 80
+# A scan that would name more records than this reads all instead, until it has found enough.
+_MOST_NAMED = 20_000
 
 # Lifts, as multiples of the best score by likeness.
 LABEL = 8.0
@@ -106,6 +109,16 @@ def suspects(corpus: Corpus, query: str) -> list[Indexes]:
     return holders + [_with_every_term(corpus, each) for each in (whole, *_named(query, whole))]
 
 
+def possible_holders(corpus: Corpus, literal: Literal) -> list[UUID] | None:
+    """The records that a scan for it need read. None if any may hold it, or very many."""
+    if _escapes_the_index(literal.text):
+        return None
+    passages = _with_every_term(corpus, literal.text)
+    if len(passages) > _MOST_NAMED:
+        return None
+    return list(map(corpus.record_id, distinct(corpus.owners[passages]).tolist()))
+
+
 def labelled(corpus: Corpus, query: str) -> Indexes:
     return corpus.records_with_any(_labels(query))
 
@@ -157,7 +170,7 @@ def _named(query: str, whole: str) -> list[str]:
 def _whole_query(text: str, passages: Indexes, count: int) -> Literal:
     is_plain = bool(_PLAIN_WORDS.fullmatch(text))
     is_crowded = len(passages) > count and not is_plain
-    index_may_miss = is_crowded or terms.is_version(text) or not terms.analyse(text)
+    index_may_miss = is_crowded or _escapes_the_index(text)
     return Literal(
         text,
         WHOLE_QUERY,
@@ -166,6 +179,11 @@ def _whole_query(text: str, passages: Indexes, count: int) -> Literal:
         most_holders=RARE if is_plain and " " not in text else None,
         needs_scan=index_may_miss and len(text) <= LONGEST_SCANNED,
     )
+
+
+def _escapes_the_index(text: str) -> bool:
+    """Punctuation has no terms, and 1.21 is none of those of go1.21."""
+    return terms.is_version(text) or not terms.analyse(text)
 
 
 def _unquoted(query: str) -> str:

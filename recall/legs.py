@@ -129,8 +129,7 @@ def saturated(times: Array, lengths: Array, usual_length: float) -> Floats:
     """How much a term counts that passages of these lengths hold so many times."""
     often = times.astype(np.float32)
     relative = lengths.astype(np.float32) * (K1 * B / usual_length)
-    counted: Floats = often / (often + relative + K1 * (1 - B))
-    return counted
+    return np.asarray(often / (often + relative + K1 * (1 - B)), np.float32)
 
 
 def _keyword(corpus: Corpus, matches: Sequence[Match]) -> Floats:

@@ -142,6 +142,8 @@ def _within(corpus: Corpus, named: Iterable[periods.Period]) -> Indexes:
     if not (ordered := sorted(named)):
         return np.empty(0, np.int64)
     starts, ends = np.array([[int(edge.timestamp()) for edge in period] for period in ordered]).T
-    latest_begun = starts.searchsorted(corpus.times, side="right") - 1
-    is_inside = corpus.times < np.maximum.accumulate(ends)[latest_begun]
-    return np.flatnonzero(is_inside & (latest_begun >= 0))
+    # Two comparisons rule out most records, at a tenth of the cost of a search.
+    records = np.flatnonzero((corpus.times >= starts[0]) & (corpus.times < ends.max()))
+    times = corpus.times[records]
+    latest_begun = starts.searchsorted(times, side="right") - 1
+    return records.compress(times < np.maximum.accumulate(ends)[latest_begun])

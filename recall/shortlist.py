@@ -96,7 +96,7 @@ class Shortlist:
         embedded: Callable[[], Vectors | None],
         hits: int,
     ) -> None:
-        self._whole = self._corpus = whole
+        self.whole = self._corpus = whole
         self.depth = CHOSEN_A_HIT * max(hits, _FEWEST_HITS)
         self._of_a_group = OF_A_GROUP_A_HIT * max(hits, _FEWEST_HITS)
         self._best_of: dict[str, list[UUID]] = {}
@@ -131,13 +131,13 @@ class Shortlist:
         return corpus.passage_count > shards.MOST_SCANNED
 
     def corpus(self) -> Corpus:
-        self._corpus = Corpus(self._whole.shards, [each.with_neighbours() for each in self._scores])
+        self._corpus = Corpus(self.whole.shards, [each.with_neighbours() for each in self._scores])
         return self._corpus
 
     def has_grown(self, needed: Collection[UUID]) -> bool:
         """Add these. Returns whether the last `corpus` lacks any of them, or of a `best_of`."""
         ids = packed(chain(needed, *self._best_of.values()))
-        is_known = self._whole.record_numbers(ids) != NOBODY
+        is_known = self.whole.record_numbers(ids) != NOBODY
         self.add(needed)
         return bool((self._corpus.record_numbers(ids)[is_known] == NOBODY).any())
 

@@ -28,7 +28,9 @@ def _with_run(runs: Sequence[_Run], run: _Run, merge: Callable[..., _Run]) -> tu
     kept = list(runs)
     while kept and len(kept[-1].rows) <= 2 * len(run.rows):
         run = merge(kept.pop(), run)
-    return (*kept, run) if len(run.rows) else tuple(kept)
+    if len(run.rows):
+        kept.append(run)
+    return tuple(kept)
 
 
 class TermRun(NamedTuple):

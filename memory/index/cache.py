@@ -111,9 +111,12 @@ def current_shards(namespaces: Sequence[str], model: str) -> list[Shard]:
 
 def drop_erased(namespace: str) -> None:
     """Take what has been erased out of the namespace's file, and out of this process."""
+    state = state_of(namespace)
     if files.folder().exists():
-        clean(files.path_of(namespace, state_of(namespace)))
-    if (entry := _cached.get(namespace)) and (held := entry.held):
+        clean(files.path_of(namespace, state))
+    held = entry.held if (entry := _cached.get(namespace)) else None
+    # Words are erased from old backups too, in tables of their own.
+    if held and held.state.storage == state.storage:
         current_shards([namespace], held.shard.model)
 
 
@@ -126,7 +129,7 @@ def save_if_large(namespace: str, model: str) -> None:
 
 def _shared(namespaces: Sequence[str]) -> list[_Cached]:
     with _cached_lock:
-        wanted = {name: _cached.pop(name, None) or _Cached(name) for name in namespaces}
+        wanted = {name: _cached.pop(name, _Cached(name)) for name in namespaces}
         held = sum(entry.size for entry in (_cached | wanted).values())
         while _cached and held > MOST_PASSAGES_HELD:
             held -= _cached.pop(next(iter(_cached))).size

@@ -126,7 +126,8 @@ class Corpus:
         def of(part: _Whole) -> Array:
             shard = part.shard
             previous, following = shard.previous[part.records], shard.following[part.records]
-            return (previous != NOBODY) | ((following != NOBODY) & (following < len(shard.times)))
+            is_followed = (following != NOBODY) & (following < len(shard.times))
+            return np.asarray(is_followed | (previous != NOBODY))
 
         return _joined(map(of, self._parts), bool)
 
@@ -152,8 +153,8 @@ class Corpus:
         hashes = terms.hashed(wanted)
         found: list[tuple[list[Array], list[Array]]] = [([], []) for _ in wanted]
         for part, first in zip(self._parts, self._first_passages, strict=False):
-            for place, *stored in part.shard.postings.find(hashes):
-                rows, times = part.holders(*stored)
+            for place, stored, counts in part.shard.postings.find(hashes):
+                rows, times = part.holders(stored, counts)
                 found[place][0].append(rows + first if first else rows)
                 found[place][1].append(times)
         return [(_joined(rows), _joined(times)) for rows, times in found]

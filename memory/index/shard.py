@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from uuid import UUID
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from memory.index import arrays
 from memory.index.arrays import (
@@ -67,7 +67,7 @@ class Totals:
 
 
 # What each column holds, but for the vectors, whose width the first one decides.
-_BY_PASSAGE = {
+_BY_PASSAGE: dict[str, DTypeLike] = {
     "passage_ids": np.int64,
     "owners": np.int32,
     "starts": np.int32,
@@ -76,7 +76,7 @@ _BY_PASSAGE = {
     "is_deliberate": np.bool_,
     "scales": np.float32,
 }
-_BY_RECORD = {
+_BY_RECORD: dict[str, DTypeLike] = {
     "record_ids": np.dtype("V16"),
     "passage_counts": np.int32,
     "thread_keys": np.uint64,
@@ -310,8 +310,8 @@ class Shard:
         unembedded = self.totals.unembedded - int(np.count_nonzero(np.isnan(self.scales[targets])))
         self.totals = replace(self.totals, unembedded=unembedded)
         # The scale comes last, so that a search under way meets no half of a vector.
-        for column, values in zip(self.vectors, rows.vectors, strict=True):
-            column[targets] = values[embedded != NOBODY]
+        for name in Vectors._fields:
+            getattr(self, name)[targets] = getattr(rows.vectors, name)[embedded != NOBODY]
 
     def _set(self, name: str, room: Array, length: int | None = None) -> None:
         self._room[name] = room

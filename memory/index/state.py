@@ -86,7 +86,7 @@ def erased_between(namespace: str, earlier: State, later: State) -> list[UUID] |
     named = list(between.values_list("records", flat=True))
     if not named or len(named) != later.erasures - earlier.erasures or not all(named):
         return None
-    return [record_id for records in named for record_id in records]
+    return [record_id for records in named for record_id in records or ()]
 
 
 def has_last_passage(shard: Shard) -> bool:

@@ -1,11 +1,12 @@
 """The one way that words leave Prism."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from memory import hooks, selectors
 from memory.index import writer
@@ -18,6 +19,9 @@ from prism_core.services import receipts
 from prism_core.services.audit import audit
 from prism_host.client import briefings, spool
 from projects.selectors import get_project
+
+# PostgreSQL finds this many lines in a project's texts sooner than it could send them all.
+_MOST_LINES_SOUGHT = 20
 
 
 @transaction.atomic(savepoint=False)
@@ -86,6 +90,8 @@ def _leave_tombstones(revisions: Sequence[Record]) -> list[Tombstone]:
     namespace = revisions[0].namespace
     lines = {line for revision in revisions for line in revision.text.splitlines()}
     others = Record.objects.listed().filter(namespace=namespace)
+    if len(worded := [line for line in lines if line.strip()]) <= _MOST_LINES_SOUGHT:
+        others = others.filter(reduce(or_, (Q(text__contains=line) for line in worded), Q()))
     texts = others.exclude(first_revision_id=revisions[0].first_revision_id).values_list("text")
     shared = {line for (text,) in texts.iterator() for line in lines & set(text.splitlines())}
     tombstones = tombstones_of(revisions, shared)

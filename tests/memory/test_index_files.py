@@ -4,6 +4,7 @@ import random
 import shutil
 import stat
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -107,12 +108,19 @@ def test_any_mix_of_writes_forgets_and_restarts_equals_a_fresh_build(memory, mon
             writer.remove_records(records)
             writer.add_keywords(records)
 
+    def redate():
+        if record := Record.objects.order_by("id").last():
+            record.occurred_at = record.created_at - timedelta(days=chance.randrange(9))
+            with transaction.atomic():
+                record.save()
+                writer.redate(record)
+
     def change_process():
         nonlocal other_process
         mine, other_process = other_process, cache._cached
         monkeypatch.setattr(cache, "_cached", mine)
 
-    steps = [write] * 4 + [forget, forget, index_again, run_jobs, restart, change_process]
+    steps = [write] * 4 + [forget, forget, index_again, redate, run_jobs, restart, change_process]
     for step in chance.choices(steps, k=30):
         step()
         if chance.random() < 0.6:

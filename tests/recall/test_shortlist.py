@@ -88,6 +88,13 @@ def test_labels_strings_and_dates_find_their_records(crowded, narrow):
     assert [crowded.ids(query)[0] for query in queries] == [labelled, scanned, dated]
 
 
+def test_a_string_as_typed_is_found_among_many_that_have_its_terms(crowded, narrow):
+    crowded.store_all(f"The user-api-v2 is user api {number}." for number in range(150))
+    typed = crowded.store(f"Winter tyres, {'snow and ice, ' * 20} and the user-api.")
+    narrow()
+    assert crowded.ids("user-api")[0] == typed
+
+
 def test_a_note_is_found_among_talk_that_matches_better(crowded, narrow):
     Record.objects.update(kind=Kind.CONVERSATION)
     note = crowded.store("Lunch waits for the canteen, which opens at two.")
