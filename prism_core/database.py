@@ -4,13 +4,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
+import psycopg
 from django.core.exceptions import EmptyResultSet
-from django.db import connection, models, transaction
+from django.db import InterfaceError, OperationalError, connection, models, transaction
 from psycopg.errors import ProgramLimitExceeded
 
 from prism_core.prepared import Slot, fetch
 from prism_host.local.polling import poll
 from prism_host.protocol.errors import TooLargeError
+
+# Django leaves some of psycopg's errors as they are, such as those of closing an `iterator()`.
+OUTAGES = (OperationalError, InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
 
 _POLL_SECONDS = 0.2
 
@@ -80,7 +84,7 @@ class AnyOf(models.Lookup[Any]):
 
 def refusal_in(error: Exception) -> TooLargeError | None:
     """Django files this under `OperationalError`, but no retry would help."""
-    if not isinstance(error.__cause__, ProgramLimitExceeded):
+    if not any(isinstance(each, ProgramLimitExceeded) for each in (error, error.__cause__)):
         return None
     return TooLargeError(
         "limit_exceeded",

@@ -3,12 +3,12 @@
 import logging
 from dataclasses import dataclass, replace
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from prism_core import jobs
 from prism_core.caller import Caller, Role
-from prism_core.database import refusal_in
+from prism_core.database import OUTAGES, refusal_in
 from prism_core.models import Job
 from prism_core.registry import Verb, get_verb
 from prism_core.services import receipts
@@ -61,7 +61,7 @@ def as_prism_error(error: Exception) -> PrismError:
     if refusal := refusal_in(error):
         return refusal
     logger.error("A call failed", exc_info=error)
-    if isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, OUTAGES):
         return UnavailableError(
             "database_unavailable",
             "The database did not answer.",

@@ -10,12 +10,12 @@ from threading import Thread
 from typing import Any, NoReturn
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
 from prism_core.caller import Caller, Role
-from prism_core.database import refusal_in, try_lock
+from prism_core.database import OUTAGES, refusal_in, try_lock
 from prism_core.models import Job
 from prism_core.schemas import JobOut, StillWorking
 from prism_core.selectors import unseen_failures
@@ -272,7 +272,7 @@ def _attempt(job: Job) -> dict[str, Any]:
         )
     try:
         result = KINDS[job.kind].work(Run(job), **job.parameters)
-    except (OperationalError, InterfaceError) as error:
+    except OUTAGES as error:
         if refusal := refusal_in(error):
             return _failure(refusal)
         # Not the job's fault: it stays unfinished, and the sweep brings it back.

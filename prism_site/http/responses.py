@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import IO, Any
 
-from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.utils.text import Truncator
 from django.views.defaults import page_not_found, server_error
@@ -16,6 +15,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.request import Request
 
+from prism_core.database import OUTAGES
 from prism_core.dispatch import as_prism_error
 from prism_host.protocol import limits
 from prism_host.protocol.errors import InvalidError, NotFoundError, PrismError
@@ -72,7 +72,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 def page_failed(request: HttpRequest) -> HttpResponse:
     """A page that lost its database says so, as a verb does."""
     error = sys.exception()
-    if isinstance(error, OperationalError | InterfaceError):
+    if isinstance(error, OUTAGES):
         return error_response(as_prism_error(error))
     return server_error(request)
 

@@ -3,6 +3,7 @@ from dataclasses import replace
 from datetime import timedelta
 from threading import Event
 
+import psycopg
 import pytest
 from django.conf import settings
 from django.db import OperationalError, connection
@@ -19,6 +20,7 @@ FAULTS = {
     "refusal": ConflictError("busy", "It is busy.", "Wait."),
     "bug": ValueError("a private text"),
     "outage": OperationalError("the server closed the connection"),
+    "unwrapped outage": psycopg.OperationalError("the server closed the connection"),
 }
 started, may_finish = Event(), Event()
 
@@ -61,10 +63,11 @@ def test_a_failed_job_answers_with_its_error_and_no_raw_text(db, fault, status, 
     assert "private" not in str(Job.objects.get().error)
 
 
-def test_an_interrupted_job_runs_again_but_not_for_ever(db):
-    job = jobs.enqueue(AGENT, add, fault="outage")
+@pytest.mark.parametrize("fault", ["outage", "unwrapped outage"])
+def test_an_interrupted_job_runs_again_but_not_for_ever(db, fault):
+    job = jobs.enqueue(AGENT, add, fault=fault)
     for _ in range(jobs.MOST_ATTEMPTS):
-        with pytest.raises(OperationalError):
+        with pytest.raises(type(FAULTS[fault])):
             jobs.run_job(job.id)
     jobs.run_job(job.id)
 

@@ -73,3 +73,7 @@ def test_the_caller_hears_of_an_outage_and_a_retry_writes_once(pid, prepare):
             if cut.left > 0:
                 break
     assert nth > 5
+
+
+def test_an_outage_that_django_did_not_wrap_is_one_too():
+    assert as_prism_error(psycopg.OperationalError()).code == "database_unavailable"
