@@ -31,8 +31,9 @@ class _BinaryDumper(Dumper):
 
 def fetch(statement: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Any]:
     """The rows of one of a fixed set of statements, or none if it gives none."""
-    cursor = _cursor_for(statement)
-    cursor.execute(statement, parameters)
+    wrapper = _cursor_for(statement)
+    wrapper.execute(statement, parameters)
+    cursor = wrapper.cursor
     rows = cursor.fetchall() if cursor.rownumber is not None else []
     # Or the cursor would hold them until its next turn.
     cursor.pgresult.clear()

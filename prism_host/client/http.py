@@ -4,23 +4,29 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from http import HTTPStatus
-from ipaddress import ip_address
 from itertools import count
 from pathlib import Path
 from typing import IO, Any, Self
 from urllib.parse import quote
 from zoneinfo import ZoneInfoNotFoundError
 
-import httpx
 import tzlocal
 
 from prism_host import __version__
 from prism_host.client import briefings
+from prism_host.client.transports import (
+    CONNECT_SECONDS,
+    DroppedError,
+    LateError,
+    NoReplyError,
+    Reply,
+    Request,
+    parse_address,
+    transport_to,
+)
 from prism_host.launcher import running_url
 from prism_host.local.calls import WorkingFolder
 from prism_host.local.git import read_head
@@ -28,7 +34,6 @@ from prism_host.local.home import Home, ServerConfig, machine_name
 from prism_host.local.locate import find_root, pid_of
 from prism_host.protocol import UNSET
 from prism_host.protocol.errors import (
-    InvalidError,
     PrismError,
     TooLargeError,
     UnauthenticatedError,
@@ -44,16 +49,13 @@ from prism_host.protocol.headers import (
     require_compatible,
 )
 
-_CONNECT_SECONDS = 5.0
 _ANSWER_SECONDS = 600.0
 _PIECE_BYTES = 4 * 1024 * 1024
 _HEADERS = {
-    "Accept-Encoding": "gzip",
     "Content-Type": "application/json",
     "User-Agent": f"prism/{__version__}",
     VERSION_HEADER: __version__,
 }
-_DROPPED = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,7 +113,7 @@ class Client:
         timeout: float = _ANSWER_SECONDS,
     ) -> None:
         """With `agent`, even an operator's token acts as an agent, and signs with that name."""
-        address = parse_address(access.url)
+        self._transport = transport_to(parse_address(access.url))
         self.url = access.url
         self.is_remote = access.is_remote
         self.answered_at = float("-inf")
@@ -120,19 +122,6 @@ class Client:
         self._credentials = {"Authorization": f"Bearer {quote(access.token, errors='replace')}"}
         if agent:
             self._credentials |= agent_headers(agent)
-        is_tls = address.scheme == "https"
-        # Loading the certificate store takes longer than a call, and plain HTTP needs none.
-        verify = is_tls and httpx.create_ssl_context()
-        self._http: httpx.Client | httpx.HTTPTransport
-        self._send: Callable[[httpx.Request], httpx.Response]
-        # A proxy cannot reach this machine's loopback, and would read a token in plain HTTP.
-        # Where there can be none, the transport will do, and takes half the time of the client.
-        if is_tls and not is_loopback(address.host):
-            self._http = httpx.Client(verify=verify)
-            self._send = self._http.send
-        else:
-            self._http = httpx.HTTPTransport(verify=verify)
-            self._send = self._http.handle_request
 
     @classmethod
     def from_environment(
@@ -145,7 +134,7 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._http.close()
+        self._transport.close()
 
     def call(
         self,
@@ -155,13 +144,11 @@ class Client:
         *,
         timeout: float | None = None,
     ) -> dict[str, Any]:
-        post = httpx.Request(
+        post = Request(
             "POST",
-            _address(self.url, f"/api/v1/verbs/{quote(verb, safe='', errors='replace')}"),
-            content=json.dumps(with_request_id(arguments)),
-            headers=_HEADERS
-            | self._credentials
-            | (origin or current_origin(self._folder)).as_headers(),
+            f"/api/v1/verbs/{quote(verb, safe='', errors='replace')}",
+            _HEADERS | self._credentials | (origin or current_origin(self._folder)).as_headers(),
+            json.dumps(with_request_id(arguments)).encode(),
         )
         return self._request(post, timeout)
 
@@ -176,66 +163,63 @@ class Client:
     def download(self, parcel: str, file: IO[bytes]) -> None:
         self._request(self._for_parcel("GET", parcel), into=file)
 
-    def _for_parcel(self, method: str, path: str, content: bytes | None = None) -> httpx.Request:
+    def _for_parcel(self, method: str, path: str, content: bytes | None = None) -> Request:
         headers = _HEADERS | self._credentials | {"Content-Type": "application/octet-stream"}
-        address = _address(self.url, f"/api/v1/parcels/{path}")
-        return httpx.Request(method, address, content=content, headers=headers)
+        return Request(method, f"/api/v1/parcels/{path}", headers, content)
 
     def _request(
-        self, request: httpx.Request, timeout: float | None = None, into: IO[bytes] | None = None
+        self, request: Request, timeout: float | None = None, into: IO[bytes] | None = None
     ) -> dict[str, Any]:
         try:
             return self._exchange(request, timeout or self._timeout, into)
-        except (httpx.ReadTimeout, httpx.WriteTimeout):
+        except LateError:
             raise UnavailableError(
                 "server_timeout",
                 f"The Prism server at {self.url} did not answer in time.",
                 "The work may still finish. Check with `prism status` before you repeat it.",
             ) from None
-        except httpx.RequestError as error:
+        except NoReplyError as error:
             raise self._unreachable(error) from None
 
     def ping(self) -> None:
         """Fail within seconds unless a compatible Prism is awake there. It sends no token."""
-        get = httpx.Request("GET", _address(self.url, "/healthz"), headers=_HEADERS)
+        get = Request("GET", "/healthz", _HEADERS)
         try:
-            health = self._exchange(get, _CONNECT_SECONDS)
-        except httpx.RequestError as error:
+            health = self._exchange(get, CONNECT_SECONDS)
+        except NoReplyError as error:
             raise self._unreachable(error) from None
         if "version" not in health:
             raise self._not_prism(HTTPStatus.OK)
         require_compatible(client=__version__, server=str(health["version"]))
 
     def _exchange(
-        self, request: httpx.Request, seconds: float, into: IO[bytes] | None = None
+        self, request: Request, seconds: float, into: IO[bytes] | None = None
     ) -> dict[str, Any]:
         """A dropped connection gets one more attempt, within the same time."""
         deadline = time.monotonic() + seconds
 
         def attempt() -> dict[str, Any]:
             left = max(deadline - time.monotonic(), 0.1)
-            timeout = httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS))
-            request.extensions["timeout"] = timeout.as_dict()
-            with closing(self._send(request)) as response:
-                if into and response.is_success and VERSION_HEADER in response.headers:
+            with self._transport.send(request, left) as reply:
+                if into and reply.status == HTTPStatus.OK and reply.headers.get(VERSION_HEADER):
                     into.seek(0)
-                    into.writelines(response.iter_bytes())
+                    into.writelines(reply.body)
                     return {}
-                response.read()
-            return self._read(response)
+                content = b"".join(reply.body)
+            return self._read(reply, content)
 
-        with suppress(*_DROPPED):
+        with suppress(DroppedError):
             return attempt()
         return attempt()
 
-    def _read(self, response: httpx.Response) -> dict[str, Any]:
-        if version := response.headers.get(VERSION_HEADER):
+    def _read(self, reply: Reply, content: bytes) -> dict[str, Any]:
+        if version := reply.headers.get(VERSION_HEADER):
             require_compatible(client=__version__, server=version)
             self.answered_at = time.monotonic()
-        if forgetting := response.headers.get(FORGETTING_HEADER):
+        if forgetting := reply.headers.get(FORGETTING_HEADER):
             briefings.erase_once(Home.from_environment(), forgetting)
         with suppress(ValueError):
-            match response.status_code, response.json():
+            match reply.status, json.loads(content):
                 case 200, dict(answer):
                     return answer
                 case status, {"error": {"code": str(), "message": str(), "hint": str()}} as body:
@@ -243,7 +227,7 @@ class Client:
                     if self.is_remote and isinstance(error, UnauthenticatedError):
                         error.hint += f" Give it to `prism login {self.url}`, or in PRISM_TOKEN."
                     raise error
-        raise self._not_prism(response.status_code)
+        raise self._not_prism(reply.status)
 
     def _not_prism(self, status: int) -> PrismError:
         if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
@@ -258,7 +242,7 @@ class Client:
             "Check the address, and any proxy in front of the server.",
         )
 
-    def _unreachable(self, error: httpx.RequestError) -> UnavailableError:
+    def _unreachable(self, error: NoReplyError) -> UnavailableError:
         return UnavailableError(
             "server_unreachable",
             f"Cannot reach the Prism server at {self.url}: {str(error).rstrip('.')}.",
@@ -296,33 +280,3 @@ def with_request_id(arguments: dict[str, Any]) -> dict[str, Any]:
     if arguments.get("request_id") in UNSET:
         return arguments | {"request_id": f"{UNIQUE_REQUEST_PREFIX}{uuid.uuid4()}"}
     return arguments
-
-
-def parse_address(url: str) -> httpx.URL:
-    with suppress(httpx.InvalidURL, UnicodeError):
-        address = httpx.URL(url)
-        if address.userinfo:
-            raise InvalidError(
-                "invalid_url", "The address holds a name or a password.", "Leave them out."
-            )
-        is_plain = address.host and not address.query and not address.fragment
-        if address.scheme in ("http", "https") and is_plain and (address.port or 0) < 2**16:
-            return address
-    raise InvalidError(
-        "invalid_url",
-        f"{url!r} is not a server's address.",
-        "Write it as https://HOST or http://HOST:PORT.",
-    )
-
-
-@lru_cache
-def _address(server: str, path: str) -> httpx.URL:
-    return httpx.URL(server.rstrip("/") + path)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        address = ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified

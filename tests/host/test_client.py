@@ -1,6 +1,9 @@
 """The client against faults, which a small stand-in server injects."""
 
 import json
+import socket
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
@@ -10,11 +13,15 @@ import tzlocal
 
 from prism_host import __version__
 from prism_host.client.http import Client
+from prism_host.client.transports import parse_address
+from prism_host.launcher.stores import programs_folder
 from prism_host.local.home import Home
 from prism_host.local.progress import follow_job
 from prism_host.protocol.errors import ConflictError, PrismError
 
 DROP = None
+# Each answers {}, and then closes the connection: one whole, and one that promised more.
+HANG_UP, CUT_SHORT = 2, 20
 
 
 class Scripted(BaseHTTPRequestHandler):
@@ -25,6 +32,11 @@ class Scripted(BaseHTTPRequestHandler):
         self.server.seen.append((self.headers, arguments, self.client_address))
         if (step := self.server.script.pop(0)) is DROP:
             self.close_connection = True
+            return
+        if step in (HANG_UP, CUT_SHORT):
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n{}" % step)
+            self.connection.shutdown(socket.SHUT_RDWR)
+            self.server.has_hung_up.set()
             return
         status, body = step
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
@@ -39,6 +51,7 @@ class Scripted(BaseHTTPRequestHandler):
 def faulty(monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), Scripted) as stand_in:
         stand_in.seen = []
+        stand_in.has_hung_up = threading.Event()
         stand_in.version = __version__
         threading.Thread(target=stand_in.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("PRISM_URL", f"http://127.0.0.1:{stand_in.server_port}/")
@@ -137,7 +150,18 @@ def test_the_operators_token_never_goes_to_another_address(faulty, monkeypatch, 
 
 
 @pytest.mark.parametrize(
-    "url", ["localhost:8000", "http://", "http://localhost:port", "ftp://localhost"]
+    "url",
+    [
+        "localhost:8000",
+        "http://",
+        "http://localhost:port",
+        "ftp://localhost",
+        "http://local host",
+        "http://localhost:70000",
+        "http://[::1",
+        "http://a..b",
+        "http://me@localhost",
+    ],
 )
 def test_a_malformed_address_is_named(faulty, monkeypatch, url):
     monkeypatch.setenv("PRISM_URL", url)
@@ -163,3 +187,54 @@ def test_a_job_is_followed_to_its_result_or_its_error(faulty):
         assert follow_job(client, queued) == {"count": 2}
         with pytest.raises(PrismError, match="Retry"):
             follow_job(client, queued)
+
+
+def test_a_connection_that_the_server_has_closed_costs_no_attempt(faulty):
+    faulty.script = [HANG_UP, DROP, (200, {"id": 2})]
+
+    with Client.from_environment() as client:
+        client.call("a", {})
+        assert faulty.has_hung_up.wait(30)
+        assert client.call("b", {}) == {"id": 2}
+
+
+def test_an_answer_that_is_cut_short_is_asked_for_again(faulty):
+    faulty.script = [CUT_SHORT, (200, {"id": 1})]
+
+    assert call() == {"id": 1}
+
+
+@pytest.mark.parametrize(
+    ("url", "authority", "path"),
+    [
+        ("http://localhost:80/", "localhost", ""),
+        ("https://Bücher.example:8443/my prism/", "xn--bcher-kva.example:8443", "/my%20prism"),
+        ("http://[::1]:7747", "[::1]:7747", ""),
+    ],
+)
+def test_an_address_is_spelled_as_http_needs_it(url, authority, path):
+    address = parse_address(url)
+
+    assert (address.authority, address.path) == (authority, path)
+
+
+def test_tls_is_spoken_only_with_a_trusted_certificate(faulty, monkeypatch, tmp_path):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    files = ["-out", certificate, "-keyout", key]
+    subprocess.run([programs_folder() / "openssl", *request.split(), *files], check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    faulty.get_request = lambda: (
+        context.wrap_socket(faulty.socket.accept()[0], server_side=True),
+        ("", 0),
+    )
+    faulty.script = [DROP, (200, {"id": 1})]
+    monkeypatch.setenv("PRISM_URL", f"https://127.0.0.1:{faulty.server_port}")
+    monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{faulty.server_port}")
+    monkeypatch.setenv("no_proxy", "")
+
+    assert "CERTIFICATE_VERIFY_FAILED" in failure().message
+
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    assert call() == {"id": 1}

@@ -109,7 +109,7 @@ def test_no_command_waits_long_for_a_sleeping_server(
     (tmp_path / "prism.config.json").write_text("{}")
     (tmp_path / "PRISM.md").write_text("---\npid: PID-AB123\n---\n")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(http, "_CONNECT_SECONDS", 0.1)
+    monkeypatch.setattr(http, "CONNECT_SECONDS", 0.1)
     gateway.state = "asleep"
 
     assert "Cannot reach" in prism(*words.split())[1]

@@ -117,7 +117,7 @@ def test_a_write_for_one_server_never_goes_to_another(connection, gateway, serve
 def test_a_server_that_never_answers_holds_no_call(connection, gateway, monkeypatch, was_awake):
     if was_awake:
         call(connection, "prism_status")
-    monkeypatch.setattr(http, "_CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(http, "CONNECT_SECONDS", 0.2)
     monkeypatch.setattr(calls, "PATIENCE_SECONDS", 0.2)
     gateway.state = "asleep"
 

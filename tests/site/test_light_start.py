@@ -12,7 +12,7 @@ UNLOADED = {
         *("mcp", "neo4j", "prism_site.urls", "redis", "rich", "tree_sitter", "typer"),
         *("requests", "unfold.admin"),
     ],
-    "prism_host.cli.bridge.relay": ["click", "git", "pydantic", "rich", "tree_sitter"],
+    "prism_host.cli.bridge.relay": ["click", "git", "httpx", "pydantic", "rich", "tree_sitter"],
     "prism_host.cli.commands.server": ["httpx", "pydantic"],
     "prism_host.launcher.supervisor": ["httpx", "pydantic", "rattler", "redis", "rich"],
 }

@@ -12,8 +12,8 @@ import typer
 from prism_host.cli.commands.calling import call_verb, deliver_spool
 from prism_host.client import briefings
 from prism_host.client.connection import Connection
-from prism_host.client.http import is_loopback, parse_address
 from prism_host.client.spool import Spool
+from prism_host.client.transports import is_loopback, parse_address
 from prism_host.launcher import running_url
 from prism_host.local.home import Home, ServerConfig, machine_name, tidy_url
 from prism_host.local.terminal import JsonFlag, notify, print_json, print_table, say

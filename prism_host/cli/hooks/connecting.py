@@ -53,7 +53,8 @@ def connect(event: Event, root: Path, pid: str) -> "Connection":
 def leave_shortcut(event: Event, connection: "Connection", pid: str) -> None:
     """Call it once the server has answered, since the editor then has its token."""
     from prism_host.client.connection import AgentToken, agent_name
-    from prism_host.client.http import Access, agent_headers, parse_address
+    from prism_host.client.http import Access, agent_headers
+    from prism_host.client.transports import parse_address
     from prism_host.launcher.state import SUPERVISOR, State
     from prism_host.protocol.headers import FORGETTING_HEADER, VERSION_HEADER
 
@@ -71,12 +72,12 @@ def leave_shortcut(event: Event, connection: "Connection", pid: str) -> None:
     found = {
         "pid": pid,
         "checkout": describe(root),
-        "host": address.raw_host.decode(),
-        "port": address.port or 80,
-        "path": f"{address.raw_path.decode().rstrip('/')}/api/v1/verbs",
+        "host": address.host,
+        "port": address.port,
+        "path": f"{address.path}/api/v1/verbs",
         "headers": origin.as_headers()
         | agent_headers(agent)
-        | {"Host": address.netloc.decode(), "Content-Type": "application/json"}
+        | {"Host": address.authority, "Content-Type": "application/json"}
         | {VERSION_HEADER: __version__},
         "forgetting_header": FORGETTING_HEADER.lower(),
         "token_file": str(token_file),
