@@ -9,7 +9,8 @@ from prism_host.launcher.demand import ask_for_worker
 
 app = Celery("prism")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.conf.broker_url, app.conf.broker_use_ssl = broker_address(settings.REDIS_URL)
+_address, _tls = broker_address(settings.REDIS_URL)
+app.conf.update(broker_url=_address, broker_use_ssl=_tls)
 # Otherwise only the thread that made the app would find it.
 app.set_default()
 

@@ -127,9 +127,14 @@ def enqueue(caller: Caller, kind: JobKind, *, pid: str | None = None, **paramete
     return job
 
 
-def run_here(caller: Caller, kind: JobKind, *, pid: str | None = None, **parameters: Any) -> None:
-    """For a chore, when the job would take less time than a worker takes to start."""
-    run_job(_store(caller, kind, pid, parameters).id)
+def run_here(caller: Caller, kind: JobKind, *, pid: str | None = None, **parameters: Any) -> Job:
+    """Like `enqueue`, but this thread runs it: for work that takes less than a worker's start.
+
+    If this process dies first, the sweep gives the job to a worker.
+    """
+    job = _store(caller, kind, pid, parameters)
+    transaction.on_commit(partial(run_job, job.id))
+    return job
 
 
 def _store(caller: Caller, kind: JobKind, pid: str | None, parameters: JsonObject) -> Job:

@@ -1,4 +1,4 @@
-"""Starts a home's processes in order, restarts any that dies, and stops them in reverse."""
+"""Starts a home's processes, restarts any that dies, and stops the stores last."""
 
 import logging
 import os

@@ -2,13 +2,10 @@
 
 import secrets
 from datetime import timedelta
-from functools import partial
-
-from django.db import transaction
 
 from prism_core import jobs
 from prism_core.caller import Caller, Role
-from prism_core.jobs import JobKind, run_job
+from prism_core.jobs import JobKind
 from prism_core.models import Job
 from prism_host.local.checkouts.addresses import Address
 from prism_host.protocol.arguments import Arguments
@@ -62,18 +59,12 @@ def destroy(caller: Caller, args: DestroyArguments) -> Job:
         caller.require(Role.OPERATOR, "A forced prism_destroy")
     pid = selectors.get_project(caller, args.pid).pid
     caller.require_untied("Destroying a project")
-    return _enqueue(caller, tasks.destroy, args, pid)
+    return jobs.enqueue(caller, tasks.destroy, pid=pid, **args.model_dump(exclude={"pid"}))
 
 
 def _at_once(caller: Caller, kind: JobKind, args: Arguments, pid: str | None = None) -> Job:
     """Work of milliseconds runs here after the commit, so it waits for no worker and no Redis."""
-    job = _enqueue(caller, kind, args, pid)
-    transaction.on_commit(partial(run_job, job.id))
-    return job
-
-
-def _enqueue(caller: Caller, kind: JobKind, args: Arguments, pid: str | None) -> Job:
-    return jobs.enqueue(caller, kind, pid=pid, **args.model_dump(exclude={"pid"}))
+    return jobs.run_here(caller, kind, pid=pid, **args.model_dump(exclude={"pid"}))
 
 
 def _hand_over(address: Address) -> str | None:

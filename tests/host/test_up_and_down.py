@@ -13,7 +13,7 @@ import pytest
 import redis
 
 from prism_host.launcher import start_detached
-from prism_host.launcher.demand import ask_for_worker, clear_demand
+from prism_host.launcher.demand import ask_for_worker, clear_demand, is_worker_wanted
 from prism_host.launcher.state import SUPERVISOR, State
 from prism_host.local.home import Home
 from tests.support.isolation import another_application
@@ -153,8 +153,9 @@ def test_a_start_with_nothing_to_do_runs_neither_preparation_nor_worker(tmp_path
         server.stop()
         server.home.operator_token_file.unlink()
         server.start()
+        assert server.prism("call", "prism_create", "--json", '{"name": "harbor"}').returncode == 0
+        assert not is_worker_wanted(server.home)
         assert State.read(server.home).processes.keys() == {SUPERVISOR, "postgres", "redis", "web"}
-        assert answers(server)
 
         # A job brings a worker, which leaves once nobody has asked for it lately.
         assert server.prism("backup", tmp_path / "made-by-the-worker").returncode == 0

@@ -244,11 +244,14 @@ def test_a_match_in_one_part_of_a_long_record_counts_for_less_than_the_same_word
 
 
 @pytest.mark.parametrize(("count", "jobs_left"), [(2, 0), (40, 1)])
-def test_a_few_records_are_paired_without_starting_a_worker(memory, count, jobs_left):
+def test_a_few_records_are_paired_without_starting_a_worker(
+    memory, count, jobs_left, django_capture_on_commit_callbacks
+):
     memory.store_all([f"Invoice {number} is overdue." for number in range(count)])
     assert memory.call("prism_status", pid=memory.pid)["pending_index"]
 
-    pairing.request_pairing()
+    with django_capture_on_commit_callbacks(execute=True):
+        pairing.request_pairing()
 
     assert Job.objects.filter(finished_at=None).count() == jobs_left
     assert bool(memory.call("prism_status", pid=memory.pid)["pending_index"]) == bool(jobs_left)
