@@ -102,7 +102,7 @@ def prism_hook(caller: Caller, args: HookArguments) -> HookRecords | HookReporte
         hits, unanchored = unasked.for_files(project, args.required("paths"))
         hits = [*hits, *unanchored]
         query, budget = " ".join(args.required("paths")), _CHARACTERS_A_WARNING * len(hits)
-    shown = present_hits(RecallHit, caller, hits, query, budget, project.pid) if hits else []
+    shown = present_hits(RecallHit.found, caller, hits, query, budget, project.pid) if hits else []
     return HookRecords(
         results=[
             HookRecord.of(caller, each, hit.record, is_unanchored=hit in unanchored)

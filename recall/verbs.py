@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal, Self, TypeVar
 
@@ -83,7 +83,7 @@ class RecallHit(CheckedRecord):
         )
 
 
-Shape = TypeVar("Shape", RecallHit, BriefHit)
+Shape = TypeVar("Shape")
 
 
 class RecallProvenance(Result):
@@ -136,17 +136,17 @@ def semantic_recall(caller: Caller, args: RecallArguments) -> RecallOut | BriefR
         "hint": _hint(relevant_hits, hits, has_facts=has_facts),
     }
     if args.detail == "brief":
-        brief = present_hits(BriefHit, caller, hits, args.query, budget, home, as_of)
+        brief = present_hits(BriefHit.found, caller, hits, args.query, budget, home, as_of)
         if not args.max_chars:
             shorten(brief, args.query)
         return BriefRecall(results=brief, facts=list(map(brief_fact, recalled.facts)), **shared)
-    results = present_hits(RecallHit, caller, hits, args.query, budget, home, as_of)
+    results = present_hits(RecallHit.found, caller, hits, args.query, budget, home, as_of)
     provenance = RecallProvenance(as_of=as_of, legs=recalled.legs, degraded=recalled.is_degraded)
     return RecallOut(results=results, facts=recalled.facts, provenance=provenance, **shared)
 
 
 def present_hits(
-    shape: type[Shape],
+    shape: Callable[[Hit, dict[str, Any], Mapping[Record, str]], Shape],
     caller: Caller,
     hits: Sequence[Hit],
     query: str,
@@ -163,7 +163,7 @@ def present_hits(
     is_past = as_of is not None and as_of < timezone.now()
     doubts = [{}] * len(records) if is_past else anchors.doubt_fields(caller, records)
     return [
-        shape.found(hit, _shown(hit, text, labels[hit.record], fields), labels)
+        shape(hit, _shown(hit, text, labels[hit.record], fields), labels)
         for hit, text, fields in zip(hits, texts, doubts, strict=True)
     ]
 
