@@ -75,9 +75,9 @@ _loading = threading.Lock()
 
 def rerank(hits: Sequence[Hit], corpus: Corpus, question: Question) -> None:
     """Raise the scores in place. An exact match counts as a perfect answer, and is not read."""
-    exact = [hit for hit in hits if _EXACT.intersection(hit.legs)]
-    others = [hit for hit in hits if _EXACT.isdisjoint(hit.legs)]
-    read = sorted(others, key=lambda hit: -hit.score)[:HITS_READ]
+    best = sorted(hits, key=lambda hit: -hit.score)[:HITS_READ]
+    exact = [hit for hit in best if _EXACT.intersection(hit.legs)]
+    read = [hit for hit in best if _EXACT.isdisjoint(hit.legs)]
     if not read:
         return
     lead_ins = _lead_ins(read, corpus, question)

@@ -43,3 +43,15 @@ def test_a_graph_whose_matrices_are_numbered_otherwise_is_refused(monkeypatch, n
     monkeypatch.setattr(reranker, "_MATRICES", reranker._MATRICES | numbers)
     with pytest.raises(UnavailableError, match=cause):
         reranker.Reranker()
+
+
+def test_deep_effort_only_reorders_the_first_ten_with_an_exact_match_among_them(memory):
+    echoes = [f"{ECHO} Day {day}." for day in range(9)]
+    *_, answer = memory.store_all([QUESTION, *echoes, "The city has 3.5 million inhabitants."])
+    fast = memory.ids(QUESTION)
+    assert answer not in fast
+    assert memory.ids(QUESTION, effort="deep", limit=11)[10] == answer
+    scores = [
+        memory.hits(QUESTION, effort=each, limit=11)[10]["score"] for each in ("fast", "deep")
+    ]
+    assert scores[0] == scores[1]
