@@ -156,7 +156,7 @@ def present_hits(
 ) -> list[Shape]:
     """With labels as they are known in the project `home`, and texts that fit the budget."""
     texts = excerpts.fit([hit.passage for hit in hits], query, budget)
-    records = [hit.record for hit in hits]
+    records: list[Record] = [hit.record for hit in hits]
     named = [*records, *(each.record for hit in hits for each in hit.later)]
     labels = dict(zip(named, labels_for(caller, named, home), strict=True))
     # Today's code says nothing about what was true at an earlier time.
