@@ -110,9 +110,9 @@ def _recall(client: Client, pid: str, query: str) -> list[str]:
     return [hit["id"] for hit in answer["results"]]
 
 
-def _write(client: Client, pid: str, words: str) -> str:
-    # Backwards and with a word of its own, so that it neither answers a query nor is a repeat.
-    text = " ".join([*words.split()[:0:-2], uuid.uuid4().hex[:8]])
+def _write(client: Client, pid: str, about: str) -> str:
+    # It answers no query, and repeats no note of an earlier run.
+    text = f"Build {uuid.uuid4().hex[:8]} of the billing service took {len(about)} seconds."
     return str(client.call("prism_remember", {"pid": pid, "text": text})["id"])
 
 

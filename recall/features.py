@@ -1,12 +1,13 @@
 """What is known of each record for one query. `ranking` weighs these, and adds them up."""
 
 import math
+from collections.abc import Iterable
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from memory.index import terms
-from memory.index.arrays import Floats, Indexes
+from memory.index.arrays import Array, Floats, Indexes
 from memory.index.corpus import Corpus
 from recall.context import Context
 from recall.legs import Legs
@@ -83,19 +84,30 @@ def _if_asking(corpus: Corpus, values: Floats) -> Floats:
 
 
 def _brevity(corpus: Corpus) -> Floats:
+    return brevity_of(np.bincount(corpus.owners, corpus.lengths))
+
+
+def brevity_of(lengths: Array) -> Floats:
     """From 1 for a single term, to 0 for a full turn."""
-    lengths = np.bincount(corpus.owners, corpus.lengths).clip(1, FULL_TURN)
-    brevity: Floats = 1 - np.log(lengths, dtype=np.float32) / math.log(FULL_TURN)
-    return brevity
+    logs = np.log(lengths.clip(1, FULL_TURN), dtype=np.float32)
+    return np.asarray(1 - logs / math.log(FULL_TURN), np.float32)
 
 
 def _subject(corpus: Corpus, query: str) -> Floats:
     """The keyword leg rewards a rare subject, but all but ignores a speaker of every other turn."""
     values = np.zeros(corpus.record_count, np.float32)
-    subjects = [*map(terms.as_subject, set(terms.analyse(query)))]
-    counts = corpus.count_holders(subjects)
-    for passages, count in zip(corpus.occurrences(subjects), counts, strict=True):
+    subjects = subjects_among(corpus, terms.analyse(query))
+    for passages, commonness in zip(
+        corpus.occurrences([*subjects]), subjects.values(), strict=True
+    ):
         records = corpus.owners[passages]
-        commonness = min(count / (COMMON_SUBJECT * corpus.whole_record_count), 1)
         values[records] = np.maximum(values[records], commonness)
     return values
+
+
+def subjects_among(corpus: Corpus, found: Iterable[str]) -> dict[str, float]:
+    """The terms that some record has as its subject, each with how much it counts."""
+    subjects = [*map(terms.as_subject, set(found))]
+    counts = zip(subjects, corpus.count_holders(subjects), strict=True)
+    common = COMMON_SUBJECT * corpus.whole_record_count
+    return {subject: min(count / common, 1) for subject, count in counts if count}

@@ -18,17 +18,18 @@ from memory.index.arrays import NOBODY, Array, Floats, Indexes
 from memory.index.corpus import Corpus
 from memory.index.shard import NO_THREAD, Shard, packed
 from memory.models import RecordQuerySet
-from recall import legs
+from recall import features, legs
 from recall.context import REACH
 from recall.query_vector import Vectors
+from recall.ranking import WEIGHTS
 
 # Records chosen for each hit that is wanted: of all, of a group such as those that hold a string,
 # and by each leg alone.
-CHOSEN_A_HIT = 32
-OF_A_GROUP_A_HIT = 8
+CHOSEN_A_HIT = 22
+OF_A_GROUP_A_HIT = 6
 BY_A_LEG_A_HIT = 2
 # So many passages get their true cosine for each record that is chosen.
-RESCORED_A_RECORD = 8
+RESCORED_A_RECORD = 12
 
 _FEWEST_HITS = 15
 
@@ -48,15 +49,28 @@ class _Scores:
     keyword: Floats
     rough: Floats
     vector: Floats | None
+    subjects: Mapping[str, float]
     chosen: list[Array] = field(default_factory=list)
 
     def best(self, count: int, passages: Array | None = None) -> Array:
-        """The records of the best of these passages, or of all."""
+        """The records of the best of these passages, or of all: `count` in each of two ways."""
         rough = self.rough if passages is None else self.rough[passages]
         near = arrays.highest(rough, RESCORED_A_RECORD * count)
-        near = near if passages is None else passages[near]
-        keyword = self.keyword[near] / self.shard.vectors.signs_a_cosine
-        return self.best_owners(near, keyword + self.cosines(near), count)
+        near = np.sort(near if passages is None else passages[near])
+        matches = self.keyword[near] / self.shard.vectors.signs_a_cosine + self.cosines(near)
+        # A record wins by its own score, or by the match that a neighbour lends it.
+        lending = self.best_owners(near, matches, count)
+        own = self.best_owners(near, self.own(near, matches), count)
+        return arrays.distinct(np.append(lending, own))
+
+    def own(self, passages: Array, matches: Floats) -> Floats:
+        """About what the ranking will give them if no neighbour matches better."""
+        is_turn = self.shard.thread_keys[self.shard.owners[passages]] != NO_THREAD
+        brevity = features.brevity_of(self.shard.lengths[passages]) * is_turn
+        is_held = self.shard.postings.holds(terms.hashed(self.subjects), passages)
+        subject = (is_held.T * [*self.subjects.values()]).max(axis=1, initial=0)
+        factors = WEIGHTS.meaning + WEIGHTS.context + WEIGHTS.brevity * brevity
+        return np.asarray(matches * factors + WEIGHTS.subject * subject, np.float32)
 
     def cosines(self, passages: Array) -> Floats:
         if self.vector is None:
@@ -111,12 +125,13 @@ class Shortlist:
         )
         for shard, keyword in zip(whole.shards, keywords, strict=True):
             keyword *= shard.vectors.signs_a_cosine * legs.KEYWORD_WEIGHT / (best or 1)
+        subjects = features.subjects_among(whole, weights)
         vector, agreements = by_signs.result()
         self._scores = []
         for shard, keyword, worded, rough in zip(
             whole.shards, keywords, by_keyword, agreements, strict=True
         ):
-            scores = _Scores(shard, keyword, rough, vector, [shard.owners[worded]])
+            scores = _Scores(shard, keyword, rough, vector, subjects, [shard.owners[worded]])
             near = arrays.highest(rough, 2 * RESCORED_A_RECORD * by_a_leg)
             scores.chosen.append(scores.best_owners(near, scores.cosines(near), by_a_leg))
             rough += keyword
