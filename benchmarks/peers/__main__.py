@@ -45,6 +45,9 @@ def main(
     large: Annotated[
         int, typer.Option(min=1, help="Records in the timed project.")
     ] = Amounts.large,
+    largest: Annotated[
+        int, typer.Option(min=10_000, help="Records in the largest project at scale.")
+    ] = Amounts.largest,
     queries: Annotated[
         int | None, typer.Option(min=1, help="Judge quality by only this many a project.")
     ] = None,
@@ -65,7 +68,7 @@ def main(
         if file and not file.parent.is_dir():
             raise typer.BadParameter(f"There is no folder {file.parent}.")
     if source.is_dir():
-        amounts = Amounts(large=large, queries=queries, rerank_all=rerank_all)
+        amounts = Amounts(large=large, largest=largest, queries=queries, rerank_all=rerank_all)
         results = _measure(source, system or list(Name), part or list(Part), amounts, rerank, out)
     else:
         results = Results.read(source)
@@ -87,12 +90,13 @@ def _measure(
     rerank: bool,
     out: Path | None,
 ) -> Results:
-    plan = Plan(read_sets(folder))
+    plan = Plan(read_sets(folder), folder.resolve())
     with TemporaryDirectory(prefix="prism-peers-") as temporary:
         scratch = Path(temporary)
         scratch.chmod(0o711)  # Under root, PostgreSQL runs as `nobody`.
         rows = [row for name in Name if name in names for row in ROWS[name](scratch)]
-        run = Run(plan, [row for row in rows if rerank or not row.reranks], amounts, out)
+        rows = [row for row in rows if rerank or not row.reranks]
+        run = Run(plan, rows, amounts, (out or scratch / "figures.json").absolute())
         try:
             run.measure(parts)
         finally:

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from benchmarks import filler
 from benchmarks.sets import RetrievalSet, SetQuery, SetRecord
@@ -22,6 +23,8 @@ class Project:
 @dataclass(frozen=True)
 class Plan:
     sets: list[RetrievalSet]
+    # Where they were read from.
+    folder: Path = Path()
 
     @property
     def small_set(self) -> RetrievalSet:

@@ -40,6 +40,7 @@ def tables(results: Results) -> dict[str, Table]:
         "quality": _quality(results),
         "small": _small(results),
         "costs": _costs(results),
+        "scale": _scale(results),
         "targets": _targets(results),
     }
 
@@ -95,6 +96,19 @@ def _costs(results: Results) -> Table:
             "Start": _cells(footprints, lambda each: _amount(each.start_seconds, "s")),
             "Idle": _cells(footprints, lambda each: _amount(each.idle_megabytes, "MB")),
             "After use": _cells(footprints, lambda each: _amount(each.used_megabytes, "MB")),
+        },
+    )
+
+
+def _scale(results: Results) -> Table:
+    sizes = {f"{size.records:,}": size for size in results.scale.sizes} if results.scale else {}
+    return _by_row(
+        "Records",
+        {
+            "Recall p50": _cells(sizes, lambda size: _amount(size.recall_p50, "ms")),
+            "Recall p95": _cells(sizes, lambda size: _amount(size.recall_p95, "ms")),
+            "Of the exact top ten": _cells(sizes, lambda size: f"{size.exactness:.1%}"),
+            "Write p50": _cells(sizes, lambda size: _amount(size.write_p50, "ms")),
         },
     )
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from benchmarks.facts import FactWrites
 from benchmarks.measures import Tally
+from benchmarks.scale_figures import Figures
 from prism_host.local.files import write_atomically
 
 
@@ -68,6 +69,7 @@ class Results(BaseModel):
     writes: dict[str, Writes] = {}
     footprints: dict[str, Footprint] = {}
     facts: FactWrites | None = None
+    scale: Figures | None = None
 
     @classmethod
     def read(cls, file: Path) -> Self:

@@ -3,8 +3,11 @@
 import hashlib
 import os
 import platform
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,10 +19,11 @@ from benchmarks import facts
 from benchmarks.measures import Tally
 from benchmarks.peers import parts
 from benchmarks.peers.plan import Plan, Project, sample
-from benchmarks.peers.prism import Prism
+from benchmarks.peers.prism import Prism, Server
 from benchmarks.peers.processes import OverCapError
 from benchmarks.peers.results import Asked, Results
 from benchmarks.peers.sessions import Part, Row
+from benchmarks.scale_figures import Figures
 from benchmarks.systems import Bm25
 
 BASELINE = "BM25"
@@ -31,6 +35,8 @@ progress = Console(stderr=True, log_path=False, markup=False)
 @dataclass(frozen=True)
 class Amounts:
     large: int = 10_000
+    # Of the projects that only Prism loads.
+    largest: int = 1_000_000
     # For quality, of each project. None is all.
     queries: int | None = None
     rerank_all: bool = False
@@ -53,14 +59,14 @@ class Step:
 
 
 class Run:
-    def __init__(self, plan: Plan, rows: Sequence[Row], amounts: Amounts, out: Path | None) -> None:
-        self._rows, self._amounts, self._out = rows, amounts, out
+    def __init__(self, plan: Plan, rows: Sequence[Row], amounts: Amounts, out: Path) -> None:
+        self._plan, self._rows, self._amounts, self._out = plan, rows, amounts, out
         self._projects = plan.projects()
         self._large = plan.large_project(amounts.large)
         self._notes = plan.notes(2 * amounts.writes + amounts.use, beside=[self._large])
         groups = sum(project.is_small for project in self._projects)
         self.results = Results(
-            recipe=_recipe(plan, amounts, [row.name for row in rows]),
+            recipe=_recipe(plan.sets, amounts, [row.name for row in rows]),
             machine=f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, "
             f"{psutil.virtual_memory().total / 1e9:.0f} GB",
             versions={row.system.name: row.system.version for row in rows},
@@ -69,7 +75,7 @@ class Run:
             small_name=f"{plan.small_set.name}, groups 1 to {groups}",
             large_records=amounts.large,
         )
-        if out and out.exists():
+        if out.exists():
             self._resume(out)
 
     def measure(self, chosen: Sequence[Part]) -> None:
@@ -80,8 +86,7 @@ class Run:
                 started = time.perf_counter()
                 self._take(step)
                 self.results.seconds[step.name] = round(time.perf_counter() - started, 1)
-                if self._out:
-                    self.results.save(self._out)
+                self.results.save(self._out)
 
     def stop(self) -> None:
         for system in {row.system for row in self._rows}:
@@ -98,6 +103,17 @@ class Run:
         progress.log(f"Going on after {len(earlier.seconds)} steps")
 
     def _steps(self) -> Iterator[Step]:
+        # Writes come last, since Prism keeps them.
+        costs = {
+            Part.SEARCH: self._search,
+            Part.FOOTPRINT: self._footprint,
+            Part.WRITE: self._write,
+        }
+        for part, measure in costs.items():
+            yield Step(part, part, self._large, self._rows_for(part), measure)
+        alone = self._rows[:1] if self.results.own_rows else []
+        yield Step(Part.FACTS, Part.FACTS, None, alone, lambda _: self._facts())
+        yield Step(Part.SCALE, Part.SCALE, None, alone, lambda _: self._scale())
         for number, project in enumerate(self._projects, start=1):
             rows = [
                 row
@@ -108,15 +124,6 @@ class Run:
             ]
             name = f"quality {number}, {project.set_name}"
             yield Step(name, Part.QUALITY, project, rows, partial(self._quality, project))
-        costs = {
-            Part.SEARCH: self._search,
-            Part.FOOTPRINT: self._footprint,
-            Part.WRITE: self._write,
-        }
-        for part, measure in costs.items():
-            yield Step(part, part, self._large, self._rows_for(part), measure)
-        if own := next((row for row in self._rows if isinstance(row.system, Prism)), None):
-            yield Step(Part.FACTS, Part.FACTS, None, [own], self._facts)
 
     def _rows_for(self, part: Part) -> list[Row]:
         return [row for row in self._rows if part in row.parts]
@@ -165,9 +172,31 @@ class Run:
             notes[row.name] = self._notes[first : first + count]
         self.results.writes = parts.time_writes(rows, self._large, notes)
 
-    def _facts(self, rows: list[Row]) -> None:
-        with rows[0].system.server.client() as client:
+    def _facts(self) -> None:
+        with self._own_server() as server, server.client() as client:
             self.results.facts = facts.measure(client)
+
+    def _scale(self) -> None:
+        """In a process of its own, since it reads the database with the server's settings."""
+        words = [str(self._plan.folder), f"--only={self._plan.small_set.name}"]
+        words += [f"--largest={self._amounts.largest}"]
+        with self._own_server() as server:
+            command = [sys.executable, "-m", "benchmarks.scale", *words]
+            done = subprocess.run(command, env=server.env, cwd=_SOURCE, stdout=subprocess.PIPE)
+        if done.returncode:
+            raise SystemExit("The benchmark of scale failed, for the reason above.")
+        self.results.scale = Figures.model_validate_json(done.stdout)
+
+    @contextmanager
+    def _own_server(self) -> Iterator[Server]:
+        """Its home lies beside the figures, so that a run that goes on need not load it again."""
+        self.stop()
+        server = Server.under(self._out.with_suffix(".home"))
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
 
 
 def _recipe(*ingredients: object) -> str:

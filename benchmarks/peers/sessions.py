@@ -23,14 +23,12 @@ from benchmarks.sets import SetRecord
 
 
 class Part(StrEnum):
-    """In the order in which they run, since Prism keeps what is written."""
-
-    QUALITY = "quality"
     SEARCH = "search"
     FOOTPRINT = "footprint"
     WRITE = "write"
     FACTS = "facts"
     SCALE = "scale"
+    QUALITY = "quality"
 
 
 # Rows that differ from another only in their ranking have the same writes and footprint.

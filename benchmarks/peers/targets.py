@@ -62,3 +62,12 @@ def ratios(results: Results) -> Iterator[Ratio]:
         }.items():
             measure = f"`{verb}` p50, with {facts.many_facts:,} facts"
             yield Ratio(measure, times.many, few, times.few, "ms", 1.5)
+    if scale := results.scale:
+        smallest, *_, largest = scale.sizes
+        measure, against = f"Recall p50 at {largest.records:,}", f"at {smallest.records:,}"
+        yield Ratio(measure, largest.recall_p50, against, smallest.recall_p50, "ms", 3)
+        first = scale.first_recalls
+        [warm] = [size.recall_p50 for size in scale.sizes if size.records == first.records]
+        for event, time in {"restart": first.after_restart, "`forget`": first.after_forget}.items():
+            measure = f"First recall after a {event}, at {first.records:,}"
+            yield Ratio(measure, time, "a warm one", warm, "ms", 10)

@@ -147,7 +147,7 @@ def test_a_run_goes_on_after_a_failure_and_without_a_peer_that_passes_its_cap(se
     rows = [
         Row("Prism", prism),
         Row(IN_CHECKOUT, prism, {"in_checkout": True}, [Part.WRITE]),
-        Row("peer", peer, parts=[Part.WRITE]),
+        Row("peer", peer, parts=[Part.QUALITY]),
     ]
 
     def run(**amounts):
@@ -158,16 +158,17 @@ def test_a_run_goes_on_after_a_failure_and_without_a_peer_that_passes_its_cap(se
     with pytest.raises(SystemExit, match="lost"):
         run()
     saved = Results.read(out)
-    assert (saved.small["Prism"].firsts, saved.writes) == (1, {})
-
-    peer.error = OverCapError("Too much.")
-    results = run()
-    assert results.asked == saved.asked
-    assert {name: (each.count, each.found) for name, each in results.writes.items()} == {
+    assert {name: (each.count, each.found) for name, each in saved.writes.items()} == {
         "Prism": (2, 1),
         IN_CHECKOUT: (2, 1),
     }
-    assert results.left_out == ["peer is left out of write. Too much."]
+    assert saved.asked == []
+
+    peer.error = OverCapError("Too much.")
+    results = run()
+    assert results.writes == saved.writes
+    assert {name: tally.firsts for name, tally in results.small.items()} == {"Prism": 1, "BM25": 1}
+    assert results.left_out == ["peer is left out of quality 1, tiny. Too much."]
     assert Results.read(out) == results
 
     with pytest.raises(SystemExit, match="other code, data or options"):
