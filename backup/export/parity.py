@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from django.db import transaction
+from pgvector import HalfVector
 
 from backup import schema
 from backup.export import contents, services
@@ -14,7 +15,7 @@ from backup.export.reading import read
 from backup.export.storing import store
 from backup.export.tables import RECORDS
 from backup.schema import scratch_database
-from memory.index import rebuilding, writer
+from memory.index import embedder, rebuilding, writer
 from memory.models import Passage, Record
 from prism_core import invariants, jobs
 from prism_core.caller import Caller, Role
@@ -31,6 +32,8 @@ _MOST_RECORDS_ASKED = 40
 _MOST_ENTITIES_ASKED = 20
 # Sums in another order may differ in their last digit.
 _SAME_SCORE = 0.001
+# As a cosine. Processors round an int8 model differently, and a store may come from another one.
+_SAME_VECTOR = 0.97
 _ASKER = Caller("parity", Role.READER)
 
 Item = TypeVar("Item")
@@ -86,16 +89,25 @@ def _rebuild(files: Mapping[str, bytes], vectors: rebuilding.Vectors) -> list[st
         drafts = rebuilding.lend(vectors, (d for r in records for d in writer.drafts_of(r)))
         strangers = [each for each in drafts if (each.record.id, *each.span) not in vectors]
         sample = _spread([each for each in drafts if each.model], _MOST_RECORDS_ASKED)
+        altered = []
         with suppress(UnavailableError):
-            writer.embed([*_spread(strangers, _MOST_RECORDS_ASKED), *sample])
+            writer.embed(_spread(strangers, _MOST_RECORDS_ASKED))
+            altered = [
+                f"A vector of record {each.record.id} differs. `prism index rebuild` mends that."
+                for each in sample
+                if not _has_its_own_vector(each)
+            ]
         writer.store(drafts)
     execute(f"ANALYZE {schema.quoted(schema.table_names())}")
-    altered = [
-        f"A vector of record {each.record.id} differs. `prism index rebuild` mends that."
-        for each in sample
-        if vectors[(each.record.id, *each.span)] != (each.vector, each.model)
-    ]
     return parsed.malformed + merge_plan.conflicts + altered
+
+
+def _has_its_own_vector(draft: writer.Draft) -> bool:
+    model = embedder.load()
+    if draft.model != model.signature:
+        return False
+    stored = HalfVector.from_binary(draft.vector).to_numpy()
+    return float(model.embed(draft.text) @ stored) >= _SAME_VECTOR
 
 
 def _questions() -> Iterator[_Question]:

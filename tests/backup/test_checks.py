@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
@@ -38,3 +39,16 @@ def test_parity_holds_until_the_live_index_or_graph_is_damaged(call, archive):
     assert f"The index of record {damaged.id} differs" in differences
     assert f"{damaged.label} is found only in the rebuilt data" in differences
     assert "component-kiosk" in differences
+
+
+@pytest.mark.django_db(transaction=True)
+def test_parity_tells_a_wrong_vector_from_one_that_another_processor_made(call, archive, pid):
+    for text in ("Ferries leave at noon.", "The pool holds twenty."):
+        call("prism_remember", pid=pid, text=text)
+    first, second = Passage.objects.order_by("id")
+    own, other = (np.asarray(each.vector, np.float32) for each in (first, second))
+    Passage.objects.filter(id=first.id).update(vector=0.99 * own + 0.1 * other)
+    Passage.objects.filter(id=second.id).update(vector=own)
+    assert [each for each in archive.check_parity()["differences"] if "vector" in each] == [
+        f"A vector of record {second.record_id} differs. `prism index rebuild` mends that."
+    ]
