@@ -41,6 +41,7 @@ def tables(results: Results) -> dict[str, Table]:
         "small": _small(results),
         "costs": _costs(results),
         "scale": _scale(results),
+        "upkeep": _upkeep(results),
         "targets": _targets(results),
     }
 
@@ -111,6 +112,17 @@ def _scale(results: Results) -> Table:
             "Write p50": _cells(sizes, lambda size: _amount(size.write_p50, "ms")),
         },
     )
+
+
+def _upkeep(results: Results) -> Table:
+    rows = []
+    if scale := results.scale:
+        first, loaded = scale.first_recalls, scale.sizes[0].records
+        rows = [
+            [f"A `forget`, at {first.records:,}", _amount(first.forget, "ms")],
+            [f"Loading {loaded:,}, as a share of the model's rate", f"{scale.loading_share:.0%}"],
+        ]
+    return Table(["Measure", "Result"], rows)
 
 
 def _targets(results: Results) -> Table:
