@@ -14,12 +14,15 @@ from recall.legs import Legs
 # A record's context is this many records on either side.
 REACH = 2
 
-# Notes read as a conversation if those around the nearest ones are this share as near themselves.
-# That share is about 0.3 in a conversation, and 0 among notes that have nothing to do with their
-# neighbours. It is measured around so many notes, which tells nothing unless there are far more.
+# Notes read as a conversation if those next to the query's nearest ones are nearer than those
+# written a while away, by this share of the nearest ones' own lead. That share is about 0.3 in a
+# conversation, and 0 among notes that have nothing to do with their neighbours.
 LEAST_COHESION = 0.15
+# It is measured around so many notes, which tells nothing unless there are far more.
 _NEAREST_NOTES = 20
 _FEWEST_NOTES = 100
+# In the order of writing: the note itself, those next to it, and those a while away.
+_STEPS = np.array([0, -2, -1, 1, 2, -40, -32, -24, -16, 16, 24, 32, 40])
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,8 @@ class Context:
         """None if every record stands alone."""
         # A record of several passages, or with a title, was written to be read alone.
         is_note = (np.bincount(corpus.owners) == 1) & ~corpus.is_turn
-        if "vector" in legs.by_record and np.count_nonzero(is_note) >= _FEWEST_NOTES:
-            in_a_row = cls._with_rows(corpus, is_note)
-            nearness = legs.by_record["vector"] - legs.usual_cosine
-            if in_a_row._cohesion(nearness, np.flatnonzero(is_note)) >= LEAST_COHESION:
-                return in_a_row
+        if _cohesion(corpus, legs, np.flatnonzero(is_note)) >= LEAST_COHESION:
+            return cls._with_rows(corpus, is_note)
         if not corpus.has_threads:
             return None
         return cls(corpus.previous, corpus.following, corpus.is_turn)
@@ -76,10 +76,18 @@ class Context:
         previous[firsts + 1], following[firsts] = firsts, firsts + 1
         return cls(previous, following, corpus.is_turn | (previous >= 0) | (following >= 0))
 
-    def _cohesion(self, nearness: Floats, notes: Indexes) -> float:
-        nearest = notes[arrays.highest(nearness[notes], _NEAREST_NOTES)]
-        own = float(nearness[nearest].sum())
-        return float(nearness[self.around(nearest)].sum()) / (2 * REACH * own) if own > 0 else 0
+
+def _cohesion(corpus: Corpus, legs: Legs, notes: Indexes) -> float:
+    """The usual cosine is no yardstick: beside much talk, every note is nearer than that."""
+    if legs.vectors is None or len(notes) < _FEWEST_NOTES:
+        return 0
+    nearest = notes[arrays.highest(legs.by_record["vector"][notes], _NEAREST_NOTES)]
+    cosines = corpus.cosines_beside(legs.vectors.weighted, nearest, _STEPS)
+    groups = [each[~np.isnan(each)] for each in np.split(cosines, [1, 5], axis=1)]
+    if not all(map(len, groups)):
+        return 0
+    own, next_to, away = (float(each.mean()) for each in groups)
+    return (next_to - away) / (own - away) if own > away else 0
 
 
 def _of(links: Indexes, values: Floats) -> Floats:

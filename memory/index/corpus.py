@@ -186,6 +186,23 @@ class Corpus:
         found = (part.shard.vectors.cosines(query, part.passages) for part in self._parts)
         return _joined(found, np.float32)
 
+    def cosines_beside(self, query: Floats, records: Indexes, steps: Indexes) -> Floats:
+        """For each record and step, of the one written so much later in the whole. Or NaN."""
+        found = np.full((len(records), len(steps)), np.nan, np.float32)
+        for part, first in zip(self._parts, self._first_records, strict=False):
+            is_own = (records >= first) & (records < first + part.record_count)
+            own = records[is_own] - first
+            others = (own if isinstance(part.records, slice) else part.records[own])[
+                :, None
+            ] + steps
+            is_there = (others >= 0) & (others < len(part.shard.times))
+            if is_there.any():
+                cosines = found[is_own]
+                passages = part.shard.first_passages[others[is_there]]
+                cosines[is_there] = part.shard.vectors.cosines(query, passages)
+                found[is_own] = cosines
+        return found
+
     def sampled_cosines(self, query: Floats) -> Floats:
         """Those of passages from all over the whole."""
         step = max(sum(len(shard.owners) for shard in self.shards) // _SAMPLED, 1)

@@ -89,3 +89,16 @@ def test_turns_that_came_one_by_one_are_scored_as_when_loaded_at_once(memory, ca
     # An erasure makes the process load the namespace again.
     call.by(OPERATOR)("prism_record", action="forget", id=memory.store("A passing thought."))
     assert scores(memory, query) == one_by_one
+
+
+def test_notes_stand_alone_though_all_are_nearer_than_the_talk_beside_them(memory, monkeypatch):
+    monkeypatch.setattr(context, "_FEWEST_NOTES", 40)
+    monkeypatch.setattr(context, "_NEAREST_NOTES", 5)
+    monkeypatch.setattr("memory.index.writer.EMBEDDING_SECONDS", 60)
+    memory.store_all([each.format(topic) for each in REMARKS for topic in TOPICS], thread="talk")
+    verbs = ["restart", "log", "listen", "cache", "scale"]
+    parts_of_it = ["proxy", "queue", "database", "worker", "gateway", "scheduler", "index", "API"]
+    memory.store_all(
+        [f"Does the server's {part} {verb}?" for verb in verbs for part in parts_of_it]
+    )
+    assert not any("answer" in each for each in parts(memory, "the server's database").values())
