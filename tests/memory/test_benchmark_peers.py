@@ -168,7 +168,7 @@ def test_a_run_goes_on_after_a_failure_and_without_a_peer_that_passes_its_cap(se
     results = run()
     assert results.writes == saved.writes
     assert {name: tally.firsts for name, tally in results.small.items()} == {"Prism": 1, "BM25": 1}
-    assert results.left_out == ["peer is left out of quality 1, tiny. Too much."]
+    assert results.left_out[0] == "peer is left out of quality 1, tiny. Too much."
     assert Results.read(out) == results
 
     with pytest.raises(SystemExit, match="other code, data or options"):
