@@ -1,6 +1,6 @@
 """What Prism asks of PostgreSQL beyond the ORM: locks, consistent reads, long lists and limits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -17,6 +17,12 @@ from prism_host.protocol.errors import TooLargeError
 OUTAGES = (OperationalError, InterfaceError, psycopg.OperationalError, psycopg.InterfaceError)
 
 _POLL_SECONDS = 0.2
+
+
+def try_after_commit(work: Callable[[], object]) -> None:
+    """If it fails, that is logged, and neither the call nor other such work fails with it."""
+    # Django's log line needs a function's name, which a `partial` lacks.
+    transaction.on_commit(lambda: work(), robust=True)
 
 
 def lock_until_commit(name: str) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import takewhile
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Q
 from pgvector import HalfVector
 
@@ -16,6 +16,7 @@ from memory.index import cache, embedder, embedding, passages, terms
 from memory.index.arrays import Floats
 from memory.index.neighbours import Probe
 from memory.models import THIS_TRANSACTION, Erasure, Passage, Record
+from prism_core.database import try_after_commit
 from prism_core.prepared import Binary, fetch
 from prism_host.protocol.errors import UnavailableError
 
@@ -114,7 +115,7 @@ class Indexing:
             draft.is_paired = is_paired and draft.vector is not None
         store([draft for draft in self._drafts if draft.record.id in ids])
         if not self._warnings and any(draft.vector is None for draft in self._drafts):
-            transaction.on_commit(lambda: self._see_to_vectors(stored), robust=True)
+            try_after_commit(partial(self._see_to_vectors, stored))
         return self._warnings
 
     def _see_to_vectors(self, stored: Sequence[Record]) -> None:
@@ -149,7 +150,7 @@ def remove_records(records: Sequence[Record]) -> None:
     for namespace in sorted({record.namespace for record in records}):
         ids = [record.id for record in records if record.namespace == namespace]
         Erasure.objects.create(namespace=namespace, records=ids)
-        transaction.on_commit(partial(cache.drop_erased, namespace), robust=True)
+        try_after_commit(partial(cache.drop_erased, namespace))
 
 
 def redate(record: Record) -> None:

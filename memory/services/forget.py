@@ -14,6 +14,7 @@ from memory.models import Record, Tombstone
 from memory.namespaces import INBOX, Namespace
 from memory.tombstones import Forgotten, tombstones_of
 from prism_core.caller import Caller, Role
+from prism_core.database import try_after_commit
 from prism_core.prepared import prepared
 from prism_core.services import receipts
 from prism_core.services.audit import audit
@@ -45,9 +46,8 @@ def forget_rows(
     hooks.words_forgotten(caller, forgotten, revisions)
     erase_rows(caller, namespace, revisions)
     # No client on this machine need call before the server stops.
-    transaction.on_commit(partial(briefings.erase_all, settings.PRISM_HOME), robust=True)
-    erase_refused = partial(spool.erase_refused, settings.PRISM_HOME, forgotten.is_quoted_in)
-    transaction.on_commit(erase_refused, robust=True)
+    try_after_commit(partial(briefings.erase_all, settings.PRISM_HOME))
+    try_after_commit(partial(spool.erase_refused, settings.PRISM_HOME, forgotten.is_quoted_in))
 
 
 def erase_rows(caller: Caller, namespace: Namespace, records: Sequence[Record]) -> None:

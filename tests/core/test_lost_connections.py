@@ -8,8 +8,10 @@ import pytest
 from django.conf import settings
 from django.db import connection
 
+from memory.index import cache
 from memory.models import Record
 from prism_core.dispatch import as_prism_error, call_verb
+from prism_host.client import briefings
 from tests.fixtures import OPERATOR
 from trigraph.models import Assertion
 
@@ -77,3 +79,16 @@ def test_the_caller_hears_of_an_outage_and_a_retry_writes_once(pid, prepare):
 
 def test_an_outage_that_django_did_not_wrap_is_one_too():
     assert as_prism_error(psycopg.OperationalError()).code == "database_unavailable"
+
+
+def test_a_forget_that_loses_its_database_after_the_commit_still_ends_well(pid, monkeypatch):
+    def lost(_):
+        raise psycopg.OperationalError
+
+    erased = []
+    monkeypatch.setattr(cache, "drop_erased", lost)
+    monkeypatch.setattr(briefings, "erase_all", erased.append)
+    note = send("prism_remember", pid=pid, text="Words")["id"]
+
+    assert send("prism_record", action="forget", id=note)["forgotten"]
+    assert erased == [settings.PRISM_HOME]
