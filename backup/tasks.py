@@ -97,12 +97,12 @@ def erase_from_copies(*_: object) -> None:
         jobs.enqueue_once(Caller.on_server(), refresh_home_export)
 
 
-@jobs.job("erase_from_backups")
+@jobs.job("erase_from_backups", one_at_a_time=True)
 def erase_from_backups(run: jobs.Run) -> None:
     automatic.erase_from_backups(run.caller)
 
 
-@jobs.job("refresh_home_export")
+@jobs.job("refresh_home_export", one_at_a_time=True)
 def refresh_home_export(run: jobs.Run) -> None:
     """Takes forgotten words out of the export that `prism migrate` keeps in the server's home."""
     folder = settings.PRISM_HOME.export

@@ -62,6 +62,7 @@ class JobKind:
     present: Presenter | None
     can_retry: bool
     form: str
+    one_at_a_time: bool
 
 
 @dataclass(frozen=True)
@@ -77,18 +78,24 @@ TASKS: dict[str, Callable[..., None]] = {}
 
 
 def job(
-    name: str, *, present: Presenter | None = None, can_retry: bool = True, form: str = ""
+    name: str,
+    *,
+    present: Presenter | None = None,
+    can_retry: bool = True,
+    form: str = "",
+    one_at_a_time: bool = False,
 ) -> Callable[[Work], JobKind]:
     """Declare `work(run, **parameters)`. It runs again after a crash, so it must be repeatable.
 
     Parameters and result are stored, so they hold ids and never users' text. `present` turns the
     stored result into the answer that callers see. `can_retry=False` is for work that destroys
     something, or whose result only the command that asked can take. `form` names the page on
-    which a person can ask for it again with other parameters.
+    which a person can ask for it again with other parameters. With `one_at_a_time`, a second job
+    stays queued until the first has ended, and takes no thread from other work.
     """
 
     def register(work: Work) -> JobKind:
-        KINDS[name] = JobKind(name, work, present, can_retry, form)
+        KINDS[name] = JobKind(name, work, present, can_retry, form, one_at_a_time)
         return KINDS[name]
 
     return register
@@ -238,9 +245,10 @@ def retry_job(caller: Caller, job: Job) -> Job:
 @task(TASK_NAME)
 def run_job(job_id: UUID | str) -> None:
     """Run a job unless it has finished or is running elsewhere. Spare messages are harmless."""
+    unfinished = Job.objects.filter(id=job_id, finished_at=None)
+    kind = KINDS.get(unfinished.values_list("kind", flat=True).first() or "")
     # The lock dies with its worker, which is how a running job is told from an abandoned one.
-    with try_lock(f"job:{job_id}") as acquired:
-        unfinished = Job.objects.filter(id=job_id, finished_at=None)
+    with try_lock(f"job:{kind.name if kind and kind.one_at_a_time else job_id}") as acquired:
         if acquired and unfinished.update(status=Job.Status.RUNNING, attempts=F("attempts") + 1):
             outcome = _attempt(unfinished.get())
             unfinished.update(finished_at=timezone.now(), **outcome)

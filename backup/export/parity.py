@@ -104,7 +104,7 @@ def _rebuild(files: Mapping[str, bytes], vectors: rebuilding.Vectors) -> list[st
 
 def _has_its_own_vector(draft: writer.Draft) -> bool:
     model = embedder.load()
-    if draft.model != model.signature:
+    if draft.vector is None or draft.model != model.signature:
         return False
     stored = HalfVector.from_binary(draft.vector).to_numpy()
     return float(model.embed(draft.text) @ stored) >= _SAME_VECTOR

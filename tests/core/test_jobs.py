@@ -25,6 +25,12 @@ FAULTS = {
 started, may_finish = Event(), Event()
 
 
+@pytest.fixture(autouse=True)
+def _nothing_started():
+    started.clear()
+    may_finish.clear()
+
+
 @jobs.job("test.add", present=lambda caller, result: result | {"for": caller.name})
 def add(run, a=1, b=1, fault=None):
     run.report(1, 2, "adding")
@@ -37,6 +43,30 @@ def add(run, a=1, b=1, fault=None):
 def slow(run):
     started.set()
     may_finish.wait(10)
+
+
+@jobs.job("test.single", one_at_a_time=True)
+def single(run):
+    started.set()
+    may_finish.wait(10)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_second_job_of_a_single_kind_stays_queued_and_takes_no_thread(monkeypatch):
+    def run_first():
+        jobs.run_job(first.id)
+        connection.close()
+
+    monkeypatch.setattr(jobs, "_announce", lambda job_id: False)
+    first, second = (jobs.enqueue(AGENT, single) for _ in range(2))
+    with ThreadPoolExecutor() as pool:
+        pool.submit(run_first)
+        assert started.wait(10)
+        jobs.run_job(second.id)
+        assert jobs.enqueue_once(AGENT, single) == second
+        may_finish.set()
+    jobs.run_job(second.id)
+    assert [(job.status, job.attempts) for job in Job.objects.all()] == [("succeeded", 1)] * 2
 
 
 def test_a_job_is_followed_from_queued_to_its_result(call):
