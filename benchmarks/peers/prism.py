@@ -97,7 +97,6 @@ class Prism(System):
         folder = self._checkout(loaded.folder) if options.get("in_checkout") else None
         effort = {"effort": options["effort"]} if "effort" in options else {}
         ids = {prism_id: set_id for set_id, prism_id in reversed(loaded.stored.items())}
-        fields = {"text", "title", "thread", "occurred_at"} if self._context else {"text", "title"}
 
         def call(tool: str, arguments: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
             result, milliseconds = client.call(tool, {"pid": loaded.pid, **arguments})
@@ -110,7 +109,8 @@ class Prism(System):
             return [ids.get(hit["id"], "") for hit in answer["results"]], milliseconds
 
         def write(record: SetRecord) -> float:
-            note = record.model_dump(include=fields, exclude_none=True)
+            # What the peers are given, and what an agent writes: a note of the present.
+            note = record.model_dump(include={"text", "title"}, exclude_none=True)
             answer, milliseconds = call("prism_remember", note)
             ids[answer["id"]] = record.id
             return milliseconds
