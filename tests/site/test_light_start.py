@@ -28,3 +28,13 @@ def test_a_process_starts_without_what_it_seldom_needs(module):
 
 def test_the_review_ui_passes_djangos_checks_once_it_is_loaded():
     call_command("check", "--tag=admin", "--fail-level=WARNING")
+
+
+def test_a_detached_start_loads_no_library_that_only_tls_needs():
+    program = (
+        "import sys; from prism_host.cli.commands import server; "
+        "server._load_client(); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "prism_host.client.transports" in loaded
+    assert {"httpcore", "httpx"} & set(loaded) == set()

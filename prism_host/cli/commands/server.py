@@ -93,7 +93,7 @@ def down() -> None:
 
 
 def _load_client() -> None:
-    for module in ("prism_host.client.connection", "prism_host.launcher.stores", "httpcore"):
+    for module in ("prism_host.client.connection", "prism_host.launcher.stores"):
         import_module(module)
 
 
