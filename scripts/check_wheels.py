@@ -8,19 +8,20 @@ import argparse
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 from uv import find_uv_bin
 
-from scripts.platforms import OLDEST_GLIBC, oldest_targets
+from scripts.platforms import OLDEST_GLIBC, Target, oldest_targets
 
 PROJECT = Path(__file__).parents[1] / "pyproject.toml"
 _WHEELS_ONLY = "--only-binary=:all:"
 
 
-def resolve(target, *words, requirements=()):
+def resolve(target: Target, *words: str | Path, requirements: Sequence[str] = ()) -> list[str]:
     """The versions that the target would install, each as `name==version`."""
     system = "apple-darwin" if target.macos else "manylinux_{}_{}".format(*OLDEST_GLIBC)
     command = [find_uv_bin(), "pip", "compile", "--quiet", "--no-header", "--no-annotate"]
@@ -35,7 +36,7 @@ def resolve(target, *words, requirements=()):
     ).stdout.split()
 
 
-def check_pins(target, constraints):
+def check_pins(target: Target, constraints: Path) -> str | None:
     needed = resolve(target, PROJECT, "--extra=dev", f"--constraints={constraints}", _WHEELS_ONLY)
     pinned = {line.partition(" ")[0] for line in constraints.read_text().splitlines()}
     if unpinned := sorted(set(needed) - pinned):
@@ -43,11 +44,11 @@ def check_pins(target, constraints):
     return None
 
 
-def check_newest(target):
+def check_newest(target: Target) -> None:
     resolve(target, "-", "--no-deps", _WHEELS_ONLY, requirements=resolve(target, PROJECT))
 
 
-def faults_of(target, constraints):
+def faults_of(target: Target, constraints: Path) -> list[str]:
     checks = {
         f"with {constraints.name}": partial(check_pins, target, constraints),
         "with the newest versions that pyproject.toml allows": partial(check_newest, target),
@@ -63,7 +64,7 @@ def faults_of(target, constraints):
     return faults
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser("python -m scripts.check_wheels", description=__doc__)
     parser.add_argument("--constraints", type=Path, default=PROJECT.with_name("constraints.txt"))
     check = partial(faults_of, constraints=parser.parse_args().constraints)

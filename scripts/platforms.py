@@ -3,8 +3,11 @@
 The Makefile runs it before anything is installed, so it must work on an old Python too.
 """
 
+from __future__ import annotations
+
 import platform
 import sys
+from collections.abc import Iterator
 from typing import NamedTuple
 
 PYTHONS = ("3.11", "3.12", "3.13", "3.14")
@@ -19,18 +22,18 @@ class Target(NamedTuple):
     # The major version, or 0 for Linux.
     macos: int = 0
 
-    def __str__(self):
+    def __str__(self) -> str:
         system = f"macOS {self.macos}" if self.macos else "Linux"
         return f"Python {self.python} on {system} ({self.processor})"
 
     @property
-    def pythons(self):
+    def pythons(self) -> tuple[str, ...]:
         """Those that this machine can use. onnxruntime has no wheel for 3.14 on the other Macs."""
         is_recent = not self.macos or (self.macos >= 14 and self.processor == "aarch64")
         return PYTHONS if is_recent else PYTHONS[:-1]
 
     @property
-    def refusal(self):
+    def refusal(self) -> str | None:
         if 0 < self.macos < OLDEST_MACOS:
             return f"Prism needs macOS {OLDEST_MACOS} or later. Here, use Docker Compose."
         if self.python not in self.pythons:
@@ -42,7 +45,7 @@ class Target(NamedTuple):
         return None
 
 
-def oldest_targets():
+def oldest_targets() -> Iterator[Target]:
     """Each Python and processor, on the oldest systems that it runs on. Newer ones then do."""
     for python in PYTHONS:
         for processor in PROCESSORS:
@@ -51,7 +54,7 @@ def oldest_targets():
             yield from [mac for mac in macs if not mac.refusal][:1]
 
 
-def this_machine():
+def this_machine() -> Target:
     return Target(
         ".".join(platform.python_version_tuple()[:2]),
         platform.machine().replace("arm64", "aarch64"),
