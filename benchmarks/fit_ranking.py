@@ -90,7 +90,8 @@ def _examples(
                 for turn, query in enumerate(each for each in data.queries if each.group == group):
                     legs = indexer.search(corpus, query.query, weighted=weighted)
                     times = ranking.NamedTimes.find(corpus, Question(query.query, []))
-                    measured = features.measure(corpus, legs, query.query, times.records)
+                    traits = features.Traits.of(corpus, query.query, times.records)
+                    measured = features.measure(corpus, legs, traits)
                     # A set of one project can only be divided by query.
                     fold = (place if len(groups) > 1 else turn) % FOLDS
                     yield Example(name, fold, np.column_stack(measured), *_labels(query, records))

@@ -25,6 +25,7 @@ from benchmarks.regression import Numbers, logistic_regression  # noqa: E402
 from benchmarks.sets import RetrievalSet, SetRecord, read_sets  # noqa: E402
 from memory.index.arrays import Floats  # noqa: E402
 from recall import prompts, ranking, relevance  # noqa: E402
+from recall.features import Traits  # noqa: E402
 from recall.hits import Question  # noqa: E402
 
 # The samples' sizes, and how many of each are drawn.
@@ -80,7 +81,8 @@ def _askings(indexer: Indexer, data: RetrievalSet) -> Iterator[Asking]:
             for text, query in asked:
                 legs = indexer.search(corpus, text)
                 times = ranking.NamedTimes.find(corpus, Question(text, []))
-                scores = ranking.by_score(ranking.parts_of_scores(corpus, legs, text, times), times)
+                traits = Traits.of(corpus, text, times.records)
+                scores = ranking.by_score(ranking.parts_of_scores(corpus, legs, traits), times)
                 hits = ranking.best_first(scores, prompts.MOST_HITS).tolist()
                 shares = relevance.shares_held(text, corpus, legs)[hits]
                 evidence = relevance.evidence_for(hits, shares, text, corpus, legs)

@@ -33,11 +33,14 @@ class Context:
     # By record: whether it has either.
     is_turn: NDArray[np.bool_]
 
+    @staticmethod
+    def notes_in(corpus: Corpus) -> NDArray[np.bool_]:
+        """A record of several passages, or with a title, was written to be read alone."""
+        return np.asarray((np.bincount(corpus.owners) == 1) & ~corpus.is_turn)
+
     @classmethod
-    def find(cls, corpus: Corpus, legs: Legs) -> Self | None:
+    def find(cls, corpus: Corpus, legs: Legs, is_note: NDArray[np.bool_]) -> Self | None:
         """None if every record stands alone."""
-        # A record of several passages, or with a title, was written to be read alone.
-        is_note = (np.bincount(corpus.owners) == 1) & ~corpus.is_turn
         if _cohesion(corpus, legs, np.flatnonzero(is_note)) >= LEAST_COHESION:
             return cls._with_rows(corpus, is_note)
         if not corpus.has_threads:

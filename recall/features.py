@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from memory.index import terms
 from memory.index.arrays import Array, Floats, Indexes
@@ -41,22 +42,42 @@ class Features(NamedTuple, Generic[Value]):
     date: Value
 
 
-def measure(corpus: Corpus, legs: Legs, query: str, of_named_times: Indexes) -> Features[Floats]:
+class Traits(NamedTuple):
+    """By record, what needs no leg, and so is worked out while the model reads the query."""
+
+    is_note: NDArray[np.bool_]
+    asking: Indexes
+    brevity: Floats
+    subject: Floats
+    date: Floats
+
+    @classmethod
+    def of(cls, corpus: Corpus, query: str, of_named_times: Indexes) -> "Traits":
+        dates = np.zeros(corpus.record_count, np.float32)
+        dates[of_named_times] = 1
+        return cls(
+            is_note=Context.notes_in(corpus),
+            asking=corpus.records_with_any([terms.ASKS]),
+            brevity=brevity_of(np.bincount(corpus.owners, corpus.lengths)),
+            subject=_subject(corpus, query),
+            date=dates,
+        )
+
+
+def measure(corpus: Corpus, legs: Legs, traits: Traits) -> Features[Floats]:
     """Each feature, by record."""
     nothing = np.zeros(corpus.record_count, np.float32)
     matches = np.maximum(sum(legs.by_record.values(), nothing) - legs.usual_cosine, 0)
-    context = Context.find(corpus, legs)
-    dates = nothing.copy()
-    dates[of_named_times] = 1
+    context = Context.find(corpus, legs, traits.is_note)
     return Features(
         meaning=legs.by_record.get("vector", nothing),
         keywords=legs.by_record["keyword"],
         coverage=_coverage(corpus, legs, context),
         context=context.best(matches) if context else matches,
-        answer=context.before(_if_asking(corpus, matches)) if context else nothing,
-        brevity=matches * _brevity(corpus) * context.is_turn if context else nothing,
-        subject=_subject(corpus, query),
-        date=dates,
+        answer=context.before(_only(traits.asking, matches)) if context else nothing,
+        brevity=matches * traits.brevity * context.is_turn if context else nothing,
+        subject=traits.subject,
+        date=traits.date,
     )
 
 
@@ -76,15 +97,10 @@ def _coverage(corpus: Corpus, legs: Legs, context: Context | None) -> Floats:
     return corpus.best_by_record(held) + nearby
 
 
-def _if_asking(corpus: Corpus, values: Floats) -> Floats:
-    asking = corpus.records_with_any([terms.ASKS])
+def _only(records: Indexes, values: Floats) -> Floats:
     kept = np.zeros_like(values)
-    kept[asking] = values[asking]
+    kept[records] = values[records]
     return kept
-
-
-def _brevity(corpus: Corpus) -> Floats:
-    return brevity_of(np.bincount(corpus.owners, corpus.lengths))
 
 
 def brevity_of(lengths: Array) -> Floats:

@@ -65,6 +65,7 @@ class Legs:
         by_record = {"keyword": corpus.best_by_record(keyword)}
         if graph.records:
             by_record["graph"] = _graph(corpus, graph.records)
+        chance = _nearer_by_chance(corpus)
         if (vectors := embedded()) is None:
             return cls(by_record, keyword, matches)
 
@@ -74,7 +75,7 @@ class Legs:
         usual = _usual(corpus.sampled_cosines(vector) if corpus.is_narrowed else cosines)
         # Until a passage has a vector, its words speak for both legs.
         cosines[unembedded] = np.where(keyword[unembedded] > 0, usual + keyword[unembedded], 0)
-        by_record["vector"] = _vector(corpus, cosines)
+        by_record["vector"] = _vector(corpus, cosines, chance)
         waiting = corpus.owners[unembedded].tolist()
         return cls(by_record, keyword + cosines, matches, usual, waiting, vectors)
 
@@ -142,19 +143,22 @@ def _keyword(corpus: Corpus, matches: Sequence[Match]) -> Floats:
     return scores * (KEYWORD_WEIGHT / best) if best else scores
 
 
-def _vector(corpus: Corpus, cosines: Floats) -> Floats:
-    """Each record's nearest passage, less what a long record gains from having many."""
-    nearest = corpus.best_by_record(cosines)
+def _nearer_by_chance(corpus: Corpus) -> Floats:
+    """By record, what it gains from having many passages."""
     # A headline's passage has no end. It is not counted, or a title would cost its record.
     counts = np.bincount(corpus.owners[corpus.ends > 0], minlength=corpus.record_count)
-    long = np.flatnonzero((counts > 1) & (nearest > 0))
-    chance = CHANCE_COSINE * np.sqrt(np.log(counts[long]))
-    nearest[long] = np.maximum(nearest[long] - chance, _LEAST_COSINE)
-    return nearest
+    return CHANCE_COSINE * np.sqrt(np.log(counts.clip(1), dtype=np.float32))
+
+
+def _vector(corpus: Corpus, cosines: Floats, chance: Floats) -> Floats:
+    """Each record's nearest passage, less that."""
+    nearest = corpus.best_by_record(cosines)
+    return np.where(nearest > 0, np.maximum(nearest - chance, _LEAST_COSINE), nearest)
 
 
 def _scanned(corpus: Corpus, query: Floats) -> Floats:
-    return _vector(corpus, np.fmax(corpus.cosines(query), _LEAST_COSINE))
+    cosines = np.fmax(corpus.cosines(query), _LEAST_COSINE)
+    return _vector(corpus, cosines, _nearer_by_chance(corpus))
 
 
 def _usual(cosines: Floats) -> float:

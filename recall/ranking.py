@@ -17,7 +17,7 @@ from memory.index.arrays import Floats, Indexes
 from memory.index.corpus import Corpus
 from memory.models import Kind
 from recall import features, periods
-from recall.features import Features
+from recall.features import Features, Traits
 from recall.hits import Hit, Question
 from recall.legs import Legs
 
@@ -81,11 +81,9 @@ class NamedTimes:
         return periods.without_relative_times(query) if len(self.by_relative_time) else query
 
 
-def parts_of_scores(
-    corpus: Corpus, legs: Legs, query: str, named_times: NamedTimes
-) -> dict[str, Floats]:
+def parts_of_scores(corpus: Corpus, legs: Legs, traits: Traits) -> dict[str, Floats]:
     """What each feature adds to each record's score."""
-    measured = features.measure(corpus, legs, query, named_times.records)
+    measured = features.measure(corpus, legs, traits)
     weighed = zip(Features._fields, WEIGHTS, measured, strict=True)
     parts = {name: weight * values for name, weight, values in weighed}
     if "graph" in legs.by_record:

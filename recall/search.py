@@ -14,6 +14,7 @@ from prism_host.protocol.arguments import JsonObject
 from prism_host.protocol.errors import UnavailableError
 from recall import exact_matches, ranking, relevance, reranker, talk
 from recall.candidates import Candidates, Eligible
+from recall.features import Traits
 from recall.follow_ups import add_follow_ups
 from recall.graph.matches import GraphMatches
 from recall.hits import Hit, Question
@@ -104,12 +105,13 @@ def recall(
         if shortlist:
             corpus = shortlist.corpus()
             named_times = ranking.NamedTimes.find(corpus, question)
+        traits = Traits.of(corpus, question.text, named_times.records)
         # Score every record: by its keywords, by its meaning, and by its ties in the graph.
         legs = Legs.search(corpus, keywords, embedded, graph)
         if fusion == "rrf":
             parts, scores = {}, ranking.by_reciprocal_rank(corpus, legs, named_times)
         else:
-            parts = ranking.parts_of_scores(corpus, legs, question.text, named_times)
+            parts = ranking.parts_of_scores(corpus, legs, traits)
             scores = ranking.by_score(parts, named_times)
         # Read the best records, and the exact matches, from the database.
         candidates = Candidates(corpus, legs, talk.weakened(scores, corpus), eligible, shortlist)
