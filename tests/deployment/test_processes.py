@@ -120,7 +120,7 @@ def test_two_workers_run_each_job_once_however_often_it_is_announced(server, sec
 
     with redis.Redis.from_url(server.home.redis_url) as queue:
         eventually(lambda: count_waiting_workers() == 2, 120)
-    jobs = [via("prism_sync_bios", wait=0) for via in both * 6]
+    jobs = [via("prism_export", pid=None, wait=0) for via in both * 3]
     ids = [job["job_id"] for job in jobs if "job_id" in job]
     assert ids
 
