@@ -113,14 +113,17 @@ def test_a_retry_through_the_other_writes_nothing(both):
         assert len(set(threads.map(add, both * 3))) == 1
 
 
-def test_two_workers_run_each_job_once_however_often_it_is_announced(server, second, both):
+def test_two_workers_run_each_job_once_however_often_it_is_announced(server, second):
     def count_waiting_workers():
         ask_for_worker(server.home)
         return sum(each["cmd"] == "brpop" for each in queue.client_list())
 
     with redis.Redis.from_url(server.home.redis_url) as queue:
         eventually(lambda: count_waiting_workers() == 2, 120)
-    jobs = [via("prism_export", pid=None, wait=0) for via in both * 3]
+    jobs = []
+    for url in (server.url, second.url):
+        with Client(Access(url, server.operator_token), folder=server.home.path) as client:
+            jobs += [client.call("prism_export", {"wait": 0}) for _ in range(3)]
     ids = [job["job_id"] for job in jobs if "job_id" in job]
     assert ids
 
