@@ -76,7 +76,7 @@ def _cursor_for(statement: str) -> Any:
     if statement not in kept:
         with database.wrap_database_errors:
             kept[statement] = cursor = database.create_cursor()
-        cursor.format = Format.BINARY
+        cursor.format, cursor.keeps_every_plan = Format.BINARY, True
         cursor.adapters.register_dumper(Binary, _BinaryDumper)
         # Django's fields expect JSON as text.
         set_json_loads(_as_text, cursor)

@@ -147,7 +147,8 @@ def _nearer_by_chance(corpus: Corpus) -> Floats:
     """By record, what it gains from having many passages."""
     # A headline's passage has no end. It is not counted, or a title would cost its record.
     counts = np.bincount(corpus.owners[corpus.ends > 0], minlength=corpus.record_count)
-    return CHANCE_COSINE * np.sqrt(np.log(counts.clip(1), dtype=np.float32))
+    chance: Floats = CHANCE_COSINE * np.sqrt(np.log(counts.clip(1), dtype=np.float32))
+    return chance
 
 
 def _vector(corpus: Corpus, cosines: Floats, chance: Floats) -> Floats:

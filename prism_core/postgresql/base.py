@@ -5,8 +5,26 @@ from psycopg import Error
 from psycopg_pool import ConnectionPool
 
 
+class Cursor(base.ServerBindingCursor):  # type: ignore[name-defined,misc]
+    """Has a query with a LIMIT planned for its own values, however often it comes.
+
+    A plan for all values hopes for an early match. So it would read a huge project's every record
+    to learn that a small project has none.
+    """
+
+    keeps_every_plan = False
+
+    def execute(self, query: Any, params: Any = None, **options: Any) -> Any:
+        if not self.keeps_every_plan and isinstance(query, str) and " LIMIT " in query:
+            options["prepare"] = False
+        return super().execute(query, params, **options)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     pool: ConnectionPool | None
+
+    def get_connection_params(self) -> dict[str, Any]:
+        return super().get_connection_params() | {"cursor_factory": Cursor}
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         """A connection that answers.

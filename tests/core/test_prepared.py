@@ -1,7 +1,9 @@
 import pytest
-from django.db import DataError, transaction
+from django.db import DataError, connection, transaction
 from django.forms import model_to_dict
 
+from memory.models import Record
+from memory.services.forget import last_forgetting
 from prism_core.models import Receipt, Token, new_id
 from prism_core.prepared import fetch, insert, prepared
 
@@ -57,3 +59,14 @@ def test_a_statement_works_again_after_it_has_failed():
     with pytest.raises(DataError), transaction.atomic():
         fetch(statement, [0])
     assert fetch(statement, [6]) == [(2,)]
+
+
+def test_only_prepared_statements_keep_a_plan_for_a_limit():
+    for number in range(10):
+        Record.objects.filter(namespace=f"project:{number}").exists()
+        last_forgetting()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT statement FROM pg_prepared_statements")
+        kept = [statement for (statement,) in cursor.fetchall() if " LIMIT " in statement]
+    assert any("memory_tombstone" in statement for statement in kept)
+    assert not any('AS "a" FROM "memory_record"' in statement for statement in kept)
