@@ -33,6 +33,8 @@ class Hit:
     passage_number: int = 0
     # What each feature added to the score, and what the rules then changed.
     score_parts: dict[str, float] = field(default_factory=dict)
+    # How many times as high `effort="deep"` made the score.
+    reranked_by: float = 1.0
     # Unlike the score, comparable between queries. Above 0, it more likely bears on its query.
     relevance: float = 0.0
     # The same, without what a hit gains from having few rivals in a small project.

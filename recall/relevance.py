@@ -78,6 +78,8 @@ def sift(hits: Sequence[Hit], level: Level) -> list[Hit]:
     if best < level.best and not any(outright):
         return []
     least_score = level.share_of_score * max(hit.score for hit in hits)
+    # The reranker spreads the scores, which must not cost a hit that a fast recall would give.
+    least_unreranked = level.share_of_score * max(hit.score / hit.reranked_by for hit in hits)
     return [
         hit
         for hit, is_outright in zip(hits, outright, strict=True)
@@ -85,6 +87,7 @@ def sift(hits: Sequence[Hit], level: Level) -> list[Hit]:
         or hit.relevance == best >= level.best
         or hit.own_relevance >= level.others
         or hit.score >= least_score
+        or hit.score / hit.reranked_by >= least_unreranked
     ]
 
 

@@ -87,6 +87,7 @@ def rerank(hits: Sequence[Hit], corpus: Corpus, question: Question) -> None:
         verdicts = [*pool.map(judge, texts), *[1.0] * len(exact)]
     unit = WEIGHT * read[0].score
     for hit, verdict in zip([*read, *exact], verdicts, strict=True):
+        hit.reranked_by = 1 + unit * verdict / hit.score if hit.score > 0 else 1
         hit.score += unit * verdict
 
 

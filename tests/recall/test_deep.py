@@ -1,7 +1,10 @@
 import pytest
 
+from memory.models import Record
 from prism_host.protocol.errors import UnavailableError
 from recall import reranker
+from recall.hits import Hit
+from recall.relevance import LENIENT, sift
 from tests.memory.recalling import FILLER
 
 QUESTION = "How many people live in Berlin?"
@@ -55,3 +58,12 @@ def test_deep_effort_only_reorders_the_first_ten_with_an_exact_match_among_them(
         memory.hits(QUESTION, effort=each, limit=11)[10]["score"] for each in ("fast", "deep")
     ]
     assert scores[0] == scores[1]
+
+
+def test_a_brief_deep_answer_keeps_the_hits_that_the_reranker_left_behind():
+    def hit(score, relevance, reranked_by=1.0):
+        judged = {"relevance": relevance, "own_relevance": relevance, "reranked_by": reranked_by}
+        return Hit(Record(), "", score * reranked_by, [], **judged)
+
+    answer, its_context, stray = hit(1, 2, reranked_by=2.7), hit(0.8, -9), hit(0.3, -9)
+    assert sift([answer, its_context, stray], LENIENT) == [answer, its_context]
