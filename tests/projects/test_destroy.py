@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,11 @@ from prism_host.local.locate import private_pid
 from tests.fixtures import OPERATOR
 from tests.projects.repositories import WHOLE, commit_all, contents
 from tests.support.git import git
+
+
+def undated_contents(folder):
+    """PRISM.md is composed anew by a restore, and says when."""
+    return {name: re.sub(rb"composed_at: .*", b"", data) for name, data in contents(folder).items()}
 
 
 def test_the_folder_is_as_it_was_and_an_operator_can_restore_the_rest(
@@ -38,12 +44,12 @@ def test_a_private_project_comes_back_private_in_its_old_folder(
     if has_commit:
         git(folder, "commit", "-q", "--allow-empty", "-m", "Begin")
     pid = person("prism_clone", name="harbor", project_dir=str(folder), private=True)["pid"]
-    before = contents(folder)
+    before = undated_contents(folder)
     person("prism_destroy", pid=pid, delete_dir=delete_dir, force=True)
 
     restored = person("prism_restore_project", pid=pid)
 
-    assert (restored["restored_folders"], contents(folder)) == ([str(folder)], before)
+    assert (restored["restored_folders"], undated_contents(folder)) == ([str(folder)], before)
     assert (git(folder, "status", "--porcelain"), private_pid(folder)) == ("", pid)
     assert person("prism_status", pid=pid)["invariant"] == WHOLE
 
