@@ -172,6 +172,11 @@ def enqueue_once(
     return job or enqueue(caller, kind, pid=pid, **parameters)
 
 
+def is_under_way(kind: JobKind) -> bool:
+    """Whether a job of this kind is waiting or running."""
+    return Job.objects.filter(kind=kind.name, finished_at=None).exists()
+
+
 def announce_stalled() -> None:
     """Send the message again for jobs that may have lost theirs, or their worker."""
     now = timezone.now()

@@ -15,7 +15,6 @@ from memory.models import Erasure, Passage, Record
 from memory.namespaces import Namespace
 from prism_core import jobs
 from prism_core.caller import Caller
-from prism_core.models import Job
 from prism_host.protocol.errors import UnavailableError
 
 # A passage's vector and the model that made it, by its record, start, end and heading.
@@ -89,8 +88,7 @@ def renew_vectors(run: jobs.Run, namespace: str, after: int) -> None:
 def request_change_of_model() -> None:
     """Only a model that works replaces another, so a mistyped name costs no vector."""
     with suppress(UnavailableError):
-        under_way = Job.objects.filter(kind=change_model.name, finished_at=None)
-        if _of_other_models().exists() and not under_way:
+        if _of_other_models().exists() and not jobs.is_under_way(change_model):
             jobs.enqueue_once(Caller.on_server(), change_model)
 
 
@@ -123,7 +121,7 @@ def _discard_batch() -> int:
 
 @jobs.every(timedelta(seconds=10))
 def request_measuring() -> None:
-    if _unmeasured().exists() and not Job.objects.filter(kind=measure.name, finished_at=None):
+    if _unmeasured().exists() and not jobs.is_under_way(measure):
         with suppress(UnavailableError):
             embedder.load()
             jobs.enqueue_once(Caller.on_server(), measure)

@@ -11,7 +11,6 @@ from memory.index.state import state_of
 from prism_core import jobs
 from prism_core.caller import Caller
 from prism_core.database import execute
-from prism_core.models import Job
 from projects.models import Project
 
 # PostgreSQL would analyse these itself, but up to a minute later. Until then it takes a project
@@ -25,7 +24,7 @@ _OUTDATED = """
 
 @jobs.every(timedelta(seconds=5))
 def request_analysis() -> None:
-    if _outdated_tables() and not Job.objects.filter(kind=analyse.name, finished_at=None):
+    if _outdated_tables() and not jobs.is_under_way(analyse):
         jobs.enqueue_once(Caller.on_server(), analyse)
 
 
