@@ -11,7 +11,7 @@ from memory.index import terms
 from memory.index.arrays import Array, Floats, Indexes
 from memory.index.corpus import Corpus
 from recall.context import Context
-from recall.legs import Legs
+from recall.legs import Legs, held_by_record
 
 # A subject counts in full once this share of the records has it.
 COMMON_SUBJECT = 0.1
@@ -84,17 +84,16 @@ def measure(corpus: Corpus, legs: Legs, traits: Traits) -> Features[Floats]:
 def _coverage(corpus: Corpus, legs: Legs, context: Context | None) -> Floats:
     """Of a long record, only one passage counts, or it would cover any query."""
     whole = sum(match.weight for match in legs.matches)
-    held = np.zeros(corpus.passage_count, np.float32)
+    shares = [(match, match.weight / whole) for match in legs.matches]
     nearby = np.zeros(corpus.record_count, np.float32)
-    for match in legs.matches:
-        held[match.passages] += match.weight / whole
-        if context:
+    if context:
+        for match, share in shares:
             holders = corpus.owners[match.passages]
             is_near = np.zeros(corpus.record_count, bool)
             is_near[context.around(holders)] = True
             is_near[holders] = False
-            nearby[is_near] += match.weight / whole
-    return corpus.best_by_record(held) + nearby
+            nearby[is_near] += share
+    return held_by_record(corpus, shares) + nearby
 
 
 def _only(records: Indexes, values: Floats) -> Floats:

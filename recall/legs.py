@@ -1,7 +1,7 @@
 """The three legs. Each scores every record of the corpus, on a scale that suits any corpus."""
 
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 from uuid import UUID
@@ -120,6 +120,14 @@ def matches_of(corpus: Corpus, weights: Mapping[str, float]) -> list[Match]:
     return [
         Match(term, weights[term] * rarity(corpus, count), *held) for term, count, held in found
     ]
+
+
+def held_by_record(corpus: Corpus, weighed: Iterable[tuple[Match, float]]) -> Floats:
+    """The most of these weights that the terms of one of its passages add up to."""
+    held = np.zeros(corpus.passage_count, np.float32)
+    for match, weight in weighed:
+        held[match.passages] += weight
+    return corpus.best_by_record(held)
 
 
 def rarity(corpus: Corpus, holders: int) -> float:

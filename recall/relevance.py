@@ -17,7 +17,7 @@ from memory.index.corpus import Corpus
 from recall import ranking
 from recall.everyday import EVERYDAY_TERMS, subject_terms
 from recall.hits import Hit
-from recall.legs import Legs, rarity
+from recall.legs import Legs, held_by_record, rarity
 
 
 class Evidence(NamedTuple):
@@ -124,12 +124,11 @@ def evidence_for(
     records: Sequence[int], shares: Floats, query: str, corpus: Corpus, legs: Legs
 ) -> Floats:
     """A row of `Evidence` for each record. `shares` are those of the query's terms in each."""
-    held = np.zeros(corpus.passage_count, np.float32)
-    for match in legs.matches:
-        held[match.passages] += match.weight * (
-            EVERYDAY_WEIGHT if match.term in EVERYDAY_TERMS else 1
-        )
-    rare_terms = corpus.best_by_record(held)[records] / rarity(corpus, holders=0)
+    weighed = [
+        (match, match.weight * (EVERYDAY_WEIGHT if match.term in EVERYDAY_TERMS else 1))
+        for match in legs.matches
+    ]
+    rare_terms = held_by_record(corpus, weighed)[records] / rarity(corpus, holders=0)
     cosines = COSINE_OF_ALL_TERMS * shares
     if (plain := legs.plain_cosines(corpus, records)) is not None:
         measured = embedder.load().above_chance(plain)
@@ -154,7 +153,4 @@ def shares_held(query: str, corpus: Corpus, legs: Legs) -> Floats:
     own = set(terms.analyse(query))
     matches = [match for match in legs.matches if match.term in own]
     whole = sum(match.weight for match in matches)
-    held = np.zeros(corpus.passage_count, np.float32)
-    for match in matches:
-        held[match.passages] += match.weight / whole
-    return corpus.best_by_record(held)
+    return held_by_record(corpus, [(match, match.weight / whole) for match in matches])
