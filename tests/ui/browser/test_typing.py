@@ -20,6 +20,8 @@ def drafts(page, call, pid):
         )["id"]
         for slug in ("csv", "parquet", "avro")
     ]
+    # A page's first route must precede its loading, or Chromium may let the next request past.
+    page.route("**/no-such-page", lambda route: route.abort())
     page.goto(f"memory/document/?project={pid}")
     expect(page.locator(".item.is-current")).to_be_visible()
     return ids
