@@ -37,13 +37,15 @@ lint: .venv/installed
 reference: .venv/installed
 	$(BIN)/python manage.py write_reference
 
-# Pins the newest versions that pyproject.toml allows, for every platform at once.
+# Pins the newest versions that pyproject.toml allows, for every platform at once. Then checks the
+# wheels of what `uv tool` and pipx would install today, which may differ from machine to machine.
 constraints: .venv/installed
 	$(BIN)/uv pip compile pyproject.toml --extra=dev --output-file=constraints.txt --quiet --upgrade \
 		--universal --python-version=3.11 --fork-strategy=fewest --no-annotate \
 		--custom-compile-command='make constraints'
+	$(BIN)/python -m scripts.check_wheels --newest
 
-# Checks that no supported machine has to compile anything to install Prism.
+# Checks that no supported machine has to compile any of the pinned versions.
 wheels: .venv/installed
 	$(BIN)/python -m scripts.check_wheels
 

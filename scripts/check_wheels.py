@@ -1,14 +1,15 @@
 """`make wheels`: on every supported machine, each package that Prism installs has a wheel.
 
-`make` installs the pins of constraints.txt. `uv tool` and pipx take the newest versions that
-pyproject.toml allows, and would try to compile one that has no wheel. Both ways are checked.
+It checks the pins of constraints.txt, which `make` installs. `uv tool` and pipx take the newest
+versions that pyproject.toml allows, and would try to compile one that has no wheel. `--newest`
+checks those instead. Any release can change its answer, so it is no part of CI.
 """
 
 import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -19,12 +20,14 @@ from scripts.platforms import OLDEST_GLIBC, Target, oldest_targets
 
 PROJECT = Path(__file__).parents[1] / "pyproject.toml"
 _WHEELS_ONLY = "--only-binary=:all:"
+# Found before any thread starts, since `sysconfig` is not safe to fill from two.
+_UV = find_uv_bin()
 
 
 def resolve(target: Target, *words: str | Path, requirements: Sequence[str] = ()) -> list[str]:
     """The versions that the target would install, each as `name==version`."""
     system = "apple-darwin" if target.macos else "manylinux_{}_{}".format(*OLDEST_GLIBC)
-    command = [find_uv_bin(), "pip", "compile", "--quiet", "--no-header", "--no-annotate"]
+    command = [_UV, "pip", "compile", "--quiet", "--no-header", "--no-annotate"]
     command += [f"--python={sys.executable}", f"--python-version={target.python}"]
     return subprocess.run(
         [*command, f"--python-platform={target.processor}-{system}", *words],
@@ -48,29 +51,24 @@ def check_newest(target: Target) -> None:
     resolve(target, "-", "--no-deps", _WHEELS_ONLY, requirements=resolve(target, PROJECT))
 
 
-def faults_of(target: Target, constraints: Path) -> list[str]:
-    checks = {
-        f"with {constraints.name}": partial(check_pins, target, constraints),
-        "with the newest versions that pyproject.toml allows": partial(check_newest, target),
-    }
-    faults = []
-    for way, check in checks.items():
-        try:
-            fault = check()
-        except subprocess.CalledProcessError as error:
-            fault = error.stderr.strip()
-        if fault:
-            faults.append(f"{target}, {way}:\n{fault}")
-    return faults
+def fault_of(check: Callable[[Target], str | None], target: Target) -> str | None:
+    try:
+        fault = check(target)
+    except subprocess.CalledProcessError as error:
+        fault = error.stderr.strip()
+    return fault and f"{target}:\n{fault}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m scripts.check_wheels", description=__doc__)
-    parser.add_argument("--constraints", type=Path, default=PROJECT.with_name("constraints.txt"))
-    check = partial(faults_of, constraints=parser.parse_args().constraints)
+    versions = parser.add_mutually_exclusive_group()
+    versions.add_argument("--constraints", type=Path, default=PROJECT.with_name("constraints.txt"))
+    versions.add_argument("--newest", action="store_true")
+    given = parser.parse_args()
+    check = check_newest if given.newest else partial(check_pins, constraints=given.constraints)
     targets = list(oldest_targets())
     with ThreadPoolExecutor(2) as threads:
-        faults = [fault for found in threads.map(check, targets) for fault in found]
+        faults = list(filter(None, threads.map(partial(fault_of, check), targets)))
     if faults:
         sys.exit("\n\n".join(faults))
     print(f"Every package has a wheel for each of {len(targets)} kinds of machine.")
