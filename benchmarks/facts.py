@@ -26,7 +26,6 @@ class Medians(BaseModel):
 
     few: float
     many: float
-    ratio: float
 
 
 class FactWrites(BaseModel):
@@ -56,7 +55,7 @@ def measure(client: Client, few: int = FEW, many: int = MANY) -> FactWrites:
                 client.call(verb, {"pid": pid, "subject_uuid": name} | stated(number))
                 times[name].append(1000 * (time.perf_counter() - started))
         young, old = map(median, times.values())
-        return Medians(few=young, many=old, ratio=old / young)
+        return Medians(few=young, many=old)
 
     return FactWrites(
         few_facts=few,

@@ -83,7 +83,6 @@ def measure(sets: Sequence[RetrievalSet], sizes: Sequence[int] = SIZES) -> Figur
                 records=size,
                 recall_p50=median(recalls[pid]),
                 recall_p95=float(np.percentile(recalls[pid], 95)),
-                recall_ratio=median(recalls[pid]) / median(recalls[pids[0]]),
                 write_p50=median(writes[pid]),
                 status_p50=median(statuses[pid]),
                 exactness=_exactness(client, pid, queries[:RANKED_IN_FULL]),
@@ -92,7 +91,7 @@ def measure(sets: Sequence[RetrievalSet], sizes: Sequence[int] = SIZES) -> Figur
         ]
     return Figures(
         sizes=measured,
-        first_recalls=_first_recalls(measured[1], pids[1], queries),
+        first_recalls=_first_recalls(sizes[1], pids[1], queries),
         loading_share=_loading_share(filler.records(sets, sizes[0])),
     )
 
@@ -134,7 +133,7 @@ def _in_turns(
     return times
 
 
-def _first_recalls(size: Size, pid: str, queries: Sequence[str]) -> FirstRecalls:
+def _first_recalls(records: int, pid: str, queries: Sequence[str]) -> FirstRecalls:
     after_restart, forgets, after_forget = [], [], []
     for query in queries[:RESTARTS]:
         _restart()
@@ -147,11 +146,9 @@ def _first_recalls(size: Size, pid: str, queries: Sequence[str]) -> FirstRecalls
             forgets.append(_milliseconds(client.call, "prism_record", forgetting))
             after_forget.append(_milliseconds(_recall, client, pid, query))
     return FirstRecalls(
-        records=size.records,
+        records=records,
         after_restart=median(after_restart),
-        after_restart_ratio=median(after_restart) / size.recall_p50,
         after_forget=median(after_forget),
-        after_forget_ratio=median(after_forget) / size.recall_p50,
         forget=median(forgets),
     )
 

@@ -9,8 +9,6 @@ class Size(BaseModel):
     records: int
     recall_p50: float
     recall_p95: float
-    # Against the smallest project's.
-    recall_ratio: float
     write_p50: float
     status_p50: float
     # The share of a full ranking's top ten that recall's top ten have.
@@ -18,13 +16,11 @@ class Size(BaseModel):
 
 
 class FirstRecalls(BaseModel):
-    """Medians, in milliseconds and as multiples of a warm recall's p50."""
+    """Medians, in milliseconds."""
 
     records: int
     after_restart: float
-    after_restart_ratio: float
     after_forget: float
-    after_forget_ratio: float
     # The call itself, which writes the project's index file again.
     forget: float
 
