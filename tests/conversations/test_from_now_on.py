@@ -19,8 +19,8 @@ def test_each_exchange_is_kept_once_between_a_yes_and_a_stop(server, harbor, mon
         listed = harbor.call("prism_record", action="list", kind="conversation")["items"]
         return [each["text"] for each in sorted(listed, key=lambda each: each["number"])]
 
-    def prism(*words, **options):
-        done = server.prism(*words, cwd=harbor.top, **options)
+    def prism(*words):
+        done = server.prism(*words, cwd=harbor.top)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
@@ -38,7 +38,7 @@ def test_each_exchange_is_kept_once_between_a_yes_and_a_stop(server, harbor, mon
     asked = Exchange("What happens to blank header lines?", answer, day="2026-05-01")
     claude_code(harbor.top, "one", [RETRIES, replace(asked, answer="")])
     told = {"cwd": str(harbor.top), "transcript_path": str(path), "last_assistant_message": answer}
-    assert prism("hook", "stop", input=json.dumps(told | {"session_id": "one"})) == ""
+    assert server.patient_hook("stop", told | {"session_id": "one"}).stdout == ""
     eventually(lambda: answer in texts())
     harbor.commit({"src/net.py": "MAX_RETRIES = 5\n"})
     hit = json.loads(prism("recall", "parse_headers", "--json"))["results"][0]

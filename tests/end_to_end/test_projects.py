@@ -8,7 +8,7 @@ import pytest
 
 from tests.projects.repositories import WHOLE, commit_all, contents, make_remote
 from tests.support.bridge import bridge
-from tests.support.live_server import PRISM, eventually
+from tests.support.live_server import PRISM, WAIT_SECONDS
 
 
 @pytest.fixture
@@ -80,8 +80,12 @@ def test_a_killed_clone_leaves_no_project_and_a_retry_works(server, name, remote
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"git://127.0.0.1:{silent.getsockname()[1]}/{name}"
         with subprocess.Popen([*PRISM, "clone", address], env=server.env) as cloning:
-            eventually(lambda: list(server.project_root.glob(".prism-clone-*/clone")))
-            cloning.kill()
+            # Once git has connected, it writes nothing more that would outlast the retry.
+            silent.settimeout(WAIT_SECONDS)
+            with silent.accept()[0]:
+                cloning.kill()
+                cloning.wait()
+    assert list(server.project_root.glob(".prism-clone-*"))
     assert not (server.project_root / name).exists()
 
     assert f"Cloned {name}" in server.prism("clone", remote).stdout
@@ -91,19 +95,15 @@ def test_a_killed_clone_leaves_no_project_and_a_retry_works(server, name, remote
 def test_the_hooks_hand_over_without_a_wrap(server, name, remote, tmp_path):
     server.prism("clone", remote)
     commit_all(server.project_root / name, "Add the gauge")
-    inside = json.dumps({"cwd": str(server.project_root / name)})
+    inside = {"cwd": str(server.project_root / name)}
 
-    def hand_over():
-        assert server.prism("hook", "stop", input=inside).stdout == ""
-        return server.prism("hook", "start", input=inside).stdout
-
-    # On a busy machine a hook gives up, as it must.
-    eventually(lambda: "Add the gauge" in hand_over())
+    assert server.patient_hook("stop", inside).stdout == ""
+    assert "Add the gauge" in server.patient_hook("start", inside).stdout
 
     outside = server.prism("hook", "start", input=json.dumps({"cwd": str(tmp_path)}))
     with socket.create_server(("127.0.0.1", 0)) as silent:
         env = {"PRISM_URL": f"http://127.0.0.1:{silent.getsockname()[1]}", "PRISM_TOKEN": "x"}
-        unanswered = server.prism("hook", "start", input=inside, env=env)
+        unanswered = server.prism("hook", "start", input=json.dumps(inside), env=env)
     for quiet in (outside, unanswered):
         assert (quiet.returncode, quiet.stdout, quiet.stderr) == (0, "", "")
 

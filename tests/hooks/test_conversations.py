@@ -1,6 +1,5 @@
 """What the hooks give a conversation, from a real server and a real checkout."""
 
-import json
 import re
 import uuid
 from datetime import UTC, datetime, timedelta
@@ -150,9 +149,7 @@ def test_the_briefing_is_paid_once(server, harbor):
     talk = harbor.conversation()
     told = {"cwd": str(harbor.top), "session_id": talk.id, "source": "clear"}
     # As processes, since the bridge knows the hook by their common parent.
-    eventually(lambda: RETRIES in server.prism("hook", "start", input=json.dumps(told)).stdout)
-    # On a busy machine that one may have lacked the checkout's part, which this makes up for.
-    assert RETRIES not in talk.start("resume")
+    assert RETRIES in server.patient_hook("start", told).stdout
     assert talk.start("resume") == talk.prompt(QUESTION) == ""
 
     with bridge(server, "--as", "Ada", cwd=harbor.top) as editor:
@@ -193,13 +190,12 @@ def test_stored_text_cannot_leave_the_frame(harbor):
 def test_a_known_folder_needs_none_of_the_slow_modules(server, harbor):
     harbor.remember("The payment gateway bans clients that retry more than five times.")
     assert harbor.conversation().prompt(QUESTION)
-    told = json.dumps({"cwd": str(harbor.top), "prompt": QUESTION})
+    told = {"cwd": str(harbor.top), "prompt": QUESTION}
 
-    def run():
-        ended = server.prism("hook", "prompt", input=told, env={"PYTHONPROFILEIMPORTTIME": "1"})
-        return "five times" in ended.stdout and ended.stderr
+    ended = server.patient_hook("prompt", told, env={"PYTHONPROFILEIMPORTTIME": "1"})
 
-    loaded = {line.rpartition("|")[2].strip() for line in eventually(run).splitlines()}
+    assert "five times" in ended.stdout
+    loaded = {line.rpartition("|")[2].strip() for line in ended.stderr.splitlines()}
     assert not loaded & {"httpx", "pydantic", "typer", "psutil", "pathlib", "dataclasses"}
     ran, gave, trouble = ledger.last_run("claude-code", "prompt")
     assert (bool(ran), bool(gave), trouble) == (True, True, "")

@@ -4,13 +4,12 @@ import json
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from uuid import uuid4
 
 import pytest
 
 from prism_host.client.briefings import Briefings
 from prism_host.local.home import ServerConfig
-from tests.support.live_server import PRISM, LiveServer, eventually
+from tests.support.live_server import PRISM, WAIT_SECONDS, LiveServer
 
 
 @pytest.fixture
@@ -70,19 +69,21 @@ def test_a_hook_starts_no_server(machine, folder, hook):
 
 
 def test_a_conversation_is_briefed_once_though_two_settings_name_the_hook(machine, folder):
-    # A server that never answers keeps the hooks running side by side.
-    with socket.create_server(("127.0.0.1", 0)) as silent, ThreadPoolExecutor() as pool:
-        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        Briefings(ServerConfig(machine.home, url)).keep({"pid": "PID-AAAAA", "name": "harbor"})
+    def briefed(session):
+        told = {"cwd": str(folder), "session_id": session}
+        env = {"PRISM_URL": url, "PRISM_TOKEN": "x", "TMPDIR": str(folder)}
+        return "harbor" in machine.patient_hook("start", told, env).stdout
 
-        def briefed(session):
-            event = json.dumps({"cwd": str(folder), "session_id": session})
-            env = {"PRISM_URL": url, "PRISM_TOKEN": "x", "TMPDIR": str(folder)}
-            return "harbor" in machine.prism("hook", "start", input=event, env=env).stdout
+    with ThreadPoolExecutor() as pool:
+        # A server that does not answer keeps the hooks running side by side, until it goes.
+        with socket.create_server(("127.0.0.1", 0)) as silent:
+            silent.settimeout(WAIT_SECONDS)
+            url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+            Briefings(ServerConfig(machine.home, url)).keep({"pid": "PID-AAAAA", "name": "harbor"})
+            first = pool.submit(briefed, "one")
+            waiting, _ = silent.accept()
+            other = pool.submit(briefed, "two")
+            twin = briefed("one")
+        waiting.close()
 
-        def each_is_briefed_once():
-            one, twin, other = pool.map(briefed, [first := uuid4().hex, first, uuid4().hex])
-            return one != twin and other
-
-        # On a busy machine a hook gives up, as it must.
-        eventually(each_is_briefed_once)
+    assert (first.result(), twin, other.result()) == (True, False, True)

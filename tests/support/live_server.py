@@ -1,5 +1,6 @@
 """A real Prism server in a home of its own, driven through the real command."""
 
+import json
 import os
 import socket
 import subprocess
@@ -16,6 +17,12 @@ from tests.support.isolation import private_folders
 PRISM = [sys.executable, "-P", "-m", "prism_host"]
 # These take over their process: they handle its signals, replace it, or end it.
 _NEED_A_PROCESS = {"up", "serve", "hook", "mcp"}
+_PATIENT_PRISM = (
+    "from prism_host.cli import hooks; hooks._WORK_SECONDS *= 100; "
+    "from prism_host.__main__ import main; main()"
+)
+# What only a hang takes. A busy machine is many times slower than an idle one.
+WAIT_SECONDS = 180
 
 
 class LiveServer:
@@ -49,8 +56,16 @@ class LiveServer:
 
     def prism_process(self, *args, cwd=None, input=None, env=None):  # noqa: A002
         """The same in a new process, for tests of what it imports, inherits or starts."""
+        return self._run([*PRISM, *map(str, args)], cwd=cwd, input=input, env=env)
+
+    def patient_hook(self, hook, told, env=None):
+        """`prism hook` with time enough for a busy machine, where the real one gives up."""
+        command = [sys.executable, "-P", "-c", _PATIENT_PRISM, "hook", hook]
+        return self._run(command, input=json.dumps(told), env=env)
+
+    def _run(self, command, *, cwd=None, input=None, env=None):  # noqa: A002
         return subprocess.run(
-            [*PRISM, *map(str, args)],
+            command,
             cwd=cwd or self.env["HOME"],
             input=input or "",
             env=self.env | (env or {}),
@@ -85,7 +100,7 @@ def free_port() -> int:
         return probe.getsockname()[1]
 
 
-def eventually(condition, seconds=60):
+def eventually(condition, seconds=WAIT_SECONDS):
     """Wait until `condition()` is true, and return what it gave."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
