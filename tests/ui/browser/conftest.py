@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from prism_host.client.http import Access, Client
-from tests.support.live_server import eventually
+from tests.support.live_server import WAIT_SECONDS, eventually
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=WAIT_SECONDS * 1000)
 
 
 # Not for the whole session: while Playwright's event loop runs, Django refuses to make queries.
@@ -36,6 +36,7 @@ def call(server):
 @pytest.fixture(scope="package")
 def signed_in(browser, server, call):
     context = browser.new_context(base_url=f"{server.url}/admin/")
+    context.set_default_timeout(WAIT_SECONDS * 1000)
     context.request.get(call("prism_sign_in_link")["url"])
     return context
 

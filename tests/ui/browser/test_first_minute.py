@@ -52,9 +52,11 @@ def test_a_search_as_of_the_past_gives_the_facts_of_then(page, demo):
 
 def test_the_neighbourhood_can_be_clicked_through(page, demo):
     page.goto(f"trigraph/entity/?project={demo['pid']}&q=ticketbox")
-    page.get_by_role("link", name="Gangway").click()
+    with page.expect_navigation():
+        page.get_by_role("link", name="Gangway").click()
 
-    page.locator(".neighbourhood a", has_text="Payments").locator("g").click()
+    with page.expect_navigation():
+        page.locator(".neighbourhood a", has_text="Payments").locator("g").click()
 
     expect(page.get_by_role("heading", level=1)).to_have_text("Payments")
     page.keyboard.type("gi")

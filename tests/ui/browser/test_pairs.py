@@ -32,7 +32,9 @@ def test_pairs_are_settled_and_a_choice_is_undone_from_the_keyboard(page, call, 
         ["active", "retired"],
     ]
 
-    page.get_by_role("link", name="Decided").click()
+    # The items are there before the script that hears the keys.
+    with page.expect_navigation():
+        page.get_by_role("link", name="Decided").click()
     press("u", "Redis")
     page.goto(f"memory/pair/?project={pid}")
     expect(page.locator(".item")).to_have_count(1)

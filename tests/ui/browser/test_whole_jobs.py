@@ -110,6 +110,7 @@ def test_an_inbox_item_becomes_a_todo_and_an_approval_is_undone(page, call, pid,
         page.locator(".item", has_text=name).filter(has_text=t) for t in ("TODO:", "3.11")
     )
     todo.get_by_role("button", name="To project").click()
+    expect(todo).to_have_count(0)
     decision.get_by_label("Kind").select_option("decision")
     decision.get_by_role("button", name="To project").click()
     expect(page.locator(".toast.success")).to_contain_text("stays on")
