@@ -102,7 +102,10 @@ def test_the_checks_notice_a_search_index_that_is_one_record_behind(trial):
 def test_the_checks_notice_a_job_that_never_ends(trial, database):
     database.execute("UPDATE prism_core_job SET status = 'running' WHERE kind = 'project.create'")
 
-    assert "is running" in next(checks.jobs_succeeded(trial.ledger, database))
+    assert any(
+        "project.create" in fault and "is running" in fault
+        for fault in checks.jobs_succeeded(trial.ledger, database)
+    )
 
 
 def test_the_checks_notice_what_cannot_be_recalled(trial, database, notes):

@@ -41,15 +41,18 @@ class Trial:
             _fill(call, self.pids[0])
             token = call("prism_token", {"action": "create", "name": "program", "role": "agent"})
         self._work(token["token"], seconds, rounds)
-        self._settle()
+        stopped_at = time.monotonic()
+        unfinished = self._settle()
+        self.settling_seconds = time.monotonic() - stopped_at
         with self.door() as call, self.database() as database:
             self.faults = [
                 *self.ledger.complaints,
-                *self._unfinished(call, database),
                 *checks.writes_are_there_once(self.ledger, database),
                 *checks.changes_hold(self.ledger, database),
                 *checks.writes_are_recalled(self.ledger.acknowledged, database, call),
                 *checks.invariants_hold(self.server),
+                # The server's chores may have begun jobs since, and those must end well too.
+                *(unfinished or self._settle()),
             ]
         self.faults += self._compare_with_a_new_index()
 
@@ -149,11 +152,15 @@ class Trial:
             yield from checks.rankings_agree(survived, checks.rankings(call, self.pids))
 
     def _settle(self):
-        """Only wait: nothing here nudges the server, which has to catch up by itself."""
-        start = time.monotonic()
-        with self.door() as call, self.database() as database, suppress(AssertionError):
-            eventually(lambda: not any(self._unfinished(call, database)), SETTLING_SECONDS)
-        self.settling_seconds = time.monotonic() - start
+        """Only wait: nothing here nudges the server, which has to catch up by itself.
+
+        Returns what is still unfinished when the time is up.
+        """
+        with self.door() as call, self.database() as database:
+            with suppress(AssertionError):
+                eventually(lambda: not any(self._unfinished(call, database)), SETTLING_SECONDS)
+                return []
+            return list(self._unfinished(call, database))
 
     def _unfinished(self, call, database):
         yield from checks.spool_is_empty(self.server)
