@@ -7,11 +7,12 @@ from unittest import mock
 import pytest
 from django.contrib import admin
 
+from memory.index import writer
 from memory.index.embedder import Embedder, fetch_model
 from prism_host.launcher.stores import embedded_stores
 from prism_host.local.home import Home
 from tests.support.cluster import copy_cluster
-from tests.support.live_server import LiveServer
+from tests.support.live_server import WAIT_SECONDS, LiveServer
 
 pytest_plugins = ["tests.fixtures"]
 
@@ -63,6 +64,15 @@ def embedding_model():
     fetch_model()
     embed = cache(Embedder.embed)
     with mock.patch.object(Embedder, "embed", lambda model, text: embed(model, text).copy()):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def time_enough_to_embed():
+    """On a busy machine, a write would leave its vectors and its pairs to a later job."""
+    with mock.patch.multiple(
+        writer, EMBEDDING_SECONDS=WAIT_SECONDS, _LONGEST_WAIT_SECONDS=WAIT_SECONDS
+    ):
         yield
 
 

@@ -11,9 +11,9 @@ from tests.code.conftest import NET
 HEADERS = NET[NET.index("def parse_headers") : NET.index("def loads")]
 
 
-def stamp(commit):
-    today = datetime.now().astimezone()
-    return f"{commit}, {today.day} {today:%B %Y}"
+def stamp(repo, commit):
+    made_at = datetime.fromisoformat(repo.git("show", "--no-patch", "--format=%cI", commit))
+    return f"{commit}, {made_at.day} {made_at:%B %Y}"
 
 
 def test_a_changed_value_is_doubted_until_it_comes_back(repo):
@@ -23,7 +23,7 @@ def test_a_changed_value_is_doubted_until_it_comes_back(repo):
     assert repo.doubts(note) == ["MAX_RETRIES is now 8 (src/net.py, not committed yet)."]
     commit = repo.commit()
     repo.commit({"src/net.py": NET.replace("= 5", "= 8") + "# Later\n"})
-    assert repo.doubts(note) == [f"MAX_RETRIES is now 8 (src/net.py, {stamp(commit)})."]
+    assert repo.doubts(note) == [f"MAX_RETRIES is now 8 (src/net.py, {stamp(repo, commit)})."]
     repo.write({"src/net.py": NET})
     assert repo.doubts(note) == []
 
@@ -51,8 +51,10 @@ def test_a_removed_or_moved_file_is_doubted_unless_its_name_still_fits(repo):
     inside = repo.note("evict_oldest in cache.py")
     repo.git("mv", "src/store", "lib")
     commit = repo.commit({"deploy.rb": None})
-    assert repo.doubts(whole) == [f"src/store/cache.py moved to lib/cache.py ({stamp(commit)})."]
-    assert repo.doubts(gone) == [f"deploy.rb was removed ({stamp(commit)})."]
+    assert repo.doubts(whole) == [
+        f"src/store/cache.py moved to lib/cache.py ({stamp(repo, commit)})."
+    ]
+    assert repo.doubts(gone) == [f"deploy.rb was removed ({stamp(repo, commit)})."]
     assert repo.doubts(bare) == repo.doubts(inside) == []
 
 
@@ -60,7 +62,7 @@ def test_a_renamed_symbol_is_doubted_though_a_comment_keeps_its_name(repo):
     note = repo.note("parse_headers strips")
     repo.edit("src/net.py", "def parse_headers", "# Was parse_headers\ndef read_headers")
     commit = repo.commit()
-    expected = f"parse_headers was renamed to read_headers (src/net.py, {stamp(commit)})."
+    expected = f"parse_headers was renamed to read_headers (src/net.py, {stamp(repo, commit)})."
     assert repo.doubts(note) == [expected]
 
 

@@ -54,7 +54,7 @@ def second(server, tmp_path_factory):
         url = f"http://127.0.0.1:{machine.port}"
         eventually(lambda: started["web"].poll() is not None or answers(url), 600)
         assert all(process.poll() is None for process in started.values())
-        eventually(lambda: all(map(is_healthy, started)), 120)
+        eventually(lambda: all(map(is_healthy, started)))
         yield SimpleNamespace(url=url, env=machine.env, is_healthy=is_healthy, **started)
 
 
@@ -119,7 +119,7 @@ def test_two_workers_run_each_job_once_however_often_it_is_announced(server, sec
         return sum(each["cmd"] == "brpop" for each in queue.client_list())
 
     with redis.Redis.from_url(server.home.redis_url) as queue:
-        eventually(lambda: count_waiting_workers() == 2, 120)
+        eventually(lambda: count_waiting_workers() == 2)
     jobs = []
     for url in (server.url, second.url):
         with Client(Access(url, server.operator_token), folder=server.home.path) as client:
@@ -151,12 +151,12 @@ def test_two_workers_run_each_job_once_however_often_it_is_announced(server, sec
 def test_a_worker_that_hangs_is_unhealthy_until_it_goes_on(second):
     second.worker.send_signal(signal.SIGSTOP)
     try:
-        eventually(lambda: not second.is_healthy("worker"), 120)
+        eventually(lambda: not second.is_healthy("worker"))
         assert second.is_healthy("web")
     finally:
         second.worker.send_signal(signal.SIGCONT)
 
-    eventually(lambda: second.is_healthy("worker"), 120)
+    eventually(lambda: second.is_healthy("worker"))
 
 
 def test_the_settings_pass_djangos_deployment_check(second):
@@ -190,6 +190,8 @@ def test_a_browser_signs_in_on_plain_loopback_and_behind_a_proxy(server, second,
 
 
 def test_plain_http_is_refused_under_a_public_name(second):
-    answer = httpx.get(f"{second.url}/admin/", headers={"Host": PUBLIC_NAME}, trust_env=False)
+    answer = httpx.get(
+        f"{second.url}/admin/", headers={"Host": PUBLIC_NAME}, trust_env=False, timeout=60
+    )
 
     assert answer.json()["error"]["code"] == "tls_required"

@@ -4,6 +4,7 @@ import subprocess
 from io import BytesIO
 from uuid import uuid4
 
+import psycopg
 import pytest
 
 from prism_host.client import http
@@ -48,9 +49,14 @@ def test_a_restore_under_a_running_server_then_a_kill_during_apply(tmp_path):
 
         prism("remember", "The ferry has a new bell.", "--pid", "ferry-demo")
         command = [*PRISM, "migrate", "apply", "--yes"]
-        with subprocess.Popen(command, env=server.env, cwd=tmp_path) as applying:
-            eventually(lambda: any((server.home.path / "parcels").iterdir()))
-            applying.kill()
+        with psycopg.connect(server.home.database_url) as database:
+            # Only the backup reads this table, so it cannot end before the kill.
+            database.execute("LOCK TABLE memory_hookoutput")
+            with subprocess.Popen(command, env=server.env, cwd=tmp_path) as applying:
+                try:
+                    eventually(lambda: any((server.home.path / "parcels").iterdir()))
+                finally:
+                    applying.kill()
         assert (files_in(export_step.folder), export_step.backup.read_bytes()) == (
             exported,
             backed_up,

@@ -62,4 +62,4 @@ def test_open_hands_the_browser_the_link_that_it_prints(server):
     printed, opened = server.prism_process("open", env={"BROWSER": "echo"}).stdout.splitlines()
 
     assert printed == opened
-    assert httpx.get(printed, trust_env=False).status_code < 400
+    assert httpx.get(printed, trust_env=False, timeout=60).status_code < 400

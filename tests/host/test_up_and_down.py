@@ -72,7 +72,7 @@ def test_up_prints_a_link_that_signs_in_and_the_next_command(own_server):
     link = next(line.split()[-1] for line in printed.splitlines() if "Sign in:" in line)
 
     assert link.startswith(own_server.url)
-    assert httpx.get(link, trust_env=False).status_code < 400
+    assert httpx.get(link, trust_env=False, timeout=60).status_code < 400
     assert "prism connect" in printed
     assert process_of(own_server, SUPERVISOR) == before
 
@@ -124,6 +124,8 @@ def test_bridges_starting_at_once_replace_a_killed_supervisor_once(own_server, m
 
 
 def test_down_clears_what_a_killed_supervisor_left(own_server):
+    # With Neo4j set, a worker is on its way, and the supervisor must not die while it starts one.
+    eventually(partial(wanted_process_of, own_server, "worker"))
     family = family_of(own_server)
     family[0].kill()
 

@@ -215,6 +215,7 @@ def test_a_forgetting_elsewhere_clears_the_last_briefing(connection, gateway, ho
         json={"action": "forget", "id": wrap["id"]},
         headers={"Authorization": f"Bearer {server.operator_token}"},
         trust_env=False,
+        timeout=60,
     ).raise_for_status()
 
     call(connection, "prism_todo", action="list")

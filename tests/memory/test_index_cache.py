@@ -119,6 +119,7 @@ def test_a_slow_embedding_holds_up_no_other_writer_and_is_there_when_answered(me
             return memory.store("A walrus that takes its time.")
 
     monkeypatch.setattr(embedder.Embedder, "embed", slowly)
+    monkeypatch.setattr(writer, "_LONGEST_WAIT_SECONDS", 0.1)
     with ThreadPoolExecutor() as pool:
         slow = pool.submit(write_slowly)
         eventually(lambda: Record.objects.filter(text="A walrus that takes its time.").exists())

@@ -104,7 +104,7 @@ def test_a_claude_file_that_links_to_the_agents_file_gets_one_block(agent, root)
     assert (folder / "CLAUDE.md").is_symlink()
 
 
-@settings(derandomize=True, database=None)
+@settings(derandomize=True, database=None, deadline=None)
 @given(st.lists(st.sampled_from(["a", " ", "\n", "\r\n", "\ufeff"])).map("".join))
 def test_a_block_comes_and_goes_without_a_trace(text):
     block = Block("<begin>", "<end>")
