@@ -90,11 +90,11 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "prism_site.http.monitoring.measure_requests",
-    "prism_site.verb_urls.choose_routes",
     "prism_site.middleware.exchange_versions",
     "prism_site.middleware.refuse_foreign_requests",
     "prism_site.middleware.require_tls",
     "django.middleware.security.SecurityMiddleware",
+    "prism_site.verb_urls.answer_at_once",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -5,7 +5,8 @@ them. So these routes answer by themselves, and `prism_site.urls` is loaded when
 """
 
 from django.http import HttpRequest, HttpResponse
-from django.urls import include, path
+from django.template.response import SimpleTemplateResponse
+from django.urls import include, path, resolve
 
 from prism_site.http import monitoring, rest, sign_in
 from prism_site.http.responses import View
@@ -21,10 +22,17 @@ sign_in_link = path("admin/login/<secret>", sign_in.follow_link, name="sign-in-l
 urlpatterns = [path(VERBS, include(rest.verb_routes(rest.VerbView))), health, sign_in_link]
 
 
-def choose_routes(get_response: View) -> View:
+def answer_at_once(get_response: View) -> View:
+    """These have no session, form or static file, so they skip the middleware below this one."""
+
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path_info.startswith(f"/{VERBS}") or request.path_info == "/healthz":
-            request.urlconf = __name__  # type: ignore[attr-defined]
-        return get_response(request)
+        if not request.path_info.startswith(f"/{VERBS}") and request.path_info != "/healthz":
+            return get_response(request)
+        route = request.resolver_match = resolve(request.path_info, __name__)
+        response: HttpResponse = route.func(request, **route.kwargs)
+        if isinstance(response, SimpleTemplateResponse):
+            response.render()
+        response["Content-Length"] = len(response.content)
+        return response
 
     return middleware

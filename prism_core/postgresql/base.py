@@ -1,7 +1,8 @@
+import select
 from typing import Any
 
 from django.db.backends.postgresql import base
-from psycopg import Error
+from psycopg import Connection, Error
 from psycopg_pool import ConnectionPool
 
 
@@ -34,7 +35,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """
         while True:
             connection = super().get_new_connection(conn_params)
-            if not self.pool:
+            if not self.pool or _is_plainly_open(connection):
                 return connection
             try:
                 self.pool.check_connection(connection)
@@ -43,3 +44,12 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 self.pool.check()
             else:
                 return connection
+
+
+def _is_plainly_open(connection: Connection[Any]) -> bool:
+    """A local socket has something to read once its server has gone, so it need not be asked."""
+    if connection.closed or not connection.info.host.startswith("/"):
+        return False
+    watch = select.poll()
+    watch.register(connection, select.POLLIN)
+    return not watch.poll(0)

@@ -1,7 +1,9 @@
 """The statuses that each kind of record can have, a todo's priorities, and their synonyms."""
 
 import re
+from collections.abc import Mapping
 from enum import StrEnum
+from functools import lru_cache
 
 
 class Status(StrEnum):
@@ -92,7 +94,8 @@ def statuses_of(kind: str) -> list[Status]:
     return list(_table_of(kind))
 
 
-def synonyms_of(kind: str) -> dict[str, Status]:
+@lru_cache(maxsize=32)
+def synonyms_of(kind: str) -> Mapping[str, Status]:
     """Every known spelling, in lower case and with spaces between its words."""
     return {
         synonym: status

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.urls import URLPattern, path, set_urlconf
+from django.urls import URLPattern, path
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -30,8 +30,6 @@ class VerbView(APIView):
     schema: Any = None
 
     def post(self, request: Request, name: str) -> Response:
-        # The call came by the verbs' own routes, but its answer may link to any page.
-        set_urlconf(None)
         raw = request.data if request.stream else {}
         with after_answer.collecting() as waiting:
             response = Answer(call_verb(caller_of(request), name, raw))
