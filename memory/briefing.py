@@ -78,9 +78,10 @@ def _changed_since(project: Project, wrap: Record | None) -> RecordQuerySet:
     if wrap is None:
         return Record.objects.none()
     edits = Edit.objects.filter(field="status", created_at__gt=wrap.created_at)
-    changed = Q(id__in=_written_since(project, wrap).values("id"))
-    changed |= Q(first_revision_id__in=edits.values("record"))
-    records = Record.objects.filter(changed, namespace=project.namespace).listed()
+    # Given a subquery in place of these ids, PostgreSQL reads every record of every project.
+    edited = set(edits.filter(record__namespace=project.namespace).values_list("record", flat=True))
+    of_project = Record.objects.filter(namespace=project.namespace).listed()
+    records = _written_since(project, wrap) | of_project.filter(first_revision_id__any=edited)
     now = timezone.now()
     of_another_time = Q(superseded_at__lte=now) | Q(occurred_at__gt=now)
     return records.exclude(of_another_time | Q(status=Status.DRAFT) | Q(kind=Kind.WRAP))
