@@ -1,7 +1,6 @@
 """Reads records for the entities that they mention, and proposes the changes that they tell of."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from functools import reduce
 from operator import or_
@@ -9,13 +8,14 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 
 from memory.models import Record
 from memory.statuses import EFFECTIVE
 from prism_core.caller import Caller
 from prism_core.database import try_lock
+from prism_core.prepared import prepared
 from prism_core.schemas import shown
 from projects.models import Project
 from trigraph import name_index, phrases
@@ -59,7 +59,7 @@ def analyse(
     analyses = {}
     for record, ids in concerned.items():
         known = [_known(profiles[each], record) for each in ids if each in profiles]
-        basis = [asdict(each) for each in known]
+        basis = [dict(vars(each)) for each in known]
         if record in earlier and earlier[record].known == basis:
             changes = earlier[record].changes
         else:
@@ -206,17 +206,21 @@ def _batches(project: Project) -> Iterator[list[UUID]]:
         yield batch
 
 
-def _extract_batch(caller: Caller, project: Project, record_ids: Sequence[UUID]) -> None:
-    records = Record.objects.filter(id__any=record_ids).order_by("id")
+def _extract_batch(caller: Caller, project: Project, record_ids: list[UUID]) -> None:
     # Before the lock, since one long record takes many seconds.
     analyses: dict[Record, Analysis] = {}
-    for graph, found in _find_terms(project, list(records)):
+    for graph, found in _find_terms(project, _records(ids=record_ids)):
         analyses |= analyse(project, graph, found, {})
     with transaction.atomic():
         changes.lock(project)
         # Fetched again, since one may have been changed or forgotten meanwhile.
-        _extract(caller, project, list(records.all()), analyses)
+        _extract(caller, project, _records(ids=record_ids), analyses)
         Unread.objects.filter(record__any=record_ids).delete()
+
+
+@prepared
+def _records(*, ids: list[UUID]) -> QuerySet[Record]:
+    return Record.objects.filter(id__any=ids).order_by("id")
 
 
 def _extract(
