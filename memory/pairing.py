@@ -19,10 +19,11 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from pgvector import HalfVector
 
 from memory import selectors
 from memory.index import cache, embedder, embedding, neighbours, passages
-from memory.index.neighbours import Neighbour, Probe
+from memory.index.neighbours import Neighbour, Probe, Subject
 from memory.index.shard import Shard
 from memory.models import Kind, Pair, Passage, Record
 from memory.namespaces import INBOX, Namespace
@@ -46,7 +47,7 @@ EXCERPT_CHARACTERS = 200
 # These tell what happened, which no later record undoes.
 LOGS = (Kind.WRAP, Kind.JOURNAL, Kind.RETRO)
 
-_BATCH = 50
+_BATCH = 128
 _MOST_A_TURN = 20_000
 # This many passages, as of a revision or a backdated note, are paired in under a second.
 _MOST_WITHOUT_A_WORKER = 30
@@ -81,12 +82,14 @@ class Comparison:
     def of(cls, record: Record, probes: Sequence[Probe], shard: Shard | None) -> Self:
         if shard is None or not is_paired(record):
             return cls(record)
-        is_revised = record.revision > 1 or not record.is_newest
-        revisions = (
-            selectors.revisions_of(record).values_list("id", flat=True) if is_revised else ()
-        )
-        found = neighbours.around(shard, record.id, record.happened_at, probes, revisions, WEAK)
+        [found] = neighbours.around(shard, [_subject_of(record, probes)], WEAK)
         return cls(record, *found)
+
+
+def _subject_of(record: Record, probes: Sequence[Probe]) -> Subject:
+    is_revised = record.revision > 1 or not record.is_newest
+    revisions = selectors.revisions_of(record).values_list("id", flat=True) if is_revised else ()
+    return Subject(record.id, record.happened_at, probes, revisions)
 
 
 def is_paired(record: Record) -> bool:
@@ -214,14 +217,16 @@ def _pair_batch(namespace: str, record_ids: Sequence[UUID]) -> None:
 def _compare_stored(record_ids: Iterable[UUID], shard: Shard) -> list[Comparison]:
     worded = Passage.objects.filter(record__any=record_ids, model=shard.model, end__gt=0)
     rows = worded.order_by("start").values_list(
-        "record", "heading", embedding.BODY, "terms", "vector", "start"
+        "record", "heading", embedding.BODY, "terms", embedding.PACKED_VECTOR, "start"
     )
     probes = defaultdict(list)
-    for record_id, heading, body, terms, vector, start in rows:
+    for record_id, heading, body, terms, stored, start in rows:
+        vector = HalfVector.from_binary(stored).to_numpy().astype(np.float32)
         text = passages.with_heading(heading, body)
-        probes[record_id].append(Probe.of(text, start, terms, np.asarray(vector, np.float32)))
-    records = _without_words(ids=list(probes))
-    return [Comparison.of(record, probes[record.id], shard) for record in records]
+        probes[record_id].append(Probe.of(text, start, terms, vector))
+    records = list(filter(is_paired, _without_words(ids=list(probes))))
+    found = neighbours.around(shard, [_subject_of(each, probes[each.id]) for each in records], WEAK)
+    return [Comparison(record, *each) for record, each in zip(records, found, strict=True)]
 
 
 def _can_follow(earlier: Record, later: Record) -> bool:

@@ -19,6 +19,9 @@ NOBODY = -1
 _ROW_BITS = np.uint64(32)
 _MOST_TIMES = 255
 _SAMPLED = 4096
+# From this many queries on, a matrix product repays the widening of bytes to floats.
+_FEWEST_MULTIPLIED = 16
+_WIDENED_AT_ONCE = 512
 
 _Run = TypeVar("_Run", "TermRun", "KeyRun")
 
@@ -171,17 +174,18 @@ class Vectors(NamedTuple):
         return vectors
 
     def cosines(self, query: Floats, rows: Array | None = None) -> Floats:
-        """The query against these rows, or all. NaN where there is no vector."""
+        """The query, or each of several, against these rows or all. NaN where a row has none."""
         codes, scales = self.codes, self.scales
         if rows is not None:
             codes, scales = codes.take(rows, axis=0), scales[rows]
+        shape = *query.shape[:-1], len(scales)
         if not codes.size:
-            return np.full(len(scales), np.nan, np.float32)
+            return np.full(shape, np.nan, np.float32)
         asked = self.of(query)
-        # NumPy has no fast product of bytes, and widening them first takes over twice as long.
-        dots = simsimd.cdist(asked.codes[None], codes, "dot", out_dtype="float32")
-        cosines: Floats = np.asarray(dots)[0] * asked.scales * scales
-        return cosines
+        cosines: Floats = _dots(np.atleast_2d(asked.codes), codes)
+        cosines *= asked.scales[..., None]
+        cosines *= scales
+        return cosines.reshape(shape)
 
     def agreements(self, query: Floats) -> Floats:
         """How many of each row's signs are the query's. It tells the cosine to within about 0.1."""
@@ -195,6 +199,19 @@ class Vectors(NamedTuple):
     def signs_a_cosine(self) -> float:
         """The share that differ is the angle over pi. Where it matters, that is nearly a line."""
         return max(int(self.codes.shape[1]) / 2.8, 1)
+
+
+def _dots(queries: NDArray[np.int8], codes: NDArray[np.int8]) -> Floats:
+    """NumPy has no fast product of bytes. Floats hold these sums exactly, so both ways agree."""
+    dots = np.empty((len(queries), len(codes)), np.float32)
+    if len(queries) < _FEWEST_MULTIPLIED:
+        simsimd.cdist(queries, codes, "dot", out=dots)
+        return dots
+    widened = queries.astype(np.float32)
+    for start in range(0, len(codes), _WIDENED_AT_ONCE):
+        part = slice(start, start + _WIDENED_AT_ONCE)
+        np.matmul(widened, codes[part].astype(np.float32).T, out=dots[:, part])
+    return dots
 
 
 def highest(values: Floats, count: int, above: float = -np.inf) -> Indexes:

@@ -10,7 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import BinaryField, F, Func, QuerySet
 from django.db.models.functions import Substr
 from pgvector import HalfVector
 from pgvector.psycopg.halfvec import HalfVectorBinaryDumper
@@ -32,6 +32,8 @@ THREADS = min(os.cpu_count() or 1, 4)
 
 # The stretch of its record's text that a passage covers.
 BODY = Substr("record__text", F("start") + 1, F("end") - F("start"))
+# Its vector as `HalfVector.to_binary` gives it, which is far quicker to read than its text.
+PACKED_VECTOR = Func("vector", function="halfvec_send", output_field=BinaryField())
 
 _threads = ThreadPoolExecutor(THREADS, thread_name_prefix="embedding")
 

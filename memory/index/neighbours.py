@@ -6,17 +6,18 @@ It cannot tell whether the text outdates them, repeats them or adds to them. Not
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple, Self
 from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.index import embedder
+from memory.index import arrays, embedder
 from memory.index.arrays import Floats, Indexes
 from memory.index.shard import NOBODY, UNDATED, Shard, packed
 
@@ -115,54 +116,94 @@ class Neighbour(NamedTuple):
     probe_start: int
 
 
+class Subject(NamedTuple):
+    """A record whose neighbours are sought."""
+
+    record_id: UUID
+    happened_at: datetime | None
+    probes: Sequence[Probe]
+    # Its own other revisions are left out, since they would outdo every true neighbour.
+    revisions: Iterable[UUID] = ()
+
+
+class _Near(NamedTuple):
+    """Passages among which are a probe's nearest, and what tells which of them count."""
+
+    passages: Indexes
+    owners: arrays.Array
+    times: Indexes
+    # A headline's passage has no terms to compare.
+    is_worded: NDArray[np.bool_]
+    cosines: Floats
+
+
 def around(
-    shard: Shard,
-    record_id: UUID,
-    happened_at: datetime | None,
-    probes: Sequence[Probe],
-    revisions: Iterable[UUID] = (),
-    above: float = -math.inf,
-) -> tuple[list[Neighbour], set[UUID]]:
-    """A record's earlier neighbours that score `above` that, best first, and the nearest later.
+    shard: Shard, subjects: Sequence[Subject], above: float = -math.inf
+) -> Iterator[tuple[list[Neighbour], set[UUID]]]:
+    """Each one's earlier neighbours that score `above` that, best first, and the nearest later.
 
-    Of two that happened in one second, the first to be stored is the earlier. Its own other
-    `revisions` are left out, since they would outdo every true neighbour.
+    Of two that happened in one second, the first to be stored is the earlier.
     """
-    own = shard.record_numbers(packed([record_id, *revisions]))
-    is_stored = bool(own[0] != NOBODY)
-    number = own[0] if is_stored else len(shard.times)
-    moment = int(happened_at.timestamp()) if happened_at else UNDATED
+    subjects = [each._replace(probes=each.probes[:MOST_PROBES]) for each in subjects]
+    near = _near_each(shard, [probe for subject in subjects for probe in subject.probes])
+    for subject in subjects:
+        yield _around(shard, subject, islice(near, len(subject.probes)), above)
 
-    probes = probes[:MOST_PROBES]
+
+def _near_each(shard: Shard, probes: Sequence[Probe]) -> Iterator[_Near]:
+    vectors = np.array([probe.vector for probe in probes])
+    # Talk is never paired.
+    for passages, rows in shard.near(vectors, with_talk=False):
+        owners = shard.owners.take(passages)
+        columns = passages, owners, shard.times.take(owners), shard.ends.take(passages) > 0
+        for cosines in rows:
+            yield _Near(*columns, cosines)
+
+
+def _around(
+    shard: Shard, subject: Subject, near_each: Iterable[_Near], above: float
+) -> tuple[list[Neighbour], set[UUID]]:
+    own = shard.record_numbers(packed([subject.record_id, *subject.revisions])).tolist()
+    is_stored = own[0] != NOBODY
+    number = own[0] if is_stored else len(shard.times)
+    moment = int(subject.happened_at.timestamp()) if subject.happened_at else UNDATED
+
+    # Of a passage: the start of its probe, its record's number, its own start, and its score.
+    matches: list[tuple[int, int, int, float]] = []
+    later: set[int] = set()
+    for probe, near in zip(subject.probes, near_each, strict=True):
+        passages, owners, times, is_worded, cosines = near
+        is_earlier = (times < moment) | ((times == moment) & (owners < number))
+        after, before = ~is_earlier & (times != UNDATED), is_earlier & is_worded
+        for each in own:
+            is_other = owners != each
+            after &= is_other
+            before &= is_other
+        later.update(owners[nearest(cosines, after, _LATER_SHORTLIST)].tolist())
+        if moment != UNDATED and len(best := nearest(cosines, before, SHORTLIST)):
+            chosen = passages[best]
+            evidence = evidence_for(shard, probe, chosen, cosines[best], is_stored=is_stored)
+            columns = owners[best], shard.starts[chosen], scores(evidence)
+            matches += zip([probe.start] * len(best), *map(np.ndarray.tolist, columns), strict=True)
+    return _by_record(shard, matches, len(subject.probes), above), set(map(shard.record_id, later))
+
+
+def _by_record(
+    shard: Shard, matches: Sequence[tuple[int, int, int, float]], probe_count: int, above: float
+) -> list[Neighbour]:
+    # A record scores no higher than its best passage.
+    promising = {owner for _, owner, _, score in matches if score > above}
     # By a record's number and each probe's start: the score and start of its best passage.
     found: dict[int, dict[int, tuple[float, int]]] = defaultdict(dict)
-    later: set[UUID] = set()
-    for probe in probes:
-        # Talk is never paired.
-        near, cosines = shard.near(probe.vector, with_talk=False)
-        related = np.flatnonzero(cosines > _UNRELATED_COSINE)
-        near, cosines = near[related], cosines[related]
-        owners = shard.owners[near]
-        times, is_other = shard.times[owners], (owners[:, None] != own).all(axis=1)
-        is_earlier = (times < moment) | ((times == moment) & (owners < number))
-        after = is_other & ~is_earlier & (times != UNDATED)
-        # A headline's passage has no terms to compare.
-        before = is_other & is_earlier & (shard.ends[near] > 0) & (moment != UNDATED)
-        later.update(map(shard.record_id, owners[nearest(cosines, after, _LATER_SHORTLIST)]))
-        if not len(best := nearest(cosines, before, SHORTLIST)):
-            continue
-        passages = near[best]
-        evidence = evidence_for(shard, probe, passages, cosines[best], is_stored=is_stored)
-        places = shard.owners[passages].tolist(), shard.starts[passages].tolist()
-        for score, owner, start in zip(scores(evidence).tolist(), *places, strict=True):
-            if score > found[owner].setdefault(probe.start, (score, start))[0]:
-                found[owner][probe.start] = score, start
+    for probe_start, owner, start, score in matches:
+        if owner in promising and score > found[owner].setdefault(probe_start, (score, start))[0]:
+            found[owner][probe_start] = score, start
     earlier = []
-    for owner, matches in found.items():
-        if (score := _as_a_whole(matches.values(), len(probes))) > above:
-            probe_start, (_, start) = max(matches.items(), key=lambda match: match[1][0])
+    for owner, best in found.items():
+        if (score := _as_a_whole(best.values(), probe_count)) > above:
+            probe_start, (_, start) = max(best.items(), key=lambda match: match[1][0])
             earlier.append(Neighbour(shard.record_id(owner), score, start, probe_start))
-    return sorted(earlier, key=lambda each: -each.score), later
+    return sorted(earlier, key=lambda each: -each.score)
 
 
 def _as_a_whole(matches: Iterable[tuple[float, int]], probe_count: int) -> float:
@@ -172,9 +213,9 @@ def _as_a_whole(matches: Iterable[tuple[float, int]], probe_count: int) -> float
 
 def nearest(cosines: Floats, is_eligible: NDArray[np.bool_], count: int) -> Indexes:
     """The eligible passages with the highest cosines, newest first."""
-    eligible = np.flatnonzero(is_eligible & (cosines > _UNRELATED_COSINE))
+    eligible = (is_eligible & (cosines > _UNRELATED_COSINE)).nonzero()[0]
     if len(eligible) > count:
-        eligible = np.sort(eligible[np.argpartition(cosines[eligible], -count)[-count:]])
+        eligible = np.sort(eligible[cosines.take(eligible).argpartition(-count)[-count:]])
     return eligible[::-1]
 
 
@@ -182,22 +223,25 @@ def evidence_for(
     shard: Shard, probe: Probe, passages: Indexes, cosines: Floats, *, is_stored: bool = False
 ) -> Floats:
     """A row of `Evidence` for each of these passages, whose cosines with the probe are given."""
-    terms = np.unique(np.frombuffer(probe.terms, "<u4"))
+    terms = arrays.distinct(np.frombuffer(probe.terms, "<u4"))
     holders = shard.postings.count_rows(terms) - is_stored
     size = len(shard.owners) + _UNRELATED_PASSAGES
-    rarities = np.log(size / (holders.clip(0) + 0.5)) / np.log(size / 0.5)
+    rarities = np.log(size / (np.maximum(holders, 0) + 0.5)) / math.log(size / 0.5)
     shared = shard.postings.holds(terms, passages) * rarities[:, None]
     in_common = shared.sum(axis=0)
-    columns = np.broadcast_arrays(
+    columns = (
         cosines,
         np.log1p((cosines > cosines[:, None]).sum(axis=1) + _nearer_by_chance(size, cosines)),
         np.minimum(in_common / (_USUAL_RARITY * shard.lengths[passages] + 1), 1),
         in_common / in_common.max(initial=0.01),
         shared.max(axis=0, initial=0),
-        np.log(np.clip(size, *_FITTED_SIZES)),
+        math.log(min(max(size, _FITTED_SIZES[0]), _FITTED_SIZES[1])),
         *probe.signs_of_change,
     )
-    return np.stack(columns, axis=1, dtype=np.float32)
+    evidence = np.empty((len(passages), len(columns)), np.float32)
+    for place, column in enumerate(columns):
+        evidence[:, place] = column
+    return evidence
 
 
 def _nearer_by_chance(size: int, cosines: Floats) -> Floats:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import BinaryField, Func, Q, QuerySet
+from django.db.models import Q, QuerySet
 from pgvector import HalfVector
 
 from memory.index import embedder, embedding, passages, writer
@@ -21,7 +21,6 @@ from prism_host.protocol.errors import UnavailableError
 Vectors = Mapping[tuple[UUID, int, int, str], tuple[bytes | None, str]]
 
 _DISCARDED_AT_ONCE = 2000
-_PACKED_VECTOR = Func("vector", function="halfvec_send", output_field=BinaryField())
 
 
 def rebuild(run: jobs.Run, namespace: str) -> int:
@@ -51,7 +50,7 @@ def rebuild(run: jobs.Run, namespace: str) -> int:
 
 
 def vectors_of(stored: QuerySet[Passage]) -> Vectors:
-    rows = stored.values_list("record", "start", "end", "heading", _PACKED_VECTOR, "model")
+    rows = stored.values_list("record", "start", "end", "heading", embedding.PACKED_VECTOR, "model")
     return {row[:4]: row[4:] for row in rows}
 
 
@@ -67,7 +66,7 @@ def renew_vectors(run: jobs.Run, namespace: str, after: int) -> None:
     """Embed again the passages that have a vector, and replace any that comes out otherwise."""
     model = embedder.load()
     embedded = Passage.objects.filter(namespace=namespace, model=model.signature).order_by("id")
-    rows = embedded.values_list("id", "heading", embedding.BODY, _PACKED_VECTOR)
+    rows = embedded.values_list("id", "heading", embedding.BODY, embedding.PACKED_VECTOR)
     deadline = time.monotonic() + embedding.TURN_SECONDS
     while batch := list(rows.filter(id__gt=after)[: embedding.BATCH]):
         wrong = []

@@ -37,6 +37,6 @@ def closest_namespaces(records: Sequence[Record], namespaces: Sequence[str]) -> 
 
 
 def _margin(shard: Shard, vector: Floats) -> float:
-    _, cosines = shard.near(vector, with_talk=True)
+    [(_, cosines)] = shard.near(vector[None], with_talk=True)
     bar = _RELATED + _PER_TENFOLD * math.log10(len(shard.owners))
     return float(np.nan_to_num(cosines).max()) - bar

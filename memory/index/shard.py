@@ -1,7 +1,7 @@
 """One namespace's index, as a process holds it: in arrays, with no object for any row."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -30,6 +30,7 @@ UNDATED = np.iinfo(np.int64).min
 # Up to this many passages, a search compares every vector. Past it, their signs choose which.
 MOST_SCANNED = 30_000
 _RESCORED = 2000
+_QUERIES_AT_ONCE = 128
 
 # pgvector's binary form opens with two 16-bit numbers.
 _VECTOR_HEADER = 4
@@ -142,17 +143,24 @@ class Shard:
     def passages_of(self, records: Array) -> Indexes:
         return arrays.ranges(self.first_passages[records], self.passage_counts[records])
 
-    def near(self, query: Floats, *, with_talk: bool) -> tuple[Indexes, Floats]:
-        """Passages, in order, among which are those nearest to the query, and their cosines."""
+    def near(self, queries: Floats, *, with_talk: bool) -> Iterator[tuple[Indexes, Floats]]:
+        """Passages, in order, among which are the nearest, and a row of cosines for each query.
+
+        The queries come in their order, in groups that have the same passages.
+        """
         is_all = with_talk or not self.totals.talk
-        if is_all and len(self.owners) <= MOST_SCANNED:
-            return np.arange(len(self.owners)), self.vectors.cosines(query)
-        if is_all:
-            passages = np.sort(arrays.highest(self.vectors.agreements(query), _RESCORED))
-        elif len(passages := np.flatnonzero(self.is_deliberate)) > MOST_SCANNED:
-            agreements = self.vectors.agreements(query)[passages]
-            passages = np.sort(passages[arrays.highest(agreements, _RESCORED)])
-        return passages, self.vectors.cosines(query, passages)
+        rows = None if is_all else np.flatnonzero(self.is_deliberate)
+        if len(self.owners if rows is None else rows) <= MOST_SCANNED:
+            passages = np.arange(len(self.owners)) if rows is None else rows
+            for start in range(0, len(queries), _QUERIES_AT_ONCE):
+                group = queries[start : start + _QUERIES_AT_ONCE]
+                yield passages, self.vectors.cosines(group, rows)
+            return
+        for query in queries:
+            agreements = self.vectors.agreements(query)
+            best = arrays.highest(agreements if rows is None else agreements[rows], _RESCORED)
+            passages = np.sort(best if rows is None else rows[best])
+            yield passages, self.vectors.cosines(query[None], passages)
 
     def absorb(self, rows: Iterable[PassageRow]) -> int:
         """Take in new records, and the vectors and times of known ones. Returns how many rows.

@@ -45,8 +45,8 @@ def environment(home: Home) -> dict[str, str]:
         "MALLOC_ARENA_MAX": "1",
         # Huge pages would fill in what was trimmed.
         "NUMPY_MADVISE_HUGEPAGE": "0",
-        # Otherwise numpy's threads spin for a tenth of a second after it loads, and after each use.
-        "OPENBLAS_THREAD_TIMEOUT": "16",
+        # Numpy's threads spin while they wait, which on a busy machine costs more than they save.
+        "OPENBLAS_NUM_THREADS": "1",
     }
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from memory import pairing, verdicts
-from memory.index import embedder
-from memory.models import Pair, Verdict
+from memory.index import arrays, embedder, shard
+from memory.models import Pair, Passage, Verdict
 from prism_core.models import Job
 from prism_host.protocol.errors import UnavailableError
 from tests.fixtures import OPERATOR
@@ -124,6 +124,28 @@ def test_bulk_writes_are_paired_by_when_things_happened(memory):
 
     memory.catch_up()
     assert (pairs(), pending(memory)) == ({(old, new)}, 0)
+
+
+@pytest.mark.parametrize("most_scanned", [shard.MOST_SCANNED, 10])
+def test_records_get_the_same_pairs_together_as_one_by_one(memory, monkeypatch, most_scanned):
+    monkeypatch.setattr(shard, "MOST_SCANNED", most_scanned)
+    monkeypatch.setattr(shard, "_QUERIES_AT_ONCE", 20)
+    monkeypatch.setattr(arrays, "_WIDENED_AT_ONCE", 7)
+    texts = [*FILLER, ON_REDIS, ON_RABBITMQ, ON_POSTGRESQL]
+    long = "\n\n".join(f"## Part\n\n{f'{each} ' * 20}" for each in texts[5:])
+    monkeypatch.setattr(pairing, "_MOST_WITHOUT_A_WORKER", 0)
+    memory.store_all([long, *(f"{text} See ticket {n}." for n in range(3) for text in texts)])
+
+    def found_in_batches_of(size):
+        monkeypatch.setattr(pairing, "_BATCH", size)
+        Passage.objects.update(is_paired=False)
+        memory.catch_up()
+        assert pending(memory) == 0
+        fields = "earlier", "later", "score", "earlier_start", "later_start"
+        return set(Pair.objects.values_list(*fields))
+
+    assert len(together := found_in_batches_of(100)) > len(texts)
+    assert found_in_batches_of(1) == together
 
 
 def test_a_note_that_is_told_late_is_paired_with_what_came_after_it(memory):
