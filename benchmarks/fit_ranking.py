@@ -29,7 +29,6 @@ from memory.index.arrays import Floats  # noqa: E402
 from prism_host.protocol.errors import PrismError  # noqa: E402
 from recall import context, features, ranking  # noqa: E402
 from recall.features import Features  # noqa: E402
-from recall.hits import Question  # noqa: E402
 
 FOLDS = 5
 # The fit sees this many of a query's records, the likeliest. The figures are of all.
@@ -88,9 +87,7 @@ def _examples(
             for place, (group, records) in enumerate(groups.items()):
                 corpus = indexer.corpus(records, context=has_context)
                 for turn, query in enumerate(each for each in data.queries if each.group == group):
-                    legs = indexer.search(corpus, query.query, weighted=weighted)
-                    times = ranking.NamedTimes.find(corpus, Question(query.query, []))
-                    traits = features.Traits.of(corpus, query.query, times.records)
+                    legs, traits, _ = indexer.search(corpus, query.query, weighted=weighted)
                     measured = features.measure(corpus, legs, traits)
                     # A set of one project can only be divided by query.
                     fold = (place if len(groups) > 1 else turn) % FOLDS

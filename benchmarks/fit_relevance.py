@@ -25,8 +25,6 @@ from benchmarks.regression import Numbers, logistic_regression  # noqa: E402
 from benchmarks.sets import RetrievalSet, SetRecord, read_sets  # noqa: E402
 from memory.index.arrays import Floats  # noqa: E402
 from recall import prompts, ranking, relevance  # noqa: E402
-from recall.features import Traits  # noqa: E402
-from recall.hits import Question  # noqa: E402
 
 # The samples' sizes, and how many of each are drawn.
 SAMPLES = {4: 6, 40: 3}
@@ -79,13 +77,10 @@ def _askings(indexer: Indexer, data: RetrievalSet) -> Iterator[Asking]:
         for notes in samples:
             corpus = indexer.corpus(notes)
             for text, query in asked:
-                legs = indexer.search(corpus, text)
-                times = ranking.NamedTimes.find(corpus, Question(text, []))
-                traits = Traits.of(corpus, text, times.records)
+                legs, traits, times = indexer.search(corpus, text)
                 scores = ranking.by_score(ranking.parts_of_scores(corpus, legs, traits), times)
-                hits = ranking.best_first(scores, prompts.MOST_HITS).tolist()
-                shares = relevance.shares_held(text, corpus, legs)[hits]
-                evidence = relevance.evidence_for(hits, shares, text, corpus, legs)
+                hits = ranking.best_first(scores, prompts.MOST_HITS)
+                evidence, _ = relevance.evidence_for(hits, text, corpus, legs)
                 right = None
                 if query and query.group == group:
                     ids = {*query.relevant, query.stale}

@@ -5,7 +5,7 @@ import shelve
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cache
-from typing import Self
+from typing import NamedTuple, Self
 from uuid import UUID
 
 from pgvector import HalfVector
@@ -17,11 +17,18 @@ from memory.index.shard import PassageRow, Shard
 from memory.models import Record
 from prism_core.schemas import parse_moment
 from prism_host.local.home import cache_folder
+from recall.features import Traits
 from recall.graph.matches import GraphMatches
 from recall.hits import Question
-from recall.legs import Legs
+from recall.legs import Legs, matches_of, weights_of
 from recall.query_vector import Vectors
 from recall.ranking import NamedTimes
+
+
+class Searched(NamedTuple):
+    legs: Legs
+    traits: Traits
+    times: NamedTimes
 
 
 class Indexer:
@@ -55,14 +62,18 @@ class Indexer:
         shard.absorb(rows)
         return Corpus([shard])
 
-    def search(self, corpus: Corpus, query: str, *, weighted: bool = True) -> Legs:
+    def search(self, corpus: Corpus, query: str, *, weighted: bool = True) -> Searched:
         question = Question(query, [])
         vectors = Vectors.of(self._read(query), corpus)
         if not weighted:
             vectors = vectors._replace(weighted=vectors.plain)
-        keywords = NamedTimes.find(corpus, question).keywords_of(query)
-        no_graph = GraphMatches(question, datetime.now(UTC))
-        return Legs.search(corpus, keywords, lambda: vectors, no_graph)
+        times, no_graph = (
+            NamedTimes.find(corpus, question),
+            GraphMatches(question, datetime.now(UTC)),
+        )
+        matches = matches_of(corpus, weights_of(times.keywords_of(query), no_graph))
+        legs = Legs.search(corpus, matches, lambda: vectors, no_graph)
+        return Searched(legs, Traits.of(corpus, query, matches, times.records), times)
 
     def _vector(self, text: str) -> bytes:
         key = hashlib.sha256(f"{self.model.signature}\n{text}".encode()).hexdigest()

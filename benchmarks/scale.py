@@ -189,16 +189,10 @@ def _exactness(client: Client, pid: str, queries: Sequence[str]) -> float:
     """Against the ranking of every record, with no shortlist, by the vectors as they are stored."""
     namespace = f"project:{pid}"
     vectors = _stored_vectors(namespace)
-    rounded = Corpus.cosines
-
-    def cosines(corpus: Corpus, query: Floats) -> Floats:
-        # The few records that are looked at again, once ranked, make a narrowed corpus.
-        return rounded(corpus, query) if corpus.is_narrowed else vectors @ query
-
     shares = []
     with (
         mock.patch.object(shard, "MOST_SCANNED", len(vectors)),
-        mock.patch.object(Corpus, "cosines", cosines),
+        mock.patch.object(Corpus, "cosines", lambda _, query: vectors @ query),
     ):
         for query in queries:
             recalled = search.recall(Question(query, [namespace]), limit=TOP)

@@ -1,22 +1,25 @@
 """What is known of each record for one query. `ranking` weighs these, and adds them up."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memory.index import terms
 from memory.index.arrays import Array, Floats, Indexes
 from memory.index.corpus import Corpus
-from recall.context import Context
-from recall.legs import Legs, held_by_record
+from recall.context import Context, is_conversation, notes_in
+from recall.legs import Legs, Match
 
+# `python -m benchmarks.fit_ranking` chooses these two.
 # A subject counts in full once this share of the records has it.
 COMMON_SUBJECT = 0.1
 # A turn of fewer terms than this is brief.
 FULL_TURN = 30
+
+# For each byte, a row of its bits.
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
 
 Value = TypeVar("Value")
 
@@ -43,22 +46,30 @@ class Features(NamedTuple, Generic[Value]):
 
 
 class Traits(NamedTuple):
-    """By record, what needs no leg, and so is worked out while the model reads the query."""
+    """What needs no vector, and so is worked out while the model reads the query."""
 
-    is_note: NDArray[np.bool_]
+    # The records that may turn out to be a conversation, and those that ask something.
+    notes: Indexes
     asking: Indexes
+    threads: Context
+    # By record. The first two are as they are if only threads give a context.
+    coverage: Floats
     brevity: Floats
     subject: Floats
     date: Floats
 
     @classmethod
-    def of(cls, corpus: Corpus, query: str, of_named_times: Indexes) -> "Traits":
-        dates = np.zeros(corpus.record_count, np.float32)
+    def of(
+        cls, corpus: Corpus, query: str, matches: Sequence[Match], of_named_times: Indexes
+    ) -> "Traits":
+        threads, dates = Context.of_threads(corpus), np.zeros(corpus.record_count, np.float32)
         dates[of_named_times] = 1
         return cls(
-            is_note=Context.notes_in(corpus),
+            notes=notes_in(corpus),
             asking=corpus.records_with_any([terms.ASKS]),
-            brevity=brevity_of(np.bincount(corpus.owners, corpus.lengths)),
+            threads=threads,
+            coverage=_coverage(corpus, matches, threads),
+            brevity=_brevity(corpus, threads),
             subject=_subject(corpus, query),
             date=dates,
         )
@@ -66,45 +77,73 @@ class Traits(NamedTuple):
 
 def measure(corpus: Corpus, legs: Legs, traits: Traits) -> Features[Floats]:
     """Each feature, by record."""
+    context, coverage, brevity = traits.threads, traits.coverage, traits.brevity
+    if is_conversation(corpus, legs, traits.notes):
+        context = Context.with_rows(corpus, traits.notes)
+        coverage, brevity = _coverage(corpus, legs.matches, context), _brevity(corpus, context)
     nothing = np.zeros(corpus.record_count, np.float32)
-    matches = np.maximum(sum(legs.by_record.values(), nothing) - legs.usual_cosine, 0)
-    context = Context.find(corpus, legs, traits.is_note)
+    matches = np.maximum(sum(legs.by_record.values(), nothing) - legs.usual_cosine, nothing)
     return Features(
         meaning=legs.by_record.get("vector", nothing),
         keywords=legs.by_record["keyword"],
-        coverage=_coverage(corpus, legs, context),
-        context=context.best(matches) if context else matches,
-        answer=context.before(_only(traits.asking, matches)) if context else nothing,
-        brevity=matches * traits.brevity * context.is_turn if context else nothing,
+        coverage=coverage,
+        context=context.best(matches),
+        answer=context.passed_on(traits.asking, matches),
+        brevity=matches * brevity,
         subject=traits.subject,
         date=traits.date,
     )
 
 
-def _coverage(corpus: Corpus, legs: Legs, context: Context | None) -> Floats:
+def estimate(
+    cosines: Floats, keywords: Floats, brevity: Floats, subject: Floats
+) -> Features[Floats]:
+    """Roughly what `measure` gives passages whose neighbours match no better, for the shortlist."""
+    matches, nothing = cosines + keywords, np.zeros_like(cosines)
+    return Features(
+        meaning=cosines,
+        keywords=keywords,
+        coverage=keywords,
+        context=matches,
+        answer=nothing,
+        brevity=matches * brevity,
+        subject=subject,
+        # The records of a named time are chosen apart.
+        date=nothing,
+    )
+
+
+def _coverage(corpus: Corpus, matches: Sequence[Match], context: Context) -> Floats:
     """Of a long record, only one passage counts, or it would cover any query."""
-    whole = sum(match.weight for match in legs.matches)
-    shares = [(match, match.weight / whole) for match in legs.matches]
-    nearby = np.zeros(corpus.record_count, np.float32)
-    if context:
-        for match, share in shares:
-            holders = corpus.owners[match.passages]
-            is_near = np.zeros(corpus.record_count, bool)
-            is_near[context.around(holders)] = True
-            is_near[holders] = False
-            nearby[is_near] += share
-    return held_by_record(corpus, shares) + nearby
+    shares = np.array([match.weight for match in matches], np.float32)
+    shares /= shares.sum()
+    held = np.zeros(corpus.passage_count, np.float32)
+    for match, share in zip(matches, shares, strict=True):
+        np.add.at(held, match.passages, share)
+    coverage = corpus.best_by_record(held)
+    # With a bit for each term, one look at the neighbours serves eight terms.
+    for first in range(0, len(matches) if len(context.turns) else 0, 8):
+        bits, eight = np.zeros(corpus.record_count, np.uint8), shares[first : first + 8]
+        for place, match in enumerate(matches[first : first + 8]):
+            holders = corpus.owners.take(match.passages)
+            bits[holders] = bits.take(holders) | 1 << place
+        around = bits.take(context.neighbours)
+        only_nearby = np.bitwise_or.reduce(around) & ~around[0]
+        np.add.at(coverage, context.turns, (_BITS[:, : len(eight)] @ eight).take(only_nearby))
+    return coverage
 
 
-def _only(records: Indexes, values: Floats) -> Floats:
-    kept = np.zeros_like(values)
-    kept[records] = values[records]
-    return kept
+def _brevity(corpus: Corpus, context: Context) -> Floats:
+    values = np.zeros(corpus.record_count, np.float32)
+    if len(context.turns):
+        lengths = np.bincount(corpus.owners, corpus.lengths)
+        values[context.turns] = brevity_of(lengths.take(context.turns))
+    return values
 
 
 def brevity_of(lengths: Array) -> Floats:
     """From 1 for a single term, to 0 for a full turn."""
-    logs = np.log(lengths.clip(1, FULL_TURN), dtype=np.float32)
+    logs = np.log(lengths.astype(np.float32).clip(1, FULL_TURN))
     return np.asarray(1 - logs / math.log(FULL_TURN), np.float32)
 
 
@@ -112,11 +151,9 @@ def _subject(corpus: Corpus, query: str) -> Floats:
     """The keyword leg rewards a rare subject, but all but ignores a speaker of every other turn."""
     values = np.zeros(corpus.record_count, np.float32)
     subjects = subjects_among(corpus, terms.analyse(query))
-    for passages, commonness in zip(
-        corpus.occurrences([*subjects]), subjects.values(), strict=True
-    ):
-        records = corpus.owners[passages]
-        values[records] = np.maximum(values[records], commonness)
+    # Of a record's subjects, the commonest comes last and so counts.
+    for subject in sorted(subjects, key=subjects.__getitem__):
+        values[corpus.records_with_any([subject])] = subjects[subject]
     return values
 
 

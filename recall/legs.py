@@ -19,10 +19,12 @@ from recall.query_vector import Vectors
 K1 = 1.2
 B = 0.75
 OTHER_NAME_WEIGHT = 0.5
+# `python -m benchmarks.fit_ranking` chooses these two.
 # The best keyword match counts as much as this gain in cosine.
 KEYWORD_WEIGHT = 0.5
 # The nearest of n passages is nearer by chance alone, by about this much times the root of log n.
 CHANCE_COSINE = 0.035
+
 # A few records say little about the usual cosine, so it is taken as if this many more were at 0.
 _UNRELATED_PASSAGES = 10
 # The vector leg ranks every passage, however unlike the query.
@@ -35,7 +37,7 @@ class Match(NamedTuple):
     term: str
     weight: float
     passages: Indexes
-    times: Indexes
+    times: Array
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Legs:
     by_record: dict[str, Floats]
     by_passage: Floats
     matches: list[Match]
+    # By record, how much nearer than the others it is by chance alone.
+    chance: Floats
     # The cosine that a passage has for no good reason.
     usual_cosine: float = 0.0
     # The records that have a passage without a vector.
@@ -55,29 +59,28 @@ class Legs:
     def search(
         cls,
         corpus: Corpus,
-        query: str,
+        matches: list[Match],
         embedded: Callable[[], Vectors | None],
         graph: GraphMatches,
     ) -> Self:
         """`embedded` waits for the query's vector, so the other legs go first."""
-        matches = matches_of(corpus, weights_of(query, graph))
-        keyword = _keyword(corpus, matches)
+        keyword = bm25((match[1:] for match in matches), corpus.lengths, corpus.usual_length)
+        keyword *= KEYWORD_WEIGHT / (float(keyword.max()) or 1)
         by_record = {"keyword": corpus.best_by_record(keyword)}
         if graph.records:
             by_record["graph"] = _graph(corpus, graph.records)
         chance = _nearer_by_chance(corpus)
         if (vectors := embedded()) is None:
-            return cls(by_record, keyword, matches)
+            return cls(by_record, keyword, matches, chance)
 
-        vector = vectors.weighted
-        cosines = np.maximum(corpus.cosines(vector), _LEAST_COSINE)
-        unembedded = np.isnan(cosines)
-        usual = _usual(corpus.sampled_cosines(vector) if corpus.is_narrowed else cosines)
+        cosines = corpus.cosines(vectors.weighted).clip(_LEAST_COSINE, np.inf)
+        unembedded = np.flatnonzero(np.isnan(cosines))
+        usual = _usual(corpus.sampled_cosines(vectors.weighted) if corpus.is_narrowed else cosines)
         # Until a passage has a vector, its words speak for both legs.
         cosines[unembedded] = np.where(keyword[unembedded] > 0, usual + keyword[unembedded], 0)
-        by_record["vector"] = _vector(corpus, cosines, chance)
+        by_record["vector"] = _less_chance(corpus.best_by_record(cosines), chance)
         waiting = corpus.owners[unembedded].tolist()
-        return cls(by_record, keyword + cosines, matches, usual, waiting, vectors)
+        return cls(by_record, keyword + cosines, matches, chance, usual, waiting, vectors)
 
     def cosines_of(self, corpus: Corpus, record_ids: Collection[UUID]) -> dict[UUID, float]:
         """The vector leg's scores of any records, even those that a narrowed corpus lacks."""
@@ -86,17 +89,32 @@ class Legs:
         scores = self.by_record["vector"]
         if corpus.is_narrowed:
             corpus = corpus.only(record_ids)
-            scores = _scanned(corpus, self.vectors.weighted)
+            nearest = corpus.best_by_record(
+                np.fmax(corpus.cosines(self.vectors.weighted), _LEAST_COSINE)
+            )
+            scores = _less_chance(nearest, _nearer_by_chance(corpus))
         numbers = zip(record_ids, corpus.record_numbers(packed(record_ids)), strict=True)
         return {each: float(scores[number]) for each, number in numbers if number != NOBODY}
 
-    def plain_cosines(self, corpus: Corpus, records: Sequence[int]) -> Floats | None:
+    def plain_cosines(self, corpus: Corpus, records: Indexes) -> Floats | None:
         """What the vector leg would give these records, if the query's words counted alike."""
         if self.vectors is None:
             return None
-        ids = list(map(corpus.record_id, records))
-        few = corpus.only(ids)
-        return _scanned(few, self.vectors.plain)[few.record_numbers(packed(ids))]
+        passages, firsts = corpus.passages_of(records)
+        cosines = np.fmax(corpus.cosines_of(self.vectors.plain, passages), _LEAST_COSINE)
+        return _less_chance(np.maximum.reduceat(cosines, firsts), self.chance[records])
+
+    def held_by(self, corpus: Corpus, records: Indexes, weights: Array) -> Array:
+        """The most that the terms of one passage of each record add up to.
+
+        `weights` has rows with a weight for each of the `matches`, and the result a row for each.
+        """
+        passages, firsts = corpus.passages_of(records)
+        is_held = np.zeros((len(self.matches), len(passages)), bool)
+        for row, match in zip(is_held, self.matches, strict=True):
+            if len(holders := match.passages):
+                row[:] = holders.take(holders.searchsorted(passages), mode="clip") == passages
+        return np.maximum.reduceat(weights @ is_held, firsts, axis=1)
 
     def that_found(self, record: int) -> list[str]:
         return [
@@ -115,64 +133,50 @@ def weights_of(query: str, graph: GraphMatches) -> dict[str, float]:
 
 
 def matches_of(corpus: Corpus, weights: Mapping[str, float]) -> list[Match]:
-    wanted = list(weights)
-    found = zip(wanted, corpus.count_holders(wanted), corpus.holders(wanted), strict=True)
-    return [
-        Match(term, weights[term] * rarity(corpus, count), *held) for term, count, held in found
-    ]
+    found = zip(weights, by_rarity(corpus, weights), corpus.holders([*weights]), strict=True)
+    return [Match(term, weight, *held) for term, weight, held in found]
 
 
-def held_by_record(corpus: Corpus, weighed: Iterable[tuple[Match, float]]) -> Floats:
-    """The most of these weights that the terms of one of its passages add up to."""
-    held = np.zeros(corpus.passage_count, np.float32)
-    for match, weight in weighed:
-        held[match.passages] += weight
-    return corpus.best_by_record(held)
+def by_rarity(corpus: Corpus, weights: Mapping[str, float]) -> list[float]:
+    """Each term's weight, times how rare it is."""
+    counts = zip(weights.values(), corpus.count_holders([*weights]), strict=True)
+    return [weight * rarity(corpus, holders) for weight, holders in counts]
 
 
 def rarity(corpus: Corpus, holders: int) -> float:
     return math.log1p((corpus.worded_passage_count - holders + 0.5) / (holders + 0.5))
 
 
-def saturated(times: Array, lengths: Array, usual_length: float) -> Floats:
-    """How much a term counts that passages of these lengths hold so many times."""
-    often = times.astype(np.float32)
-    relative = lengths.astype(np.float32) * (K1 * B / usual_length)
-    return np.asarray(often / (often + relative + K1 * (1 - B)), np.float32)
-
-
-def _keyword(corpus: Corpus, matches: Sequence[Match]) -> Floats:
-    scores = np.zeros(corpus.passage_count, np.float32)
-    for _, weight, passages, times in matches:
+def bm25(held: Iterable[tuple[float, Array, Array]], lengths: Array, usual_length: float) -> Floats:
+    """By passage, from each term's weight, the passages that hold it, and how often each does."""
+    scores = np.zeros(len(lengths), np.float32)
+    for weight, passages, times in held:
         if len(passages):
-            lengths = corpus.lengths[passages]
-            scores[passages] += weight * saturated(times, lengths, corpus.usual_length)
-    best = float(scores.max())
-    return scores * (KEYWORD_WEIGHT / best) if best else scores
+            often, places = times.astype(np.float32), passages.astype(np.intp, copy=False)
+            relative = lengths.take(places).astype(np.float32) * (K1 * B / usual_length)
+            np.add.at(scores, places, weight * often / (often + relative + K1 * (1 - B)))
+    return scores
 
 
 def _nearer_by_chance(corpus: Corpus) -> Floats:
     """By record, what it gains from having many passages."""
+    counts = corpus.passage_counts.astype(np.float32)
     # A headline's passage has no end. It is not counted, or a title would cost its record.
-    counts = np.bincount(corpus.owners[corpus.ends > 0], minlength=corpus.record_count)
-    chance: Floats = CHANCE_COSINE * np.sqrt(np.log(counts.clip(1), dtype=np.float32))
+    np.subtract.at(counts, corpus.owners.compress(corpus.ends == 0), np.float32(1))
+    chance: Floats = CHANCE_COSINE * np.sqrt(np.log(counts.clip(1, np.inf)))
     return chance
 
 
-def _vector(corpus: Corpus, cosines: Floats, chance: Floats) -> Floats:
-    """Each record's nearest passage, less that."""
-    nearest = corpus.best_by_record(cosines)
-    return np.where(nearest > 0, np.maximum(nearest - chance, _LEAST_COSINE), nearest)
-
-
-def _scanned(corpus: Corpus, query: Floats) -> Floats:
-    cosines = np.fmax(corpus.cosines(query), _LEAST_COSINE)
-    return _vector(corpus, cosines, _nearer_by_chance(corpus))
+def _less_chance(nearest: Floats, chance: Floats) -> Floats:
+    """What was found stays above 0."""
+    scores: Floats = np.minimum(nearest, (nearest - chance).clip(_LEAST_COSINE, np.inf))
+    return scores
 
 
 def _usual(cosines: Floats) -> float:
-    known = np.maximum(cosines[~np.isnan(cosines)], _LEAST_COSINE)
-    return float(known.sum()) / (len(known) + _UNRELATED_PASSAGES)
+    if (is_missing := np.isnan(cosines)).any():
+        cosines = cosines[~is_missing]
+    return float(cosines.clip(_LEAST_COSINE, np.inf).sum()) / (len(cosines) + _UNRELATED_PASSAGES)
 
 
 def _graph(corpus: Corpus, strengths: Mapping[UUID, float]) -> Floats:

@@ -13,6 +13,7 @@ from typing import Self
 import numpy as np
 from django.utils import timezone
 
+from memory.index import arrays
 from memory.index.arrays import Floats, Indexes
 from memory.index.corpus import Corpus
 from memory.models import Kind
@@ -83,12 +84,15 @@ class NamedTimes:
 
 def parts_of_scores(corpus: Corpus, legs: Legs, traits: Traits) -> dict[str, Floats]:
     """What each feature adds to each record's score."""
-    measured = features.measure(corpus, legs, traits)
-    weighed = zip(Features._fields, WEIGHTS, measured, strict=True)
-    parts = {name: weight * values for name, weight, values in weighed}
+    parts = weighed(features.measure(corpus, legs, traits))
     if "graph" in legs.by_record:
         parts["graph"] = GRAPH_WEIGHT * legs.by_record["graph"]
     return parts
+
+
+def weighed(measured: Features[Floats]) -> dict[str, Floats]:
+    named = zip(Features._fields, WEIGHTS, measured, strict=True)
+    return {name: weight * values for name, weight, values in named}
 
 
 def by_score(parts: Mapping[str, Floats], named_times: NamedTimes) -> Floats:
@@ -129,10 +133,7 @@ def lift_asked_kinds(hits: Sequence[Hit], query: str) -> None:
 
 def best_first(scores: Floats, count: int) -> Indexes:
     """Where the highest scores above 0 are. Of equal ones, the later comes first."""
-    found = np.flatnonzero(scores > 0)
-    if len(found) > count:
-        values = scores[found]
-        found = found[values >= np.partition(values, -count)[-count]]
+    found = np.sort(arrays.highest(scores, count, above=0))
     return found[np.argsort(scores[found], kind="stable")][::-1][:count]
 
 

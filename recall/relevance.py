@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from memory.index import embedder, terms
-from memory.index.arrays import Floats
+from memory.index.arrays import Array, Indexes
 from memory.index.corpus import Corpus
 from recall import ranking
 from recall.everyday import EVERYDAY_TERMS, subject_terms
 from recall.hits import Hit
-from recall.legs import Legs, held_by_record, rarity
+from recall.legs import Legs, rarity
 
 
 class Evidence(NamedTuple):
@@ -99,10 +99,10 @@ def judge(
     hits: Sequence[Hit], query: str, corpus: Corpus, legs: Legs, named_times: ranking.NamedTimes
 ) -> None:
     """Set each hit's `relevance`, `own_relevance` and `is_outright_match`."""
-    records = [corpus.record_number(hit.record.id) or 0 for hit in hits]
-    shares = shares_held(query, corpus, legs)[records]
-    relevances = evidence_for(records, shares, query, corpus, legs) @ WEIGHTS + BIAS
-    is_of_that_time = np.isin(records, named_times.records)
+    records = np.array([corpus.record_number(hit.record.id) or 0 for hit in hits], np.int64)
+    evidence, shares = evidence_for(records, query, corpus, legs)
+    relevances = evidence @ WEIGHTS + BIAS
+    is_of_that_time = (records[:, None] == named_times.records).any(axis=1)
     # "What did we decide?" has no subject but a kind.
     kinds = ranking.asked_kinds(query) if len(subject_terms(query)) <= 1 else set()
     smallness = max(math.log(SMALL_PROJECT_PASSAGES) - _log_passages(corpus), 0)
@@ -120,37 +120,29 @@ def judge(
         )
 
 
-def evidence_for(
-    records: Sequence[int], shares: Floats, query: str, corpus: Corpus, legs: Legs
-) -> Floats:
-    """A row of `Evidence` for each record. `shares` are those of the query's terms in each."""
-    weighed = [
-        (match, match.weight * (EVERYDAY_WEIGHT if match.term in EVERYDAY_TERMS else 1))
+def evidence_for(records: Indexes, query: str, corpus: Corpus, legs: Legs) -> tuple[Array, Array]:
+    """A row of `Evidence` for each record, and the share of the query's terms that it holds."""
+    # Other spellings and names, which the keyword leg adds, are no part of that share.
+    own = set(terms.analyse(query))
+    asked = [match.weight * (match.term in own) for match in legs.matches]
+    telling = [
+        match.weight * (EVERYDAY_WEIGHT if match.term in EVERYDAY_TERMS else 1)
         for match in legs.matches
     ]
-    rare_terms = held_by_record(corpus, weighed)[records] / rarity(corpus, holders=0)
+    of_asked, of_telling = legs.held_by(corpus, records, np.array([asked, telling]))
+    shares, rare_terms = of_asked / (sum(asked) or 1), of_telling / rarity(corpus, holders=0)
     cosines = COSINE_OF_ALL_TERMS * shares
     if (plain := legs.plain_cosines(corpus, records)) is not None:
         measured = embedder.load().above_chance(plain)
-        cosines = np.where(np.isin(records, legs.unembedded), cosines, measured)
+        is_waiting = np.isin(records, legs.unembedded) if legs.unembedded else False
+        cosines = np.where(is_waiting, cosines, measured)
     names = terms.analyse(" ".join([*terms.identifiers(query), *_NAME.findall(query)]))
     unknown = {match.term for match in legs.matches if not len(match.passages)}
-    columns = np.broadcast_arrays(
-        cosines,
-        np.minimum(rare_terms, MOST_RARE_TERMS),
-        _log_passages(corpus),
-        not unknown.isdisjoint(names),
-    )
-    return np.column_stack(columns)
+    evidence = np.empty((len(records), len(Evidence._fields)))
+    evidence[:, 0], evidence[:, 1] = cosines, np.minimum(rare_terms, MOST_RARE_TERMS)
+    evidence[:, 2:] = _log_passages(corpus), not unknown.isdisjoint(names)
+    return evidence, shares
 
 
 def _log_passages(corpus: Corpus) -> float:
     return math.log(min(max(corpus.worded_passage_count, FEWEST_PASSAGES), MOST_PASSAGES))
-
-
-def shares_held(query: str, corpus: Corpus, legs: Legs) -> Floats:
-    """By record. Other spellings and names, which the keyword leg adds, do not count."""
-    own = set(terms.analyse(query))
-    matches = [match for match in legs.matches if match.term in own]
-    whole = sum(match.weight for match in matches)
-    return held_by_record(corpus, [(match, match.weight / whole) for match in matches])

@@ -18,7 +18,7 @@ from recall.features import Traits
 from recall.follow_ups import add_follow_ups
 from recall.graph.matches import GraphMatches
 from recall.hits import Hit, Question
-from recall.legs import Legs, weights_of
+from recall.legs import Legs, matches_of, weights_of
 from recall.query_vector import QueryVector, Vectors
 from recall.shortlist import Shortlist
 from recall.time_marks import TimeMarks
@@ -92,11 +92,11 @@ def recall(
     eligible = Eligible(question.as_of, kind, tuple(tags or ()), only)
     count = max(limit + SPARE_HITS, reranker.HITS_READ if effort == "deep" else 0)
     named_times = ranking.NamedTimes.find(corpus, question)
-    keywords = named_times.keywords_of(question.text)
+    keywords = weights_of(named_times.keywords_of(question.text), graph)
     shortlist = None
     if Shortlist.is_needed(corpus):
         wanted = max(count, ranking.RRF_DEPTH if fusion == "rrf" else 0)
-        shortlist = Shortlist(corpus, weights_of(keywords, graph), embedded, wanted)
+        shortlist = Shortlist(corpus, keywords, embedded, wanted)
         shortlist.add(graph.records)
         shortlist.add_best_records(named_times.by_date, named_times.by_relative_time)
         shortlist.add_best_passages(*exact_matches.suspects(corpus, question.text))
@@ -105,9 +105,10 @@ def recall(
         if shortlist:
             corpus = shortlist.corpus()
             named_times = ranking.NamedTimes.find(corpus, question)
-        traits = Traits.of(corpus, question.text, named_times.records)
+        matches = matches_of(corpus, keywords)
+        traits = Traits.of(corpus, question.text, matches, named_times.records)
         # Score every record: by its keywords, by its meaning, and by its ties in the graph.
-        legs = Legs.search(corpus, keywords, embedded, graph)
+        legs = Legs.search(corpus, matches, embedded, graph)
         if fusion == "rrf":
             parts, scores = {}, ranking.by_reciprocal_rank(corpus, legs, named_times)
         else:

@@ -18,10 +18,8 @@ from memory.index.arrays import NOBODY, Array, Floats, Indexes
 from memory.index.corpus import Corpus
 from memory.index.shard import NO_THREAD, Shard, packed
 from memory.models import RecordQuerySet
-from recall import features, legs
-from recall.context import REACH
+from recall import context, features, legs, ranking
 from recall.query_vector import Vectors
-from recall.ranking import WEIGHTS
 
 # Records chosen for each hit that is wanted: of all, of a group such as those that hold a string,
 # and by each leg alone.
@@ -57,20 +55,23 @@ class _Scores:
         rough = self.rough if passages is None else self.rough[passages]
         near = arrays.highest(rough, RESCORED_A_RECORD * count)
         near = np.sort(near if passages is None else passages[near])
-        matches = self.keyword[near] / self.shard.vectors.signs_a_cosine + self.cosines(near)
+        cosines, keywords = (
+            self.cosines(near),
+            self.keyword[near] / self.shard.vectors.signs_a_cosine,
+        )
         # A record wins by its own score, or by the match that a neighbour lends it.
-        lending = self.best_owners(near, matches, count)
-        own = self.best_owners(near, self.own(near, matches), count)
+        lending = self.best_owners(near, cosines + keywords, count)
+        own = self.best_owners(near, self.own(near, cosines, keywords), count)
         return arrays.distinct(np.append(lending, own))
 
-    def own(self, passages: Array, matches: Floats) -> Floats:
+    def own(self, passages: Array, cosines: Floats, keywords: Floats) -> Floats:
         """About what the ranking will give them if no neighbour matches better."""
         is_turn = self.shard.thread_keys[self.shard.owners[passages]] != NO_THREAD
         brevity = features.brevity_of(self.shard.lengths[passages]) * is_turn
         is_held = self.shard.postings.holds(terms.hashed(self.subjects), passages)
         subject = (is_held.T * [*self.subjects.values()]).max(axis=1, initial=0)
-        factors = WEIGHTS.meaning + WEIGHTS.context + WEIGHTS.brevity * brevity
-        return np.asarray(matches * factors + WEIGHTS.subject * subject, np.float32)
+        parts = ranking.weighed(features.estimate(cosines, keywords, brevity, subject))
+        return np.asarray(sum(parts.values()), np.float32)
 
     def cosines(self, passages: Array) -> Floats:
         if self.vector is None:
@@ -86,18 +87,13 @@ class _Scores:
         return owners[firsts[arrays.highest(np.maximum.reduceat(scores[order], firsts), count)]]
 
     def with_neighbours(self) -> Array:
-        found = [arrays.distinct(np.concatenate(self.chosen, dtype=np.int32))]
-        for links in (self.shard.previous, self.shard.following):
-            reached = found[0]
-            for _ in range(REACH):
-                reached = links[reached]
-                reached = reached[(reached != NOBODY) & (reached < len(links))]
-                found.append(reached)
+        shard, chosen = self.shard, arrays.distinct(np.concatenate(self.chosen, dtype=np.int32))
+        in_threads = context.neighbours_of(chosen, shard.previous, shard.following)
         # The neighbours of a record without a thread are those written around it.
-        alone = found[0][self.shard.thread_keys[found[0]] == NO_THREAD]
-        around = alone[:, None] + np.arange(-REACH, REACH + 1, dtype=np.int32)
-        found.append(around.ravel().clip(0, len(self.shard.times) - 1))
-        return arrays.distinct(np.concatenate(found))
+        alone = chosen[shard.thread_keys[chosen] == NO_THREAD]
+        around = alone[:, None] + np.arange(-context.REACH, context.REACH + 1)
+        found = in_threads.ravel(), around.ravel().clip(0, len(shard.times) - 1)
+        return arrays.distinct(np.concatenate(found, dtype=np.int32))
 
 
 class Shortlist:
@@ -207,14 +203,11 @@ def _agreements(
 
 def _keywords(whole: Corpus, weights: Mapping[str, float]) -> list[Floats]:
     """BM25, by shard and passage."""
-    wanted = list(weights)
-    rarities = [legs.rarity(whole, holders) for holders in whole.count_holders(wanted)]
+    hashes, rarities = terms.hashed(weights), legs.by_rarity(whole, weights)
     found = []
     for shard in whole.shards:
-        scores = np.zeros(len(shard.owners), np.float32)
-        for place, rows, times in shard.postings.find(terms.hashed(wanted)):
-            passages = rows.astype(np.intp)
-            saturated = legs.saturated(times, shard.lengths[passages], whole.usual_length)
-            np.add.at(scores, passages, weights[wanted[place]] * rarities[place] * saturated)
-        found.append(scores)
+        held = (
+            (rarities[place], rows, times) for place, rows, times in shard.postings.find(hashes)
+        )
+        found.append(legs.bm25(held, shard.lengths, whole.usual_length))
     return found

@@ -4,7 +4,7 @@ Term statistics come from these alone, so no other project has any bearing on th
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from uuid import UUID
 
@@ -97,26 +97,30 @@ class Corpus:
 
     @cached_property
     def owners(self) -> Indexes:
-        return self._renumbered(lambda part: part.owners())
+        return self._renumbered(lambda part: part.owners()).astype(np.int64, copy=False)
 
     @cached_property
-    def lengths(self) -> Indexes:
+    def passage_counts(self) -> Array:
+        return _joined((part.shard.passage_counts[part.records] for part in self._parts), np.int32)
+
+    @cached_property
+    def lengths(self) -> Array:
         return self._by_passage(lambda shard: shard.lengths)
 
     @cached_property
-    def starts(self) -> Indexes:
+    def starts(self) -> Array:
         return self._by_passage(lambda shard: shard.starts)
 
     @cached_property
-    def ends(self) -> Indexes:
+    def ends(self) -> Array:
         return self._by_passage(lambda shard: shard.ends)
 
     @cached_property
-    def previous(self) -> Indexes:
+    def previous(self) -> Array:
         return self._renumbered(lambda part: part.numbers_of(part.shard.previous[part.records]))
 
     @cached_property
-    def following(self) -> Indexes:
+    def following(self) -> Array:
         return self._renumbered(lambda part: part.numbers_of(part.shard.following[part.records]))
 
     @cached_property
@@ -148,7 +152,7 @@ class Corpus:
         )
         return _joined((np.diff(each, prepend=each[:1]) == 1 for each in numbers), bool)
 
-    def holders(self, wanted: Sequence[str]) -> list[tuple[Indexes, Indexes]]:
+    def holders(self, wanted: Sequence[str]) -> list[tuple[Indexes, Array]]:
         """For each term, the passages that hold it, in order, and how often each does."""
         hashes = terms.hashed(wanted)
         found: list[tuple[list[Array], list[Array]]] = [([], []) for _ in wanted]
@@ -157,7 +161,7 @@ class Corpus:
                 rows, times = part.holders(stored, counts)
                 found[place][0].append(rows + first if first else rows)
                 found[place][1].append(times)
-        return [(_joined(rows), _joined(times)) for rows, times in found]
+        return [(_joined(rows), _joined(times, np.uint8)) for rows, times in found]
 
     def count_holders(self, wanted: Sequence[str]) -> list[int]:
         """For each term, how many passages of the whole hold it."""
@@ -180,11 +184,22 @@ class Corpus:
     def records_with_any(self, wanted: Iterable[str]) -> Indexes:
         """The records that hold one of the terms. A record may be named more than once."""
         named = list(wanted)
-        return self.owners[_joined(self.occurrences(named))] if named else _joined([])
+        return self.owners.take(_joined(self.occurrences(named))) if named else _joined([])
+
+    def passages_of(self, records: Indexes) -> tuple[Indexes, Indexes]:
+        """Those of a few records, and where among them each record's begin."""
+        counts = self.passage_counts[records]
+        return arrays.ranges(self.owners.searchsorted(records), counts), counts.cumsum() - counts
 
     def cosines(self, query: Floats) -> Floats:
         found = (part.shard.vectors.cosines(query, part.passages) for part in self._parts)
         return _joined(found, np.float32)
+
+    def cosines_of(self, query: Floats, passages: Indexes) -> Floats:
+        cosines = np.empty(len(passages), np.float32)
+        for shard, is_own, rows in self._in_shards(passages):
+            cosines[is_own] = shard.vectors.cosines(query, rows)
+        return cosines
 
     def cosines_beside(self, query: Floats, records: Indexes, steps: Indexes) -> Floats:
         """For each record and step, of the one written so much later in the whole. Or NaN."""
@@ -217,12 +232,9 @@ class Corpus:
         wanted = np.fromiter(passages, np.int64)
         width = max(shard.codes.shape[1] for shard in self.shards)
         vectors = np.full((len(wanted), width or 1), np.nan, np.float32)
-        for part, first in zip(self._parts, self._first_passages, strict=False):
-            is_own = (wanted >= first) & (wanted < first + part.passage_count)
-            if part.shard.codes.size:
-                own = wanted[is_own] - first
-                rows = own if part.passages is None else part.passages[own]
-                vectors[is_own] = part.shard.vectors.rows(rows)
+        for shard, is_own, rows in self._in_shards(wanted):
+            if shard.codes.size:
+                vectors[is_own] = shard.vectors.rows(rows)
         return vectors
 
     def best_by_record(self, scores: Floats) -> Floats:
@@ -271,18 +283,33 @@ class Corpus:
         part, own = self._parts[position], number - self._first_records[position]
         return part.shard, own if isinstance(part.records, slice) else part.records[own]
 
-    def _by_passage(self, column: Callable[[Shard], Array]) -> Indexes:
-        return _joined(
+    def _in_shards(self, passages: Indexes) -> Iterator[tuple[Shard, NDArray[np.bool_], Array]]:
+        """Each shard, which of these passages are its own, and its numbers for them."""
+        for part, first in zip(self._parts, self._first_passages, strict=False):
+            is_own = (passages >= first) & (passages < first + part.passage_count)
+            own = passages[is_own] - first
+            yield part.shard, is_own, own if part.passages is None else part.passages[own]
+
+    def _by_passage(self, column: Callable[[Shard], Array]) -> Array:
+        columns = (
             column(part.shard) if part.passages is None else column(part.shard)[part.passages]
             for part in self._parts
         )
+        return _joined(columns, np.int32)
 
-    def _renumbered(self, numbers: Callable[[_Whole], Array]) -> Indexes:
+    def _renumbered(self, numbers: Callable[[_Whole], Array]) -> Array:
+        by_part = zip(map(numbers, self._parts), self._first_records, strict=False)
         return _joined(
-            np.where(own == NOBODY, NOBODY, own + first) if first else own
-            for own, first in zip(map(numbers, self._parts), self._first_records, strict=False)
+            (
+                np.where(own == NOBODY, NOBODY, own + first) if first else own
+                for own, first in by_part
+            ),
+            np.int32,
         )
 
 
 def _joined(parts: Iterable[Array], kind: type = np.int64) -> Array:
-    return np.concatenate([np.empty(0, kind), *parts], dtype=kind)
+    """A single part is not copied, so the result may be a shard's own array."""
+    if len(found := list(parts)) == 1:
+        return found[0].astype(kind, copy=False)
+    return np.concatenate([np.empty(0, kind), *found], dtype=kind)

@@ -17,7 +17,6 @@ QUERY = "why is lunch late"
 @pytest.fixture
 def crowded(memory, monkeypatch):
     monkeypatch.setattr("memory.index.writer.MOST_EMBEDDED_AT_ONCE", 1000)
-    monkeypatch.setattr("memory.index.writer.EMBEDDING_SECONDS", 60)
     chance = random.Random(0)
     notes = [
         {"text": f"{chance.choice(SUBJECTS)} {chance.choice(REMARKS)}", "thread": f"t{place // 5}"}

@@ -48,7 +48,6 @@ def test_notes_in_a_row_are_read_together_only_if_they_stay_on_a_subject(
 ):
     monkeypatch.setattr(context, "_FEWEST_NOTES", 40)
     monkeypatch.setattr(context, "_NEAREST_NOTES", 5)
-    monkeypatch.setattr("memory.index.writer.EMBEDDING_SECONDS", 60)
     notes = [remark.format(topic) for topic in TOPICS for remark in REMARKS]
     if not stay_on_a_subject:
         notes = [remark.format(topic) for remark in REMARKS for topic in TOPICS]
@@ -94,7 +93,6 @@ def test_turns_that_came_one_by_one_are_scored_as_when_loaded_at_once(memory, ca
 def test_notes_stand_alone_though_all_are_nearer_than_the_talk_beside_them(memory, monkeypatch):
     monkeypatch.setattr(context, "_FEWEST_NOTES", 40)
     monkeypatch.setattr(context, "_NEAREST_NOTES", 5)
-    monkeypatch.setattr("memory.index.writer.EMBEDDING_SECONDS", 60)
     memory.store_all([each.format(topic) for each in REMARKS for topic in TOPICS], thread="talk")
     verbs = ["restart", "log", "listen", "cache", "scale"]
     parts_of_it = ["proxy", "queue", "database", "worker", "gateway", "scheduler", "index", "API"]
