@@ -77,13 +77,20 @@ class Comparison:
     earlier: list[Neighbour] = field(default_factory=list)
     # Records that are near it and happened after it, and so may be its follow-ups.
     later: set[UUID] = field(default_factory=set)
+    # Some passages had no vector yet, as during a bulk write or after a change of model.
+    has_missed_some: bool = False
+
+    @property
+    def is_complete(self) -> bool:
+        """If not, the job compares it again. One that is told late may have follow-ups already."""
+        return not (self.later or self.has_missed_some)
 
     @classmethod
     def of(cls, record: Record, probes: Sequence[Probe], shard: Shard | None) -> Self:
         if shard is None or not is_paired(record):
             return cls(record)
         [found] = neighbours.around(shard, [_subject_of(record, probes)], WEAK)
-        return cls(record, *found)
+        return cls(record, *found, has_missed_some=shard.totals.unembedded > 0)
 
 
 def _subject_of(record: Record, probes: Sequence[Probe]) -> Subject:
@@ -169,7 +176,8 @@ def request_pairing() -> None:
     )
     with suppress(UnavailableError):
         for namespace in sorted(namespaces - {job.parameters["namespace"] for job in busy}):
-            embedder.load()
+            if Passage.objects.filter(embedding.by_another_model(), namespace=namespace).exists():
+                continue
             is_small = not waiting.filter(namespace=namespace)[_MOST_WITHOUT_A_WORKER:].exists()
             embedding.request_job(pair_records, namespace, is_small=is_small)
 

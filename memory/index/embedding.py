@@ -10,7 +10,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import BinaryField, F, Func, QuerySet
+from django.db.models import BinaryField, F, Func, Q, QuerySet
 from django.db.models.functions import Substr
 from pgvector import HalfVector
 from pgvector.psycopg.halfvec import HalfVectorBinaryDumper
@@ -62,6 +62,13 @@ def save(
 
 def pending() -> QuerySet[Passage]:
     return Passage.objects.filter(model="")
+
+
+def by_another_model() -> Q:
+    """Passages that are about to be embedded again. Raises if the present model does not work."""
+    present = embedder.load().signature
+    # As two ranges, which the index answers without reading the present model's rows.
+    return Q(model__gt="", model__lt=present) | Q(model__gt=present)
 
 
 def request(namespace: str) -> None:

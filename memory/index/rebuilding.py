@@ -7,7 +7,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from pgvector import HalfVector
 
 from memory.index import embedder, embedding, passages, writer
@@ -102,9 +102,7 @@ def change_model(run: jobs.Run) -> None:
 
 
 def _of_other_models() -> QuerySet[Passage]:
-    """As two ranges, which the index answers without reading the present model's rows."""
-    present = embedder.load().signature
-    return Passage.objects.filter(Q(model__gt="", model__lt=present) | Q(model__gt=present))
+    return Passage.objects.filter(embedding.by_another_model())
 
 
 @transaction.atomic

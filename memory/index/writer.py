@@ -160,7 +160,10 @@ def redate(record: Record) -> None:
 
 def count_pending(namespace: str) -> int:
     """How many records still wait for a vector, or to be paired."""
-    waiting = Passage.objects.filter(Q(model="") | Q(is_paired=False), namespace=namespace)
+    is_waiting = Q(model="") | Q(is_paired=False)
+    with suppress(UnavailableError):
+        is_waiting |= embedding.by_another_model()
+    waiting = Passage.objects.filter(is_waiting, namespace=namespace)
     return waiting.values("record").distinct().count()
 
 

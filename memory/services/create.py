@@ -62,8 +62,7 @@ def create_records(caller: Caller, namespace: Namespace, entries: Sequence[Entry
         hooks.records_written(caller, namespace, new)
         probes = indexing.probes() if model else []
         comparison = pairing.Comparison.of(new[0], probes, index) if probes else None
-        # One that is told late may have follow-ups already, and the job looks for those.
-        is_paired = comparison is not None and not comparison.later
+        is_paired = comparison is not None and comparison.is_complete
         outcomes[0].warnings += indexing.finish(new, is_paired=is_paired)
         if comparison:
             pairs = pairing.store([comparison])

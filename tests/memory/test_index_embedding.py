@@ -8,10 +8,11 @@ import huggingface_hub
 import pytest
 
 from memory.index import embedder, embedding, model_files, neighbours, passages, rebuilding, writer
-from memory.models import Passage
+from memory.models import Pair, Passage
 from prism_core.models import Job
 from prism_host.protocol.errors import UnavailableError
 from tests.fixtures import OPERATOR, run_jobs
+from tests.memory.recalling import ON_RABBITMQ, ON_REDIS
 
 NOTE = "Passwords are hashed with argon2."
 PARAPHRASE = "protecting login credentials"
@@ -92,6 +93,14 @@ def test_a_job_gives_the_same_vectors_as_a_write(memory, monkeypatch):
     assert Job.objects.filter(kind="embed_passages", status="succeeded").count() > 1
 
 
+def change_model(monkeypatch):
+    read = embedder.Network.read
+    monkeypatch.setattr(embedder.Network, "read", lambda self, text: read(self, text)[:, :128])
+    smaller = embedder.Embedder(embedder.model_name())
+    monkeypatch.setattr(embedder, "load", lambda: smaller)
+    return smaller
+
+
 @pytest.mark.parametrize("seconds_a_turn", [10, -1])
 def test_after_a_change_of_model_recall_goes_on_and_old_records_are_embedded_again(
     memory, monkeypatch, seconds_a_turn
@@ -99,10 +108,7 @@ def test_after_a_change_of_model_recall_goes_on_and_old_records_are_embedded_aga
     old = memory.store(NOTE, title="Secrets")
     monkeypatch.setattr(rebuilding, "_DISCARDED_AT_ONCE", 1)
     monkeypatch.setattr(embedding, "TURN_SECONDS", seconds_a_turn)
-    read = embedder.Network.read
-    monkeypatch.setattr(embedder.Network, "read", lambda self, text: read(self, text)[:, :128])
-    smaller = embedder.Embedder(embedder.model_name())
-    monkeypatch.setattr(embedder, "load", lambda: smaller)
+    smaller = change_model(monkeypatch)
 
     new = memory.store("Tokens are hashed with SHA-256.")
     answer = memory.ask("hashed")
@@ -116,6 +122,24 @@ def test_after_a_change_of_model_recall_goes_on_and_old_records_are_embedded_aga
     answer = memory.ask(PARAPHRASE)
     first = answer["results"][0]
     assert (first["id"], first["legs"], answer["warnings"]) == (old, ["vector"], [])
+
+
+def test_a_note_written_during_a_change_of_model_is_paired_once_that_is_over(
+    memory, project, monkeypatch
+):
+    old = memory.store(ON_REDIS)
+    change_model(monkeypatch)
+    assert writer.count_pending(project.namespace) == 1
+
+    new = memory.store(ON_RABBITMQ)
+    memory.catch_up()
+    assert writer.count_pending(project.namespace) == 2
+
+    rebuilding.request_change_of_model()
+    run_jobs()
+    memory.catch_up()
+    assert writer.count_pending(project.namespace) == 0
+    assert Pair.objects.filter(earlier=old, later=new).exists()
 
 
 def test_vectors_are_kept_while_the_model_is_the_same_or_does_not_work(memory, settings, tmp_path):
