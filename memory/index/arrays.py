@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 import numpy as np
 import simsimd
@@ -189,10 +189,10 @@ class Vectors(NamedTuple):
 
     def agreements(self, query: Floats) -> Floats:
         """How many of each row's signs are the query's. It tells the cosine to within about 0.1."""
-        agreements = np.zeros(len(self.scales), np.float32)
-        if self.signs.size:
-            opposite = np.packbits(query <= 0)[None]
-            simsimd.cdist(opposite, self.signs, "hamming", dtype="bin8", out=agreements[None])
+        if not self.signs.size:
+            return np.zeros(len(self.scales), np.float32)
+        opposite = np.packbits(query <= 0)[None]
+        agreements: Floats = _compared(opposite, self.signs, "hamming", "bin8")[0]
         return agreements
 
     @property
@@ -203,15 +203,21 @@ class Vectors(NamedTuple):
 
 def _dots(queries: NDArray[np.int8], codes: NDArray[np.int8]) -> Floats:
     """NumPy has no fast product of bytes. Floats hold these sums exactly, so both ways agree."""
-    dots = np.empty((len(queries), len(codes)), np.float32)
     if len(queries) < _FEWEST_MULTIPLIED:
-        simsimd.cdist(queries, codes, "dot", out=dots)
-        return dots
+        return _compared(queries, codes, "dot", "int8")
+    dots = np.empty((len(queries), len(codes)), np.float32)
     widened = queries.astype(np.float32)
     for start in range(0, len(codes), _WIDENED_AT_ONCE):
         part = slice(start, start + _WIDENED_AT_ONCE)
         np.matmul(widened, codes[part].astype(np.float32).T, out=dots[:, part])
     return dots
+
+
+def _compared(
+    queries: Array, rows: Array, metric: Literal["dot", "hamming"], kind: Literal["int8", "bin8"]
+) -> Floats:
+    """Never with `out=`: SimSIMD then drops a reference to None, which in time ends Python 3.11."""
+    return np.asarray(simsimd.cdist(queries, rows, metric, dtype=kind, out_dtype="float32"))
 
 
 def highest(values: Floats, count: int, above: float = -np.inf) -> Indexes:
