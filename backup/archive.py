@@ -63,19 +63,22 @@ def write_backup(path: Path, *, verify: bool = True) -> Manifest:
             )
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
         if verify:
-            with unpacked(file):
-                pass
+            _verify(file)
     return manifest
 
 
 @contextmanager
-def unpacked(file: Path | IO[bytes]) -> Iterator[tuple[Manifest, Scratch]]:
+def unpacked(
+    file: Path | IO[bytes], *, is_searched: bool = True
+) -> Iterator[tuple[Manifest, Scratch]]:
     """A backup restored to a scratch database, in the schema of its day, with every row counted."""
     with _refusing_damage():
         archive = ZipFile(file)
         _refuse_bomb(archive)
         manifest = _read_manifest(archive)
     with archive, scratch_database(manifest.migrations) as scratch:
+        if not is_searched:
+            scratch.drop_plain_indexes()
         with _refusing_damage(), scratch.in_use(), transaction.atomic():
             tables = [table for table in scratch.tables() if table not in LEFT_OUT]
             if not tables or set(tables) != manifest.tables.keys():
@@ -83,6 +86,11 @@ def unpacked(file: Path | IO[bytes]) -> Iterator[tuple[Manifest, Scratch]]:
             for table in tables:
                 _load(archive, table, manifest.tables[table])
         yield manifest, scratch
+
+
+def _verify(file: IO[bytes]) -> None:
+    with unpacked(file, is_searched=False):
+        pass
 
 
 def rewrite_backup(path: Path, change: Callable[[], object]) -> None:
@@ -98,8 +106,7 @@ def rewrite_backup(path: Path, change: Callable[[], object]) -> None:
                 for table, contents in manifest.tables.items():
                     contents.rows = _dump_as_before(archive, original, table, contents.columns)
                 archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
-        with unpacked(file):
-            pass
+        _verify(file)
 
 
 def column_in(path: Path, table: str, column: str) -> set[str]:

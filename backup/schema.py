@@ -128,6 +128,18 @@ class Scratch:
             self._apply(loader, plan)
         _creating_statements[plan] = statements
 
+    def drop_plain_indexes(self) -> None:
+        """Those that enforce nothing. Rows load sooner, but it cannot be migrated afterwards."""
+        with self.connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid"
+                " WHERE relnamespace = pg_my_temp_schema() AND NOT (indisunique OR indisexclusion)"
+            )
+            if names := [f"pg_temp.{quoted(row)}" for row in cursor.fetchall()]:
+                cursor.execute("SET default_transaction_read_only = off")
+                cursor.execute(f"DROP INDEX {', '.join(names)}")
+                cursor.execute("SET default_transaction_read_only = on")
+
     def tables(self) -> list[str]:
         with self.connection.cursor() as cursor:
             cursor.execute(

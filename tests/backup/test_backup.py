@@ -77,6 +77,26 @@ def test_a_backup_is_of_one_moment_while_writes_go_on(call, pid, tmp_path, monke
     assert Record.objects.count() == len(tables)
 
 
+def test_verifying_a_backup_checks_its_keys_and_leaves_the_live_indexes(
+    call, pid, tmp_path, monkeypatch
+):
+    def indexes():
+        with connection.cursor() as cursor:
+            return set(connection.introspection.get_constraints(cursor, "memory_record"))
+
+    def first_row_twice(table, columns, lines_of=backups._lines_of):
+        lines = list(lines_of(table, columns))
+        yield from lines[:1] * 2 if table == "memory_passage" else lines
+
+    call("prism_remember", pid=pid, title="Two passages", text="One for the title.")
+    before = indexes()
+    monkeypatch.setattr(backups, "_lines_of", first_row_twice)
+    with pytest.raises(PrismError, match="do not fit their tables"):
+        backups.write_backup(tmp_path / "file")
+    assert not (tmp_path / "file").exists()
+    assert indexes() == before
+
+
 def altered(path, change):
     with ZipFile(KEPT) as source, ZipFile(path, "w") as target:
         manifest = json.loads(source.read(backups.MANIFEST))

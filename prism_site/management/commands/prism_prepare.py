@@ -55,6 +55,10 @@ class Command(BaseCommand):
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             if any(app in schema.APPS for app, _ in applied):
+                self.stdout.write(
+                    "Backing up before the upgrade. A very large store takes minutes."
+                )
+                self.stdout.flush()
                 self.stdout.write(f"Backed up to {automatic.back_up(automatic.BEFORE_UPGRADE)}")
             self.stdout.write("Applying migrations")
             call_command("migrate", verbosity=0)
