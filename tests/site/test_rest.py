@@ -28,6 +28,15 @@ def test_a_verb_answers_json_and_records_the_callers_origin(api, pid):
     assert (provenance["author"], provenance["branch"]) == ("http-agent", "fix/café")
 
 
+@pytest.mark.parametrize(("verb", "status"), [("prism_status", 200), ("no_such_verb", 404)])
+def test_a_verbs_answer_states_its_length_and_type_and_sets_no_cookie(api, verb, status):
+    response = post(api(), verb, {})
+
+    assert (response.status_code, response["X-Content-Type-Options"]) == (status, "nosniff")
+    assert int(response["Content-Length"]) == len(response.content)
+    assert not response.cookies
+
+
 def test_curls_default_content_type_and_an_empty_body_are_fine(api):
     client, form = api(), "application/x-www-form-urlencoded"
     assert client.post("/api/v1/verbs/prism_status", '{"limit": 1}', form).status_code == 200
