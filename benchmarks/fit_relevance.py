@@ -6,7 +6,7 @@ projects' and idle prompts, whole and in samples of its notes.
 
 import os
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,14 +23,19 @@ django.setup()
 from benchmarks.offline import Indexer  # noqa: E402
 from benchmarks.regression import Numbers, logistic_regression  # noqa: E402
 from benchmarks.sets import RetrievalSet, SetRecord, read_sets  # noqa: E402
-from memory.index.arrays import Floats  # noqa: E402
 from recall import prompts, ranking, relevance  # noqa: E402
+from recall.relevance import Evidence  # noqa: E402
 
 # The samples' sizes, and how many of each are drawn.
 SAMPLES = {4: 6, 40: 3}
-# The share of other projects' questions that is to get nothing, which sets the bar.
-SILENCE = 0.93
+# The share of other projects' questions whose best hit stays under 0, in a project of any size.
+SILENCE = 0.92
+# The same for the other bars, in a whole project.
+BARS = {"WEAK": 0.9, "FAIR": 0.7, "FAINT": 0.45}
+# Strong, since a few projects say little of others. Their own questions seldom have a new name.
+PULL = 30
 
+_SIZE = Evidence._fields.index("log_passages")
 _IDLE = Path(__file__).with_name("prompts") / "idle.development.txt"
 
 
@@ -42,7 +47,7 @@ class Asking:
     # None for the whole project.
     sample_size: int | None
     is_foreign: bool
-    evidence: Floats
+    evidence: Numbers
     # The hits that answer it, or once did. None if it is not this project's question.
     right: list[int] | None
 
@@ -59,11 +64,15 @@ def main(
     held_out = {
         group: _fit([each for each in askings if each.group != group]) for group in data.groups()
     }
+    weights, bias = fitted = _fit(askings)
     in_use = np.array(relevance.WEIGHTS), relevance.BIAS
     _report("The weights in use", askings, dict.fromkeys(held_out, in_use))
-    _report("Cross-validated", askings, held_out)
-    weights, bias = _fit(askings)
-    typer.echo(f"WEIGHTS = {relevance.Evidence(*weights.round(1).tolist())}\nBIAS = {bias:.1f}")
+    _report("Fitted on all", askings, dict.fromkeys(held_out, fitted))
+    _report("Held out", askings, held_out)
+    typer.echo(f"\nWEIGHTS = {Evidence(*weights.tolist())}\nBIAS = {bias}")
+    foreign = [_best(each, *fitted) for each in askings if each.is_foreign and not each.sample_size]
+    for bar, share in BARS.items():
+        typer.echo(f"{bar} = {np.quantile(foreign, share):.1f}")
 
 
 def _askings(indexer: Indexer, data: RetrievalSet) -> Iterator[Asking]:
@@ -91,28 +100,59 @@ def _askings(indexer: Indexer, data: RetrievalSet) -> Iterator[Asking]:
 
 
 def _fit(askings: Sequence[Asking]) -> tuple[Numbers, float]:
-    """The first right hit of each question, against the first hit of each prompt that has none."""
-    known = [each for each in askings if each.right or each.right is None]
-    evidence = np.array([each.evidence[(each.right or [0])[0]] for each in known], np.float64)
+    """The right hits of the questions, against every hit of the prompts that have no answer."""
+    rows, sorts = [], []
+    for each in askings:
+        rows.append(each.evidence if each.right is None else each.evidence[each.right])
+        sorts += [(each.sample_size, each.right is not None)] * len(rows[-1])
     # A sample seldom holds the answer, but a small project is asked about what it does hold.
-    sorts = [(each.sample_size, bool(each.right)) for each in known]
     counts = Counter(sorts)
     shares = np.array([counts[None, is_right] / counts[size, is_right] for size, is_right in sorts])
-    return logistic_regression(evidence, np.array([bool(each.right) for each in known]), shares)
+    labels = np.array([is_right for _, is_right in sorts])
+    weights, _ = logistic_regression(np.concatenate(rows), labels, shares, PULL)
+    return _levelled(weights.round(1), askings)
+
+
+def _levelled(weights: Numbers, askings: Sequence[Asking]) -> tuple[Numbers, float]:
+    """With the weight of a project's size, and the bias, that keep `SILENCE` at every size."""
+    weights[_SIZE] = 0
+    by_project = defaultdict(list)
+    for each in askings:
+        if each.is_foreign and len(each.evidence):
+            by_project[each.group, each.sample_size].append(each)
+    sizes = [mean(each.evidence[0, _SIZE] for each in asked) for asked in by_project.values()]
+    bars = [
+        np.quantile([_best(each, weights, 0) for each in asked], SILENCE)
+        for asked in by_project.values()
+    ]
+    slope, start = np.polyfit(sizes, bars, 1)
+    weights[_SIZE] = round(-slope, 2)
+    return weights, round(float(-start), 1)
+
+
+def _best(asking: Asking, weights: Numbers, bias: float) -> float:
+    return float((asking.evidence @ weights).max(initial=-np.inf)) + bias
 
 
 def _report(title: str, askings: Sequence[Asking], fits: dict[str, tuple[Numbers, float]]) -> None:
-    def best(asking: Asking) -> float:
-        weights, bias = fits[asking.group]
-        return float((asking.evidence @ weights).max()) + bias
-
-    whole = [each for each in askings if each.sample_size is None]
-    bar = np.quantile([best(each) for each in whole if each.is_foreign], SILENCE)
-    given = [bool(each.right and best(each) > bar) for each in whole if each.right is not None]
-    typer.echo(
-        f"{title}: at a bar of {bar:.1f}, which silences {SILENCE} of other projects' questions, "
-        f"the right or the outdated note is given for {mean(given):.2f} of {len(given)}"
-    )
+    typer.echo(f"{title}:")
+    for size in (None, *SAMPLES):
+        passes = [
+            (each, _best(each, *fits[each.group]) >= 0)
+            for each in askings
+            if each.sample_size == size
+        ]
+        # A sample is judged only on the questions whose note it holds and ranks among the hits.
+        given = [
+            is_given and bool(each.right)
+            for each, is_given in passes
+            if each.right or (each.right is not None and size is None)
+        ]
+        silent = [not is_given for each, is_given in passes if each.is_foreign]
+        typer.echo(
+            f"  With {size or 'all'} notes, the right or the outdated one is given for "
+            f"{sum(given)} of {len(given)} questions, and none for {mean(silent):.2f} of others'"
+        )
 
 
 if __name__ == "__main__":

@@ -30,9 +30,14 @@ class Evidence(NamedTuple):
     unknown_name: float
 
 
-# By logistic regression. `python -m benchmarks.fit_relevance` fits them anew, and compares.
-WEIGHTS = Evidence(cosine=16.6, rare_terms=1.9, log_passages=-1.0, unknown_name=-1.2)
-BIAS = -3.9
+# These five are as `python -m benchmarks.fit_relevance` prints them.
+WEIGHTS = Evidence(cosine=13.8, rare_terms=2.0, log_passages=-0.98, unknown_name=-1.5)
+BIAS = -2.4
+# Of other projects' questions, 8% have a hit above 0, and 10%, 30% and 55% one above these.
+WEAK = -0.5
+FAIR = -2.0
+FAINT = -3.2
+
 # The weights were fitted within these bounds.
 MOST_RARE_TERMS = 4
 FEWEST_PASSAGES, MOST_PASSAGES = 4, 2000
@@ -65,10 +70,8 @@ class Level:
 
 
 # For one who asked, and for one who did not.
-LENIENT = Level(best=-3.5, others=-3.5, share_of_score=0.55, takes_outright_matches=True)
-STRICT = Level(best=-0.3, others=-2.5, share_of_score=0.65, takes_outright_matches=False)
-# Most answerable questions have a hit above this, and most others have none.
-WEAK = -1.0
+LENIENT = Level(best=FAINT, others=FAINT, share_of_score=0.55, takes_outright_matches=True)
+STRICT = Level(best=0, others=FAIR, share_of_score=0.65, takes_outright_matches=False)
 
 
 def sift(hits: Sequence[Hit], level: Level) -> list[Hit]:
