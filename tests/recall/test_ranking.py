@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from memory.index import embedder
+from recall import context
 from recall.features import Features
 from tests.memory.recalling import FILLER
 
@@ -72,3 +73,5 @@ def test_the_fitting_script_finds_the_feature_that_tells_the_answer(tmp_path):
     assert "| All features | 1.000 / 1.000 |" in printed
     assert "| Without `date` | 1.000 / 0.500 |" in printed
     assert all(f"{name}=" in printed for name in Features._fields)
+    # Nothing here has a context, so no other reach is clearly better.
+    assert f"recall.context.REACH = {context.REACH} " in printed

@@ -1,6 +1,6 @@
 import pytest
 
-from recall import context
+from recall import context, ranking
 from tests.fixtures import OPERATOR
 from tests.memory.recalling import FILLER
 
@@ -28,6 +28,14 @@ def test_a_turn_gains_from_those_up_to_two_away(memory):
         [0.5, 1, 1, 1, 1, 0.5, 0], abs=0.01
     )
     assert found[ids[4]]["context"] > 2 * found[ids[6]].get("context", 0)
+
+
+def test_a_turn_covers_what_its_neighbour_holds_of_a_long_query(memory):
+    words = [*TOPICS, "amber", "basil", "cedar"]
+    ids = memory.store_all([" ".join(words[:3]), " ".join(words[3:]), "Hm.", "Yes."], thread="t")
+    found = parts(memory, " ".join(words))
+    shares = [found[each]["coverage"] / ranking.WEIGHTS.coverage for each in ids]
+    assert shares == pytest.approx([1, 1, 1, 8 / 11], abs=0.01)
 
 
 def test_a_turn_that_tells_something_comes_before_one_that_echoes_a_word(memory):
