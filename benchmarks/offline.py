@@ -67,10 +67,8 @@ class Indexer:
         vectors = Vectors.of(self._read(query), corpus)
         if not weighted:
             vectors = vectors._replace(weighted=vectors.plain)
-        times, no_graph = (
-            NamedTimes.find(corpus, question),
-            GraphMatches(question, datetime.now(UTC)),
-        )
+        times = NamedTimes.find(corpus, question)
+        no_graph = GraphMatches(question, datetime.now(UTC))
         matches = matches_of(corpus, weights_of(times.keywords_of(query), no_graph))
         legs = Legs.search(corpus, matches, lambda: vectors, no_graph)
         return Searched(legs, Traits.of(corpus, query, matches, times.records), times)

@@ -94,6 +94,7 @@ MIDDLEWARE = [
     "prism_site.middleware.refuse_foreign_requests",
     "prism_site.middleware.require_tls",
     "django.middleware.security.SecurityMiddleware",
+    # A verb's request ends here, so whatever guards verbs must stand above.
     "prism_site.verb_urls.answer_at_once",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -89,10 +89,8 @@ class Legs:
         scores = self.by_record["vector"]
         if corpus.is_narrowed:
             corpus = corpus.only(record_ids)
-            nearest = corpus.best_by_record(
-                np.fmax(corpus.cosines(self.vectors.weighted), _LEAST_COSINE)
-            )
-            scores = _less_chance(nearest, _nearer_by_chance(corpus))
+            cosines = np.fmax(corpus.cosines(self.vectors.weighted), _LEAST_COSINE)
+            scores = _less_chance(corpus.best_by_record(cosines), _nearer_by_chance(corpus))
         numbers = zip(record_ids, corpus.record_numbers(packed(record_ids)), strict=True)
         return {each: float(scores[number]) for each, number in numbers if number != NOBODY}
 

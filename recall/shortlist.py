@@ -55,10 +55,8 @@ class _Scores:
         rough = self.rough if passages is None else self.rough[passages]
         near = arrays.highest(rough, RESCORED_A_RECORD * count)
         near = np.sort(near if passages is None else passages[near])
-        cosines, keywords = (
-            self.cosines(near),
-            self.keyword[near] / self.shard.vectors.signs_a_cosine,
-        )
+        cosines = self.cosines(near)
+        keywords = self.keyword[near] / self.shard.vectors.signs_a_cosine
         # A record wins by its own score, or by the match that a neighbour lends it.
         lending = self.best_owners(near, cosines + keywords, count)
         own = self.best_owners(near, self.own(near, cosines, keywords), count)

@@ -70,7 +70,8 @@ class Corpus:
     """Numbers the passages and the records of all its shards consecutively.
 
     Given the records that are `chosen` from each shard, in order, it is narrowed: it has only
-    those, but its statistics are still of the whole. Arrays are made when they are first used.
+    those, but its statistics are still of the whole. Arrays are made when they are first used,
+    and may be a shard's own, so never write to them.
     """
 
     def __init__(self, shards: Sequence[Shard], chosen: Sequence[Array] | None = None) -> None:
@@ -299,13 +300,10 @@ class Corpus:
 
     def _renumbered(self, numbers: Callable[[_Whole], Array]) -> Array:
         by_part = zip(map(numbers, self._parts), self._first_records, strict=False)
-        return _joined(
-            (
-                np.where(own == NOBODY, NOBODY, own + first) if first else own
-                for own, first in by_part
-            ),
-            np.int32,
+        moved = (
+            np.where(own == NOBODY, NOBODY, own + first) if first else own for own, first in by_part
         )
+        return _joined(moved, np.int32)
 
 
 def _joined(parts: Iterable[Array], kind: type = np.int64) -> Array:
