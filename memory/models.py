@@ -155,12 +155,6 @@ class Record(AuthoredRow):
         indexes = [
             models.Index(fields=["namespace", "kind", "number"], name="record_label"),
             models.Index(fields=["created_at", "id"], name="record_created"),
-            # Counts what is `listed` without reading the table.
-            models.Index(
-                fields=["namespace", "kind", "migration_source"],
-                condition=Q(is_newest=True, is_withheld=False, retired_at=None),
-                name="record_listed",
-            ),
             models.Index(fields=["fingerprint"], name="record_fingerprint"),
             models.Index(fields=["source_key"], condition=~Q(source_key=""), name="record_source"),
             GinIndex(fields=["tags"], name="record_tags"),

@@ -149,7 +149,7 @@ def list_todos(project: Project, status: str = TodoStatus.OPEN) -> RecordQuerySe
 
 def count_by_kind(project: Project) -> dict[str, int]:
     records = Record.objects.filter(namespace=project.namespace).listed()
-    return dict(records.order_by("kind").values_list("kind").annotate(count=Count("*")))
+    return dict(records.order_by("kind").values_list("kind").annotate(Count("id")))
 
 
 def _namespace_named(caller: Caller, label: Label, pid: str | None) -> str:
