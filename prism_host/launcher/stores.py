@@ -14,9 +14,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
+import psutil
 from filelock import FileLock
 
-from prism_host.launcher.processes import Service, open_log
+from prism_host.launcher.processes import ProcessRef, Service, open_log
 from prism_host.local.home import Home, cache_folder, is_root
 from prism_host.protocol.errors import UnavailableError
 
@@ -224,6 +225,21 @@ class Postgres(_Store):
             command = [str(programs / "postgres"), "-D", data, "-k", sockets]
             command += [*_POSTGRES_OPTIONS, f"--fsync={self.durable}"]
             self.spawn(command, pass_fds=descriptors, **options)
+
+    def stop(self) -> None:
+        postmaster = self.process
+        super().stop()
+        # A killed one leaves its lock, and no other can start while any of its backends is busy.
+        if postmaster and self._lock_file_lines()[:1] == [str(postmaster.pid)]:
+            self._end_backends()
+
+    def _end_backends(self) -> None:
+        """Each has a session of its own, so they are known only by where they work."""
+        data = str(self.data.resolve())
+        for process in psutil.process_iter(["name", "cwd"]):
+            if process.info["cwd"] == data and process.info["name"] == "postgres":
+                with suppress(psutil.NoSuchProcess):
+                    ProcessRef.of(process.pid, signal.SIGQUIT).end()
 
     def is_ready(self) -> bool:
         lines = self._lock_file_lines()

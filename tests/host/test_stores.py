@@ -1,14 +1,17 @@
+import signal
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import psycopg
 import pytest
 import redis
 from django.db import connection
 
+from prism_host.launcher.processes import ProcessRef
 from prism_host.launcher.stores import Postgres, Redis, external_redis_fault, store_process_options
 from prism_host.local.home import Home
 from prism_host.protocol.errors import UnavailableError
+from tests.support.live_server import eventually
 
 
 def test_postgres_has_pgvector_and_folds_case_beyond_ascii(db):
@@ -52,6 +55,32 @@ def test_postgres_starts_past_a_lock_whose_process_id_was_recycled(tmp_path_fact
             assert database.execute("SELECT current_database()").fetchone() == ("prism",)
         assert stranger.poll() is None
     assert folder.stat().st_mode & 0o777 == 0o700
+
+
+def test_postgres_starts_at_once_after_a_kill_that_left_a_backend_busy(tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("killed"))
+    postgres = Postgres(home, durable=False)
+    with ExitStack() as cleanup:
+        cleanup.callback(postgres.stop)
+        postgres.start()
+        postgres.wait_until_ready()
+        busy, watching = (
+            cleanup.enter_context(closing(psycopg.connect(home.database_url, autocommit=True)))
+            for _ in range(2)
+        )
+        backend = ProcessRef.of(busy.info.backend_pid, signal.SIGQUIT)
+        cleanup.callback(backend.end)
+        busy.pgconn.send_query(b"DO 'BEGIN LOOP END LOOP; END'")
+        at_work = "SELECT FROM pg_stat_activity WHERE starts_with(query, 'DO')"
+        eventually(lambda: watching.execute(at_work).rowcount)
+        postgres.process.find().kill()
+        eventually(lambda: not postgres.is_running())
+
+        postgres.stop()
+        postgres.start()
+
+        assert postgres.becomes_ready()
+        assert backend.find() is None
 
 
 def test_a_link_in_place_of_the_socket_folder_is_refused(tmp_path):
