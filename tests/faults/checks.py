@@ -55,8 +55,10 @@ _HALVES = {
         WHERE action ~ '^(record|pair)\\.' AND action <> 'record.update'
         GROUP BY targets[1], action HAVING count(*) > 1
     """,
+    # The kit's documents are withheld until they are approved.
     "a record that an import left staged": f"""
         SELECT id FROM memory_record WHERE is_withheld AND namespace <> '{INBOX}'
+        EXCEPT SELECT record_id FROM memory_document
     """,
 }
 _STATES = """
