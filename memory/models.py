@@ -152,6 +152,7 @@ class Record(AuthoredRow):
                 fields=["first_revision_id", "revision"], name="record_revisions_form_one_line"
             )
         ]
+        # None for `listed`: until the first ANALYZE, the planner would scan it once for each row.
         indexes = [
             models.Index(fields=["namespace", "kind", "number"], name="record_label"),
             models.Index(fields=["created_at", "id"], name="record_created"),
