@@ -75,9 +75,11 @@ _STATES = """
     FROM memory_record AS record LEFT JOIN memory_anchors ON record_id = record.id
     WHERE record.id = ANY(%s::uuid[])
 """
+# A kill may keep a client from reopening the capture that it has discarded.
 _RETIRED = f"""
     SELECT substring(text FROM '{MARKER}') FROM memory_record
     WHERE retired_at IS NOT NULL AND namespace <> '{INBOX}'
+       OR id IN (SELECT record_id FROM inbox_inboxitem WHERE status = 'discarded')
 """
 # By the words of each kind of write, and by their meaning alone.
 _QUESTIONS = (
@@ -134,7 +136,7 @@ def forgotten_words_are_in_no_file(ledger, home):
 def writes_are_recalled(writes, database, call):
     """A record by a search for its marker, and a transition in its entity's timeline.
 
-    One that was retired or forgotten must not be.
+    One that was retired, discarded or forgotten must not be.
     """
     stored, retired = stored_rows(database), {marker for (marker,) in database.execute(_RETIRED)}
     moved = {marker for marker, place in stored if place != INBOX}
