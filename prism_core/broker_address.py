@@ -9,10 +9,11 @@ def broker_address(redis_url: str) -> tuple[str, dict[str, Any] | None]:
 
     Celery spells sockets and database numbers differently, and by default checks no certificate.
     """
-    from redis.connection import SSLConnection, parse_url  # Slow to load.
+    # Slow to load. Importing only a part would not wait for a thread that is loading the rest.
+    import redis
 
     try:
-        parts = parse_url(redis_url)  # type: ignore[no-untyped-call]
+        parts = redis.connection.parse_url(redis_url)  # type: ignore[no-untyped-call]
     except ValueError:
         raise InvalidError(
             "invalid_redis_url",
@@ -27,7 +28,7 @@ def broker_address(redis_url: str) -> tuple[str, dict[str, Any] | None]:
     host = parts.get("host", "localhost")
     server = f"[{host}]" if ":" in host else host
     address = f"{login}{server}:{parts.get('port', 6379)}/{database}"
-    if parts.get("connection_class") is not SSLConnection:
+    if parts.get("connection_class") is not redis.SSLConnection:
         return f"redis://{address}", None
     chosen = {name: value for name, value in parts.items() if name.startswith("ssl_")}
     return f"rediss://{address}", {"ssl_cert_reqs": "required", "ssl_check_hostname": True} | chosen

@@ -38,3 +38,26 @@ def test_a_detached_start_loads_no_library_that_only_tls_needs():
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "prism_host.client.transports" in loaded
     assert {"httpcore", "httpx"} & set(loaded) == set()
+
+
+def test_two_threads_may_be_the_first_to_need_redis():
+    """Python lets a thread into a package's module while another is still loading the package."""
+    program = """
+import sys, time
+from concurrent.futures import ThreadPoolExecutor
+from prism_core.broker_address import broker_address
+
+class Slowly:
+    def find_spec(self, name, *_):
+        if name == "redis.asyncio":
+            address.append(threads.submit(broker_address, "redis://localhost"))
+            time.sleep(0.5)
+            assert "redis.connection" not in sys.modules
+
+threads, address = ThreadPoolExecutor(), []
+sys.meta_path.insert(0, Slowly())
+import redis
+print(address[0].result()[0])
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("redis://localhost:6379/0\n", "")

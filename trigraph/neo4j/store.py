@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 from uuid import UUID
 
-from neo4j.time import DateTime
+from neo4j import time as neo4j_time
 
 from trigraph.neo4j import nodes
 from trigraph.neo4j.connection import query
@@ -107,6 +107,6 @@ def _encoded(properties: Properties) -> Properties:
 
 def _native(properties: Properties) -> Properties:
     return {
-        name: value.to_native() if isinstance(value, DateTime) else value
+        name: value.to_native() if isinstance(value, neo4j_time.DateTime) else value
         for name, value in properties.items()
     }
